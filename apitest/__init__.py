@@ -3,8 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from apitest.core.version import VERSION
+
 if TYPE_CHECKING:
-    from apitest.library import (
+    from apitest.sweep.library import (
         Checked,
         Resources,
         Settings,
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
         sweep_files,
     )
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Checked",
     "Resources",
@@ -31,5 +33,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Every worker, command and pytest session imports this package, and most need none of these.
     if name in __all__:
-        return getattr(import_module("apitest.library"), name)
+        return getattr(import_module("apitest.sweep.library"), name)
     raise AttributeError(f"module 'apitest' has no attribute {name!r}")

@@ -10,8 +10,8 @@ import time
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from apitest.checker import Checker
 from apitest.config.files import Line
+from apitest.modes.checker import Checker
 from apitest.runners.base import FrameworkRunner
 from apitest.sweep.manifest import read_manifest, settings_of
 from apitest.sweep.records import read_records

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from apitest.verdict import Verdict
+from apitest.core.verdict import Verdict
 
 # As long as the average real line.
 LINE = 'paddle.nn.functional.api_{}(Tensor([4, 16, 7],"float32"), None, axis=-1, seed={}, )\n'

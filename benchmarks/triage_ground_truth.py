@@ -20,7 +20,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from apitest.config.dimensions import resize, size_groups
-from apitest.config.parser import parse
+from apitest.config.parser import parse_call
 from apitest.config.printer import format_call
 from apitest.settings import Settings
 from apitest.sweep.pool import Pool
@@ -38,12 +38,12 @@ def pool_for(mode, values):
 
 
 def elements(config):
-    return max(tensor.size for tensor in parse(config).tensors())
+    return max(tensor.size for tensor in parse_call(config).tensors())
 
 
 def enlarged(row):
     """The largest of a few enlargements that fails as the row does."""
-    pool, call = pool_for(row["mode"], row["values"]), parse(row["config"])
+    pool, call = pool_for(row["mode"], row["values"]), parse_call(row["config"])
     (original,) = pool.check([row["config"]])
     for factor in (200, 24, 10, 6, 3):
         for part in ("axes", "sites"):

@@ -10,10 +10,10 @@ import sys
 import time
 from pathlib import Path
 
+from apitest.core.records import RESULTS, encode
+from apitest.core.verdict import Verdict
 from apitest.settings import Settings
 from apitest.sweep.manifest import MANIFEST, new_manifest
-from apitest.sweep.records import RESULTS, encode
-from apitest.verdict import Verdict
 
 
 def result(number):

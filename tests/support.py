@@ -1,7 +1,7 @@
 """Check a line in this process, optionally with a fault planted in Paddle."""
 
-from apitest.checker import Checker
 from apitest.config.files import Line
+from apitest.modes.checker import Checker
 from apitest.settings import Settings
 
 

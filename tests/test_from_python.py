@@ -58,7 +58,10 @@ def test_importing_is_light():
         "print({'paddle', 'torch'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed.splitlines() == ["['apitest', 'apitest.pytest_plugin']", "set()"]
+    assert printed.splitlines() == [
+        "['apitest', 'apitest.core', 'apitest.core.version', 'apitest.pytest_plugin']",
+        "set()",
+    ]
 
 
 def test_pytest_gets_one_test_a_line(pytester, crash_plugin):

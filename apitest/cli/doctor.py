@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from apitest.cli import values
+from apitest.core.errors import UsageError
 from apitest.doctor.machine import cinn_status, facts
 from apitest.doctor.trials import FAULTS, diagnose
-from apitest.errors import UsageError
-from apitest.sweep.resources import Resources
+from apitest.workers.resources import Resources
 
 
 def add_arguments(parser: ArgumentParser) -> None:

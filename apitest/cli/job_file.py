@@ -7,8 +7,8 @@ from typing import Any
 
 from apitest.cli import values
 from apitest.config.suites import known_lists
-from apitest.errors import UsageError
-from apitest.yaml_file import load_versioned, reject_unknown
+from apitest.core.errors import UsageError
+from apitest.core.yaml_file import load_versioned, reject_unknown
 
 VERSION = 1
 _PATHS = ("files", "log_dir", "recording")

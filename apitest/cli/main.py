@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Sequence
 from types import FrameType
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 
 # Each module has `add_arguments(parser)` and `run(args) -> int`, and is imported only when it is chosen.
 SUBCOMMANDS = {

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.modes import MODES
 from apitest.sweep.merge import merge
 

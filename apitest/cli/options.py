@@ -5,11 +5,11 @@ from dataclasses import fields
 from typing import Any
 
 from apitest.cli import values
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.modes import MODES, validated
 from apitest.settings import Settings
 from apitest.sweep.replay import flag_of
-from apitest.sweep.resources import Resources
+from apitest.workers.resources import Resources
 
 _FILE: dict[str, Any] = {"type": values.existing_file, "metavar": "FILE"}
 _COUNT: dict[str, Any] = {"type": values.positive_int, "metavar": "N"}
@@ -93,7 +93,7 @@ def settings_from(args: Namespace, base: Settings | None = None) -> Settings:
     if "mode" not in chosen:
         raise UsageError(f"Choose a --mode: {', '.join(MODES)}. See --help.")
     if "device" not in chosen:
-        from apitest.sweep.devices import default_device
+        from apitest.workers.devices import default_device
 
         chosen["device"] = default_device(chosen["mode"], resources_from(args))
     return validated(Settings(**chosen))

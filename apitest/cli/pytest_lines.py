@@ -11,12 +11,13 @@ import pytest
 
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
 from apitest.config.files import Line, read_lines
-from apitest.errors import UsageError
+from apitest.config.names import api_of
+from apitest.core.errors import UsageError
+from apitest.core.records import Record, Result
+from apitest.core.verdict import FAILING
 from apitest.sweep.details import describe_record
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.pool import Pool
-from apitest.sweep.records import Record, Result, api_of
-from apitest.verdict import FAILING
 
 
 class _Parser(ArgumentParser):

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from apitest.cli import shrink as shrink_command
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.triage.repro import reproduce
 from apitest.triage.shrink import failing_record, shrink
 

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 from apitest.cli import sources, values
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.modes import MODES
 from apitest.sweep.job import Job
 
@@ -74,7 +74,7 @@ def _job_from(args: Namespace) -> Job:
 
 
 def run(args: Namespace) -> int:
-    from apitest.sweep.launcher import Launcher
+    from apitest.workers.launcher import Launcher
 
     started, job = time.monotonic(), _job_from(args)
     settings = job.settings

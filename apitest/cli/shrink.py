@@ -6,7 +6,7 @@ from dataclasses import replace
 from apitest.cli import values
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
 from apitest.config.files import read_lines
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
 from apitest.sweep.pool import Pool

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from apitest.cli import values
 from apitest.config.call import Call
 from apitest.config.suites import known_lists, suites
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 
 if TYPE_CHECKING:
     from apitest.corpus.probe import Probe

@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from apitest.core.errors import UsageError
 from apitest.corpus.script import trace_script
-from apitest.errors import UsageError
 
 _SHOWN = 10
 parse_arguments = ArgumentParser.parse_args

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from apitest.cli import values
 from apitest.cli.shrink import add_search_arguments, open_pool
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.triage import exports
 from apitest.triage.files import write_text
 from apitest.triage.groups import Triage, triage

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from apitest.verdict import CATEGORIES
+from apitest.core.verdict import CATEGORIES
 
 Number = TypeVar("Number", int, float)
 

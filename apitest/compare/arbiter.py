@@ -5,18 +5,20 @@ Each step measures one honest source of error. The likeliest run first, until no
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.cases.step import Step
 from apitest.compare import nudges
 from apitest.compare.dispute import Dispute
 from apitest.compare.tolerance import quantile, rounding, sample, scale_of
 from apitest.config.call import find, map_leaves
-from apitest.dtypes import DTYPES, DType
-from apitest.host import HostTensor
+from apitest.core.dtypes import DTYPES, DType
+from apitest.core.outcome import Outcome
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import ORDINARY, Inputs
-from apitest.outcome import Outcome
 
 Rerun = Callable[[Case, Inputs], Outcome]
 _MARGIN = 4
@@ -45,15 +47,19 @@ class Arbiter:
 
     def settle(self, disputes: list[Dispute]) -> None:
         self._disputes = disputes
+        for step in (self._compute_in_float64, self._skip_undefined_gradients):
+            if self._open():
+                step()
+        if not self.case.thorough:
+            return
         for step in (
-            self._compute_in_float64,
-            self._skip_undefined_gradients,
             partial(self._allow_for_conditioning, 0),
             self._allow_for_long_sums,
             partial(self._allow_for_cancellation, 0),
             self._allow_for_kinks,
             self._allow_for_nominal_settings,
             self._widen_scale_of_small_results,
+            self._allow_for_near_ties,
         ):
             if self._open():
                 step()
@@ -63,16 +69,28 @@ class Arbiter:
                 if any(dispute.is_marginal() for dispute in self._open()):
                     measure(pattern)
 
+    def settle_flips(self, disputes: list[Dispute]) -> None:
+        """For integers and booleans that a program derives from floats: a near tie may go either way."""
+        changes = [
+            nudges.by_tolerance(n, sign, self._coarsest) for n in range(nudges.PATTERNS) for sign in (1, -1)
+        ]
+        self._disputes = disputes
+        for change in (None, *changes):
+            if self._open():
+                for dispute, values in self._open_in(self.run(change)):
+                    dispute.drop(values[dispute.index] != dispute.expected[dispute.index])
+
     def run(
         self, change: nudges.Change | None = None, only: int | str | None = None, case: Case | None = None
     ) -> Outcome:
         """The baseline in float64, on inputs altered by `change`."""
         case = case or self.case
         if self._widens and not any(slot.differentiable for slot in case.slots):
-            # A table such as a window takes its precision from an argument.
-            is_single = "float32" in str(case.arguments.get("dtype"))
-            case = case.with_arguments({"dtype": "float64"}) if is_single else case
-        return self._run(case, nudges.altered(case, self.inputs, change, self._widens, only))
+            case = case.with_arguments(_in_double_precision)
+        inputs = nudges.altered(case, self.inputs, change, self._widens, only)
+        if change and only is None and self._widens:
+            inputs = nudges.also_between_calls(inputs, change)
+        return self._run(case, inputs)
 
     def _run(self, case: Case, inputs: Inputs) -> Outcome:
         outcome = self._rerun(case, inputs)
@@ -229,19 +247,43 @@ class Arbiter:
         balanced = np.abs(total) <= size * max(2 * dispute.precision.eps, 1e-5)
         return (balanced & (np.bincount(group, jumps) > 0))[group[dispute.index]]
 
+    def _allow_for_near_ties(self) -> None:
+        """An error that one call is allowed may tip a later `where`, `floor` or `relu` the other way.
+
+        Opposite nudges move a smooth result by opposite amounts, so what is left of their sum is a jump.
+        """
+        if self.case.is_lone_call or not self._widens:
+            return
+        for pattern in range(nudges.PATTERNS):
+            if not self._open():
+                return
+            up, down = (self.run(nudges.by_tolerance(pattern, sign, self._coarsest)) for sign in (1, -1))
+            for dispute, raised in self._open_in(up):
+                if (lowered := dispute.values_in(down)) is not None:
+                    jump = np.abs(dispute.at(raised) + dispute.at(lowered) - 2 * dispute.at(dispute.wide))
+                    dispute.allow(**{f"near ties {pattern}": jump})
+
     def _allow_for_nominal_settings(self) -> None:
-        for name in (*_ALWAYS_NOMINAL, *self.case.spec.nominal):
-            setting = self.case.arguments.get(name)
-            if any(find(float, setting)) and self._open():
-                moved = map_leaves(lambda v: v * (1 + _FLOAT32.eps) if type(v) is float else v, setting)
-                for dispute, values in self._open_in(self.run(case=self.case.with_arguments({name: moved}))):
+        def move(name: str, step: Step) -> dict[str, Any]:
+            setting = step.arguments.get(name)
+            if name not in (*_ALWAYS_NOMINAL, *step.spec.nominal) or not any(find(float, setting)):
+                return {}
+            return {name: map_leaves(lambda v: v * (1 + _FLOAT32.eps) if type(v) is float else v, setting)}
+
+        steps = self.case.steps
+        for name in dict.fromkeys(
+            [*_ALWAYS_NOMINAL, *[name for step in steps for name in step.spec.nominal]]
+        ):
+            if self._open() and any(move(name, step) for step in steps):
+                moved = self.run(case=self.case.with_arguments(partial(move, name)))
+                for dispute, values in self._open_in(moved):
                     dispute.allow(**{f"nominal {name}": dispute.change_in(values)})
 
     def _widen_scale_of_small_results(self) -> None:
         """A few elements say little about the scale of a call's results; other draws say more."""
         pooled = {dispute: [dispute.wide] for dispute in self._open() if dispute.actual.size < 64}
         is_cheap = sum(slot.size for slot in self.case.slots) <= _CHEAP_TO_REDRAW
-        if not pooled or not is_cheap or self.case.spec.takes_got:
+        if not pooled or not is_cheap or self.case.has_many_answers or not self.case.can_redraw:
             return
         for step in range(1, 9):
             redrawn = self.case.source.reseeded(step).draw(self.inputs.profile)
@@ -251,6 +293,11 @@ class Arbiter:
         for dispute, pool in pooled.items():
             dispute.scale = max(dispute.scale, scale_of(np.concatenate(pool)))
             dispute.allow()
+
+
+def _in_double_precision(step: Step) -> dict[str, Any]:
+    """A table such as a window takes its precision from an argument."""
+    return {"dtype": "float64"} if "float32" in str(step.arguments.get("dtype")) else {}
 
 
 def _is_erratic(dispute: Dispute, wide: np.ndarray) -> bool:

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from apitest.case import Case
+from apitest.cases.case import Case
 from apitest.compare.dispute import Dispute
+from apitest.core.outcome import label
+from apitest.core.verdict import ErrorSize
 from apitest.inputs.generate import ORDINARY, Inputs
 
 _LISTED = 3
@@ -17,10 +19,6 @@ _SPECIALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "+inf": lambda v: v.real == np.inf,
     "-inf": lambda v: v.real == -np.inf,
 }
-
-
-def label(name: str, is_gradient: bool) -> str:
-    return f"gradient of {name}" if is_gradient else name
 
 
 def worst_first(dispute: Dispute) -> np.ndarray:
@@ -58,17 +56,21 @@ def describe(
             line += f"; off by {error:.3g}, where {allowed[position]:.3g} is explained"
         lines.append(line + _inputs_at(flat, dispute.shape, case, inputs))
     lines += [f"  {s.name} is sparse ({t.sparse})" for s, t in zip(case.slots, inputs.tensors) if t.sparse]
-    if inputs.profile != ORDINARY:
+    if inputs.profile != ORDINARY and case.can_redraw:
         lines += _edge_inputs(case, inputs)
-    errors = np.abs(actual - target)
-    figures = {
-        "tensor": label(dispute.name, dispute.is_gradient),
-        "shape": list(dispute.shape),
-        "differing": count,
-        "largest_difference": float(errors.max(where=np.isfinite(errors), initial=0)),
-        "map": _error_map(dispute),
-    }
+    figures = {"shape": list(dispute.shape), "differing": count, "map": _error_map(dispute)}
     return symptom, "\n".join(lines), figures
+
+
+def error_size(dispute: Dispute) -> ErrorSize:
+    target = dispute.at(dispute.target)
+    errors, worst = np.abs(dispute.at(dispute.actual) - target), worst_first(dispute)[0]
+    relative = float(errors[worst] / np.abs(target[worst]))
+    return ErrorSize(
+        float(errors.max(where=np.isfinite(errors), initial=0)),
+        relative if np.isfinite(relative) else None,
+        dispute.index.size / dispute.actual.size,
+    )
 
 
 def _inputs_at(flat: int, shape: tuple[int, ...], case: Case, inputs: Inputs) -> str:

@@ -1,28 +1,31 @@
 """Evidence about the cause of a mismatch. It goes into the message, and never changes a verdict."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from apitest.compare import nudges
 from apitest.compare.arbiter import Arbiter, Rerun
 from apitest.compare.describe import worst_first
 from apitest.compare.dispute import Dispute
-from apitest.dtypes import DType
-from apitest.host import HostTensor
-from apitest.inputs.generate import Inputs
+from apitest.core.dtypes import DType
+from apitest.core.tensors import HostTensor
 
 
 def rounded_scalar(dispute: Dispute, arbiter: Arbiter) -> str | None:
     """Paddle often keeps a Python number in a float32 attribute. The name of that argument, if so."""
     case = arbiter.case
+    if not case.is_lone_call:
+        return None
     inexact = {
         name: float(np.float32(value))
-        for name, value in case.arguments.items()
+        for name, value in case.step.arguments.items()
         if type(value) in (float, int) and abs(value) < 1e300 and float(np.float32(value)) != value
     }
     if dispute.dtype.eps > 1e-10 or not inexact or not dispute.dtype.inexact:
         return None
     for changes in [{name: value} for name, value in inexact.items()] + [inexact] * (len(inexact) > 1):
-        values = dispute.values_in(arbiter.run(case=case.with_arguments(changes)))
+        values = dispute.values_in(arbiter.run(case=case.with_arguments(lambda _: changes)))  # noqa: B023
         if values is not None:
             close = np.isclose(
                 dispute.at(values), dispute.at(dispute.actual), 0, dispute.allowed(), equal_nan=True
@@ -49,7 +52,7 @@ def finite_difference(
             return values
 
         shifted = nudges.altered(case, inputs, shift, widen=True, only=slot.index)
-        outputs = subject(case, Inputs(shifted.tensors, None, inputs.seed)).outputs
+        outputs = subject(case, replace(shifted, upstream=None)).outputs
         if outputs is None or inputs.upstream is None:
             return None
         pairs = [(outputs[path], gradient) for path, gradient in inputs.upstream(outputs).items()]
@@ -58,7 +61,7 @@ def finite_difference(
         return sum(float(term.sum(where=np.isfinite(term))) for term in terms)
 
     slope: complex = 0.0
-    for part, unit in enumerate((1, 1j)[: 1 + (slot.dtype.kind == "complex")]):
+    for part, unit in enumerate((1, 1j) if slot.dtype.kind == "complex" else (1,)):
         ahead, behind = loss(1, part), loss(-1, part)
         if ahead is None or behind is None or not slot.domain.smooth:
             return None

@@ -4,9 +4,9 @@ import numpy as np
 
 from apitest.compare.screen import same_special
 from apitest.compare.tolerance import rounding, scale_of, underflow
-from apitest.dtypes import DType
-from apitest.host import HostTensor
-from apitest.outcome import Outcome
+from apitest.core.dtypes import DType
+from apitest.core.outcome import Outcome
+from apitest.core.tensors import HostTensor
 
 
 class Dispute:
@@ -33,7 +33,7 @@ class Dispute:
         self.scale = 0.0
         self.judged = False
         """False where only an exact rule, or the user's, applies."""
-        self.vague = 0
+        self.uncertain = 0
         """How many elements passed only because the problem leaves no digit of them certain."""
         self.symptom: str | None = None
 
@@ -76,7 +76,7 @@ class Dispute:
         explained = np.abs(actual - target) <= allowed
         if not explained.all():
             explained |= same_special(actual, target) | self._overflows(actual, target, allowed)
-        self.vague += int(np.count_nonzero(explained & (allowed > self.magnitude() / 2) & (target != 0)))
+        self.uncertain += int(np.count_nonzero(explained & (allowed > self.magnitude() / 2) & (target != 0)))
         self.drop(explained)
 
     def _overflows(self, actual: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> np.ndarray:

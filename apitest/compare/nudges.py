@@ -1,12 +1,14 @@
 """Small changes to a case's inputs, to measure how much its result depends on them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from apitest.case import Case
-from apitest.dtypes import DTYPES, DType
-from apitest.host import HostTensor
+from apitest.cases.case import Case
+from apitest.compare.tolerance import rounding
+from apitest.core.dtypes import DTYPES, DType
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 
 Change = Callable[[np.ndarray, DType], np.ndarray]
@@ -36,7 +38,18 @@ def altered(
             result = result.holding(np.where(tensor.stored(), moved, 0) if tensor.sparse else moved)
         return result if widen else result.cast(tensor.dtype)
 
-    return inputs.changed(alter)
+    return replace(inputs.changed(alter), precision=DTYPES["float64"]) if widen else inputs.changed(alter)
+
+
+def also_between_calls(inputs: Inputs, change: Change) -> Inputs:
+    """With `change` made to each rounded result inside a program too, since rounding adds up along it."""
+
+    def factors(values: np.ndarray, dtype: DType) -> np.ndarray:
+        parts = np.ascontiguousarray(values.real).reshape(-1)
+        ratios = change(parts, dtype) / parts
+        return np.where(np.isfinite(ratios), ratios, 1).astype(values.dtype).reshape(values.shape)
+
+    return replace(inputs, disturb=factors)
 
 
 def by_rounding(pattern: int, roundings: int, coarsest: DType | None) -> Change:
@@ -51,13 +64,23 @@ def by_rounding(pattern: int, roundings: int, coarsest: DType | None) -> Change:
     return change
 
 
+def by_tolerance(pattern: int, sign: int, coarsest: DType | None) -> Change:
+    """As far as a single call may be off without an explanation."""
+
+    def change(values: np.ndarray, dtype: DType) -> np.ndarray:
+        dtype = max(dtype, coarsest or dtype, key=lambda dtype: dtype.eps)
+        return by_rounding(pattern, sign * round(rounding(dtype) / one_rounding(dtype)), None)(values, dtype)
+
+    return change
+
+
 def off_kinks(pattern: int, sign: int) -> Change:
-    """Each number by a hair of its own, which breaks every tie and leaves every zero."""
+    """Each number by a tiny step of its own, which breaks every tie and leaves every zero."""
     rng = np.random.default_rng(pattern)
 
     def change(values: np.ndarray, dtype: DType) -> np.ndarray:
-        hair = sign * 2.0**-40 * rng.uniform(0.5, 2, values.size) * rng.choice([-1, 1], values.size)
-        return np.where(values == 0, hair, values * (1 + hair))
+        step = sign * 2.0**-40 * rng.uniform(0.5, 2, values.size) * rng.choice([-1, 1], values.size)
+        return np.where(values == 0, step, values * (1 + step))
 
     return change
 

@@ -5,17 +5,21 @@ from operator import attrgetter
 
 import numpy as np
 
-from apitest.case import Case
+from apitest.cases.case import Case
 from apitest.compare import diagnose, screen
 from apitest.compare.arbiter import Arbiter, Rerun
-from apitest.compare.describe import describe, label
+from apitest.compare.describe import describe, error_size
 from apitest.compare.dispute import Dispute
+from apitest.compare.proof import Proof
 from apitest.compare.tolerance import Override
-from apitest.dtypes import DTYPES, DType
-from apitest.host import HostTensor
+from apitest.core.dtypes import DTYPES, DType
+from apitest.core.outcome import Outcome, Output, label
+from apitest.core.tensors import HostTensor
+from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
-from apitest.outcome import Outcome, Output
-from apitest.verdict import Verdict
+
+UNDEFINED = "undefined-values"
+"""The symptom of a program whose values could not be compared."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Sides:
     baseline: Rerun
     trusted: bool
     """Whether the baseline is a reference, or another implementation under test."""
-    category: str = "paddle_accuracy"
+    category: str | None = None
+    """In place of the one that the subject's wrong results are filed under."""
     coarsest: DType | None = None
     """Set under autocast, when any step may have run in this precision."""
 
@@ -37,13 +42,8 @@ class Comparison:
     def __init__(
         self, case: Case, inputs: Inputs, sides: Sides, override: Override | None, verdict: Verdict
     ) -> None:
-        self._case, self._inputs, self._sides, self._override, self._verdict = (
-            case,
-            inputs,
-            sides,
-            override,
-            verdict,
-        )
+        self._case, self._inputs, self._sides = case, inputs, sides
+        self._override, self._verdict = override, verdict
         self._disputes: list[Dispute] = []
         settings = [slot.dtype for slot in case.slots if slot.domain.plain]
         self._floor = _coarser(sides.coarsest or DTYPES["float64"], *settings)
@@ -52,7 +52,8 @@ class Comparison:
     def run(self, actual: Outcome, expected: Outcome, values: bool = True) -> None:
         """With `values` off, only what is defined of a random result is compared: its form."""
         self._names = (actual.runner, expected.runner)
-        self._values = values and not self._case.spec.uninitialised
+        self._outcomes, self._category = (actual, expected), self._sides.category or actual.blame.wrong
+        self._values = values and not self._case.is_uninitialised
         if actual.outputs is None or expected.outputs is None:
             return
         self._case.enter("compare")
@@ -65,30 +66,41 @@ class Comparison:
             self._compare_gradients(actual, expected)
         if self._disputes:
             self._decide(expected)
-        if len(self._verdict.findings) == findings_before and self._values:
+        if len(self._verdict.findings) > findings_before:
+            return
+        if self._values:
             self._note_if_blind(expected)
-
-    def unexplained(self) -> list[Dispute]:
-        return [dispute for dispute in self._disputes if dispute.index.size]
+        elif not self._case.is_lone_call:
+            message = "a call gives random or uninitialised values, so the results were compared only in form"
+            self._verdict.add("inconclusive", "compare forward", UNDEFINED, message)
 
     def _fail(
-        self, is_gradient: bool, symptom: str, message: str, category: str = "", **figures: object
-    ) -> None:
-        stage = "compare backward" if is_gradient else "compare forward"
-        self._verdict.add(category or self._sides.category, stage, symptom, message, **figures)
-
-    def _differ(self, name: str, is_gradient: bool, what: str, ours: object, theirs: object) -> bool:
-        subject, baseline = self._names
-        self._fail(
-            is_gradient,
-            what,
-            f"{label(name, is_gradient)}: {what} is {ours} in {subject}, {theirs} in {baseline}",
+        self, name: str | None, is_gradient: bool, symptom: str, message: str, category: str = ""
+    ) -> Finding:
+        actual, expected = self._outcomes
+        finding = Finding(
+            category or self._category,
+            "compare backward" if is_gradient else "compare forward",
+            symptom,
+            message,
+            runner=actual.runner,
+            role=actual.role,
+            tensor=name,
+            gradient=is_gradient,
+            proof=Proof(self._case, self._inputs, actual, expected, override=self._override),
         )
+        self._verdict.findings.append(finding)
+        return finding
+
+    def _differ(self, name: str | None, is_gradient: bool, what: str, ours: object, theirs: object) -> bool:
+        subject, baseline = self._names
+        where = label(name or "the result", is_gradient)
+        self._fail(name, is_gradient, what, f"{where}: {what} is {ours} in {subject}, {theirs} in {baseline}")
         return False
 
     def _compare_outputs(self, actual: dict[str, Output], expected: dict[str, Output]) -> bool:
         if list(actual) != list(expected):
-            return self._differ("the result", False, "structure", _outline(actual), _outline(expected))
+            return self._differ(None, False, "structure", _outline(actual), _outline(expected))
         return all([self._compare(path, False, actual[path], expected[path]) for path in actual])  # noqa: C419
 
     def _compare_gradients(self, actual: Outcome, expected: Outcome) -> None:
@@ -133,6 +145,7 @@ class Comparison:
             precision = _coarser(actual.dtype, expected.dtype)
             expected = expected.cast(actual.dtype)
         if self._values:
+            self._verdict.evidence.note(self._inputs.profile, name, is_gradient)
             self._screen(name, is_gradient, actual, expected, precision)
         return True
 
@@ -140,7 +153,7 @@ class Comparison:
         self, name: str, is_gradient: bool, actual: HostTensor, expected: HostTensor, precision: DType
     ) -> None:
         coarsest = self._sides.coarsest
-        is_exact = not precision.inexact or (self._case.spec.exact and not is_gradient and not coarsest)
+        is_exact = not precision.inexact or (self._case.is_exact and not is_gradient and not coarsest)
         negotiable = False
         if self._override and precision.inexact:
             index = screen.breaking(self._override, actual.values, expected.values)
@@ -160,13 +173,15 @@ class Comparison:
         case, inputs, sides = self._case, self._inputs, self._sides
         arbiter = Arbiter(case, inputs, expected, sides.baseline, sides.trusted, sides.coarsest)
         arbiter.settle([dispute for dispute in self._disputes if dispute.judged])
+        if case.thorough and not case.is_lone_call and not case.is_exact:
+            arbiter.settle_flips([dispute for dispute in self._disputes if not dispute.dtype.inexact])
         self._verdict.figures["arbitrated"] = True
-        diagnosed = False
+        diagnosed = not case.thorough
         for dispute in self._disputes:
             if not dispute.index.size:
-                if dispute.vague * 2 > dispute.actual.size:
+                if dispute.uncertain * 2 > dispute.actual.size:
                     message = f"{label(dispute.name, dispute.is_gradient)} is too ill-conditioned to judge"
-                    self._fail(dispute.is_gradient, "ill-conditioned", message, "inconclusive")
+                    self._fail(dispute.name, dispute.is_gradient, "ill-conditioned", message, "inconclusive")
                 continue
             symptom, message, figures = describe(dispute, self._names, case, inputs)
             if not diagnosed:
@@ -177,26 +192,44 @@ class Comparison:
                 elif dispute.is_gradient and not case.is_random:
                     slope = diagnose.finite_difference(dispute, arbiter, sides.subject, self._names)
                     message += f"\n{slope}" if slope else ""
-            is_bitwise = self._override and self._override.bitwise and sides.category == "paddle_accuracy"
+            is_bitwise = self._override and self._override.bitwise and self._category == "paddle_accuracy"
             category = "paddle_bitwise" if is_bitwise and dispute.dtype.inexact else ""
-            self._fail(dispute.is_gradient, symptom, message, category, **figures)
+            finding = self._fail(dispute.name, dispute.is_gradient, symptom, message, category)
+            finding.figures, finding.error, finding.proof.dispute = figures, error_size(dispute), dispute
 
     def _note_if_blind(self, expected: Outcome) -> None:
         # With no elements to go on, or none to compute, NaN is the whole of the right answer.
         is_empty = not all(slot.size for slot in self._case.slots)
-        if self._inputs.profile != ORDINARY or is_empty or self._case.spec.exact:
-            return None
+        if self._inputs.profile != ORDINARY or is_empty:
+            return
+        if not self._case.is_lone_call and self._case.slots and _is_constant(expected):
+            message = "every result is empty or holds one value throughout, and every gradient is zero"
+            self._fail(None, False, "constant", message, "inconclusive")
+            return
+        if self._case.is_exact:
+            return
         for is_gradient, results in enumerate((expected.outputs, expected.gradients)):
             tensors = [t for t in (results or {}).values() if type(t) is HostTensor and t.values.size]
             if tensors and all(map(_shows_nothing, tensors)):
                 message = (
                     f"every {'gradient' if is_gradient else 'output'} is NaN or has overflowed, on both sides"
                 )
-                return self._fail(bool(is_gradient), "all-nan", message, "inconclusive")
+                self._fail(None, bool(is_gradient), "all-nan", message, "inconclusive")
+                return
 
 
 def _coarser(*dtypes: DType) -> DType:
     return max(dtypes, key=attrgetter("eps"))
+
+
+def _is_constant(outcome: Outcome) -> bool:
+    """As when a program saturates or masks all that it has computed. One number alone may be any, but 0."""
+    outputs = [output.values for output in (outcome.outputs or {}).values() if type(output) is HostTensor]
+    if any(gradient and gradient.values.any() for gradient in (outcome.gradients or {}).values()):
+        return False
+    return all(
+        not values.any() or (values.size > 1 and (values == values.flat[0]).all()) for values in outputs
+    )
 
 
 def _shows_nothing(tensor: HostTensor) -> bool:

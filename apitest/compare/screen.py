@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from apitest.compare.tolerance import Override, rounding, scale_of, underflow
-from apitest.dtypes import DType
-from apitest.host import chunks
+from apitest.core.dtypes import DType
+from apitest.core.tensors import chunks
 
 _NONE = np.empty(0, np.int64)
 

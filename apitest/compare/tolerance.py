@@ -1,15 +1,16 @@
 """How far apart rounding alone can put two results, and the user's overrides of that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
-from apitest.dtypes import DType
-from apitest.errors import UsageError
+from apitest.core.dtypes import DType
+from apitest.core.errors import UsageError
+from apitest.core.yaml_file import load_versioned
 from apitest.settings import Settings
-from apitest.yaml_file import load_versioned
 
 _SAMPLE = 509
 _FORMAT_VERSION = 1
@@ -64,9 +65,14 @@ class Overrides:
         )
         self._by_pattern = _read_overrides(settings.tolerances) if settings.tolerances else {}
 
-    def of(self, api: str) -> Override | None:
+    def of(self, apis: Sequence[str]) -> Override | None:
+        """A program takes the rule of its last call that has one."""
+        rules = (self._named(api) for api in reversed(apis)) if self._by_pattern else ()
+        return next(filter(None, rules), self._default)
+
+    def _named(self, api: str) -> Override | None:
         matching = (rule for pattern, rule in self._by_pattern.items() if fnmatchcase(api, pattern))
-        return self._by_pattern.get(api) or next(matching, self._default)
+        return self._by_pattern.get(api) or next(matching, None)
 
 
 def _read_overrides(path: str) -> dict[str, Override]:

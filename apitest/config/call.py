@@ -1,4 +1,4 @@
-"""A parsed config line. Arguments are plain Python values, apart from the three classes here."""
+"""One call. Arguments are plain Python values, apart from the three classes here and `Ref`."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -16,6 +16,7 @@ class TensorSpec:
     strides: tuple[int, ...] | None = None
     """In elements."""
     place: "Place | None" = None
+    stop_gradient: bool = False
 
     @property
     def size(self) -> int:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from apitest.config.parser import MAX_LENGTH, STRING
-from apitest.errors import UsageError
+from apitest.config.tokens import MAX_LENGTH, STRING
+from apitest.core.errors import UsageError
 
 _BEFORE_COMMENT = re.compile(rf"""(?:[^#"']+|{STRING})*""")
 # `cat a.txt b.txt` leaves b's byte-order mark at the start of a line.

@@ -1,295 +1,298 @@
-"""Turn a config line into a `Call`. Nothing in the line is ever evaluated.
+"""Turn a config line into a `Program`. Nothing in the line is ever evaluated.
 
 Python's own parser will not do: `list[]` and `Place(gpu:0)` are not Python.
 """
 
-import codecs
-import math
-import re
-from collections.abc import Callable
-from functools import lru_cache
-from itertools import islice
+import keyword
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import count
 from typing import Any, NoReturn
 
-from apitest.config.call import Call, DtypeArg, Place, TensorSpec
-from apitest.dtypes import DTYPES
+from apitest.config.call import Call, TensorSpec, map_leaves
+from apitest.config.literals import LITERAL_WORDS, MAX_DEPTH, Literals
+from apitest.config.operators import (
+    BINARY,
+    COMPARISON,
+    GETITEM,
+    METHODS,
+    PREFIX,
+    SETITEM,
+    UNARY,
+    apply_plain,
+)
+from apitest.config.program import Program, Ref, Statement, refs_in, simplest_form
+from apitest.config.tokens import END, MAX_LENGTH, ParseError, is_name
 
-MAX_LENGTH = 1_000_000
-MAX_DEPTH = 32
-MAX_RANK = 32
-_MAX_DIGITS = 400
+__all__ = ["MAX_DEPTH", "MAX_LENGTH", "MAX_STATEMENTS", "PROPERTIES", "ParseError", "parse", "parse_call"]
 
-STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-_DIMENSION = "[0-9]{1,18}"
-# Nearly every tensor is written one way; as a single token it is parsed once and then cached.
-_USUAL_TENSOR = rf'Tensor\(\[(?:{_DIMENSION}(?:, {_DIMENSION}){{0,8}})?\],"(?:{"|".join(DTYPES)})"\)'
-_NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?j?"
-_NAME = r"[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)*"
-# An unclosed string takes the rest of the line, or each later quote would search it again.
-_TOKEN = re.compile(rf"""{_USUAL_TENSOR}|{_NAME}|{_NUMBER}|{STRING}|["'].*|\.\.\.|\S""", re.DOTALL)
-_ESCAPE = re.compile(r"""\\(?:[\\'"abfnrtv]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})""")
-_END = ""
-
-_CONSTANTS: dict[str, Any] = {
-    "None": None,
-    "True": True,
-    "False": False,
-    "Ellipsis": ...,
-    "...": ...,
-    **{
-        prefix + name: value
-        for prefix in ("", "math.", "numpy.", "np.")
-        for name, value in (("inf", math.inf), ("nan", math.nan))
-    },
-    **{f"paddle.{name}": DtypeArg(name) for name in DTYPES},
-    **{f"{numpy}.{name}": DtypeArg(name, "numpy") for name in DTYPES for numpy in ("numpy", "np")},
-}
-_BUILTIN_TYPES = ("bool", "int", "float", "complex")
+MAX_STATEMENTS = 5000
+"""Each tensor, call, method and operator is one, however deeply it is nested."""
+PROPERTIES = ("T", "mT", "shape", "ndim", "size", "itemsize", "dtype")
+_RESERVED = frozenset({*keyword.kwlist, *(word.partition(".")[0] for word in LITERAL_WORDS), "apitest"})
 
 
-class ParseError(ValueError):
-    def __init__(self, reason: str, column: int) -> None:
-        super().__init__(f"column {column}: {reason}")
-        self.reason, self.column = reason, column
+def parse(line: str) -> Program:
+    return _Parser(line).program()
 
 
-def parse(line: str) -> Call:
-    if len(line) > MAX_LENGTH:
-        raise ParseError(f"the line is longer than the limit of {MAX_LENGTH:,} characters", MAX_LENGTH + 1)
-    return _Parser(line).call()
+def parse_call(line: str) -> Call:
+    """For the places that take only a lone call."""
+    if call := parse(line).lone_call:
+        return call
+    raise ParseError("expected one call, not a longer program", 1)
 
 
-@lru_cache(maxsize=4096)
-def _usual_tensor(token: str) -> TensorSpec:
-    dimensions, dtype = token[len("Tensor([") : -len('")')].split('],"')
-    return TensorSpec(tuple(map(int, dimensions.split(","))) if dimensions else (), dtype)
+def _is_tensor(value: Any) -> bool:
+    """As far as the text tells: a named value may turn out to be a list or a number."""
+    return type(value) is Ref or type(value) is TensorSpec
 
 
-def _is_name(token: str) -> bool:
-    return token.isascii() and token[:1].isidentifier() and token[-1] != ")"
-
-
-def _unescape(text: str) -> str:
-    if "\\" not in text:
-        return text
-    text = _ESCAPE.sub(lambda match: codecs.decode(match[0], "unicode_escape"), text)
-    # Joins the surrogate pairs that the printer writes.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-class _Parser:
+class _Parser(Literals):
     def __init__(self, line: str) -> None:
-        self.line = line
-        self.tokens = _TOKEN.findall(line) or [_END]
-        if (last := self.tokens[-1]).startswith(("'", '"')) and not re.fullmatch(STRING, last, re.DOTALL):
-            self.tokens[-1] = last[0]
-        self.tokens += [_END, _END]
-        self.at = 0
-        self.depth = 0
+        super().__init__(line)
+        self.statements: list[Statement] = []
+        self.bound: dict[str, Any] = {}
+        """What each of the line's names stands for by now."""
+        self._defined: set[str] = set()
+        self._numbers = count(1)
+        self._expanded = 0
 
-    def call(self) -> Call:
-        api = self.name("an API name such as paddle.abs")
-        self.expect("(")
-        args, kwargs = self.arguments(")")
-        if self.tokens[self.at] != _END:
-            self.unexpected("the end of the line")
-        return Call(api, tuple(args), kwargs)
+    # Statements.
 
-    def fail(self, reason: str, at: int) -> NoReturn:
-        token = next(islice(_TOKEN.finditer(self.line), at, None), None)
-        raise ParseError(reason, (token.start() if token else len(self.line)) + 1)
+    def program(self) -> Program:
+        while True:
+            start = self.at
+            is_return = self.accept("return")
+            result = self.values() if is_return else self.statement()
+            separated = self.accept(";")
+            if self.tokens[self.at] == END:
+                return self.finished(result, start)
+            if not separated:
+                self.unexpected("';' or the end of the line")
+            if is_return:
+                self.fail("nothing may follow the return", self.at)
 
-    def unexpected(self, wanted: str) -> NoReturn:
-        token = self.tokens[self.at]
-        if token == _END:
-            self.fail(f"the line is cut off; expected {wanted}", self.at)
-        if token in "\"'":
-            self.fail("this string is never closed", self.at)
-        self.fail(f"expected {wanted}, found {token[:40]!r}", self.at)
+    def finished(self, result: Any, start: int) -> Program:
+        first = self.statements[0] if self.statements else None
+        if first and len(self.statements) == 1 and type(first.value) is Call and result == Ref(first.name):
+            return Program.of(first.value, first.column)
+        if not any(type(statement.value) is Call for statement in self.statements):
+            self.fail("the line makes no call; expected an API such as paddle.abs(...)", start)
+        written, self.statements = self.statements, []
+        for statement in written:
+            if type(call := statement.value) is Call:
+                statement = replace(statement, value=call.map(self.as_input))
+            self.append(statement)
+        if not refs_in(result := map_leaves(self.as_input, result)):
+            self.fail("the result holds no value that the program computes", start)
+        return simplest_form(self.statements, result)
 
-    def accept(self, token: str) -> bool:
-        found = self.tokens[self.at] == token
-        self.at += found
-        return found
-
-    def expect(self, token: str) -> None:
-        if not self.accept(token):
-            self.unexpected(repr(token))
-
-    def name(self, wanted: str) -> str:
-        """A dotted name, which people also write in quotes."""
-        token = self.tokens[self.at]
-        name = token.strip("\"'")
-        if not _is_name(name):
-            self.unexpected(wanted)
+    def statement(self) -> Any:
+        start, tokens = self.at, self.tokens
+        if names := self.targets():
+            value = self.values()
+            if len(names) == 1:
+                return self.bind(names[0], value)
+            if type(value) in (list, tuple) and len(value) != len(names):
+                self.fail(f"{len(names)} names are given {len(value)} values", start)
+            value = map_leaves(self.as_input, value)
+            if type(value) in (list, tuple):
+                self._defined.update(ref.name for ref in refs_in(value))
+            return tuple([self.bind(n, self.subscripted(value, i, start)) for i, n in enumerate(names)])
+        before = len(self.statements)
+        value = self.values()
+        if tokens[self.at] != "=":
+            return value
+        last = self.statements[-1] if len(self.statements) > before else None
+        if not (last and value == Ref(last.name) and type(last.value) is Call and last.value.api == GETITEM):
+            self.fail("only a name or a subscript can be assigned to", start)
+        self.statements.pop()
         self.at += 1
+        return self.emit(SETITEM, (*last.value.args, self.values()), {}, start)
+
+    def targets(self) -> list[str]:
+        """The names before a `=`, if that is what comes next."""
+        tokens, end = self.tokens, self.at
+        while tokens[end].isidentifier() and tokens[end + 1] == ",":
+            end += 2
+        if not (tokens[end].isidentifier() and tokens[end + 1] == "="):
+            return []
+        for at in range(self.at, end + 1, 2):
+            if tokens[at] in _RESERVED or not is_name(tokens[at]):
+                self.fail(f"{tokens[at]} cannot be the name of a value", at)
+        names, self.at = tokens[self.at : end + 1 : 2], end + 2
+        return names
+
+    def bind(self, name: str, value: Any) -> Any:
+        own = self.new_name(f"{name}_") if name in self._defined else name
+        last = self.statements[-1] if self.statements else None
+        if type(value) is TensorSpec:
+            value = self.append(Statement(own, value))
+        elif last and value == Ref(last.name) and last.name not in self._defined:
+            self.statements[-1], value = replace(last, name=own), Ref(own)
+        else:
+            value = map_leaves(self.as_input, value)
+        self._defined.update([own, *[ref.name for ref in refs_in(value)]])
+        self.bound[name] = value
+        return value
+
+    def as_input(self, leaf: Any) -> Any:
+        return self.append(Statement(self.new_name(), leaf)) if type(leaf) is TensorSpec else leaf
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {token.partition(".")[0] for token in self.tokens}
+
+    def new_name(self, stem: str = "t") -> str:
+        while (name := f"{stem}{next(self._numbers)}") in self._words:
+            pass
         return name
 
-    def arguments(self, closer: str) -> tuple[list[Any], dict[str, Any]]:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            self.fail(f"nested deeper than the limit of {MAX_DEPTH}", self.at - 1)
+    def append(self, statement: Statement) -> Ref:
+        if len(self.statements) == MAX_STATEMENTS:
+            self.fail(f"the program has more than the limit of {MAX_STATEMENTS:,} statements", self.at - 1)
+        self.statements.append(statement)
+        return Ref(statement.name)
+
+    def emit(self, api: str, args: Any, kwargs: dict[str, Any], at: int) -> Ref:
+        return self.append(Statement(self.new_name(), Call(api, tuple(args), kwargs), self.column(at)))
+
+    # Expressions.
+
+    def values(self) -> Any:
+        """One expression, or a tuple of them without its parentheses."""
+        first = self.value()
+        if self.tokens[self.at] != ",":
+            return first
+        items = [first]
+        while self.accept(",") and self.tokens[self.at] not in (";", END):
+            items.append(self.value())
+        return tuple(items)
+
+    def value(self, precedence: int = COMPARISON) -> Any:
         tokens = self.tokens
-        args: list[Any] = []
-        kwargs: dict[str, Any] = {}
-        while (token := tokens[self.at]) != closer:
-            if tokens[self.at + 1] == "=" and token.isidentifier():
-                if token in kwargs:
-                    self.fail(f"the keyword {token} is given twice", self.at)
-                self.at += 2
-                kwargs[token] = self.value()
-            elif kwargs and token != _END:
-                self.fail("a positional argument follows a keyword", self.at)
+        left, compared = self.prefixed(), False
+        while (operator := BINARY.get(symbol := tokens[at := self.at])) and operator.precedence >= precedence:
+            if tokens[at + 1] == "=":
+                self.fail(f"{symbol}= is not supported; write a = a {symbol} b, or an in-place method", at)
+            if compared and operator.precedence == COMPARISON:
+                self.fail("comparisons cannot be chained", at)
+            compared = operator.precedence == COMPARISON
+            self.at += 1
+            self.descend()
+            right = self.value(UNARY if symbol == "**" else operator.precedence + 1)
+            self.depth -= 1
+            if _is_tensor(right) and not _is_tensor(left):
+                left = self.operation(operator.reflected, (right, left), at)
             else:
-                args.append(self.value())
-            if tokens[self.at] == ",":
-                self.at += 1
-            elif tokens[self.at] != closer:
-                self.unexpected(f"',' or {closer!r}")
+                left = self.operation(operator.method, (left, right), at)
+        return left
+
+    def prefixed(self) -> Any:
+        if (method := PREFIX.get(self.tokens[at := self.at])) is None:
+            return self.followed(self.atom())
         self.at += 1
+        self.descend()
+        operand = self.value(UNARY)
         self.depth -= 1
-        return args, kwargs
+        return self.operation(method, (operand,), at)
 
-    def items(self, closer: str) -> list[Any]:
-        start = self.at
-        args, kwargs = self.arguments(closer)
-        if kwargs:
-            self.fail("keywords are not allowed here", start)
-        return args
-
-    def value(self) -> Any:
-        token = self.tokens[self.at]
-        first = token[:1]
-        if first == "T" and token[-1] == ")":
-            self.at += 1
-            return _usual_tensor(token)
-        if token in _CONSTANTS:
-            self.at += 1
-            return _CONSTANTS[token]
-        if token in _FORMS:
-            self.at += 1
-            return _FORMS[token](self)
-        if len(token) > 1 and first in "\"'":
-            self.at += 1
-            return _unescape(token[1:-1])
-        return self.plus_imaginary(self.number("a value"))
-
-    def number(self, wanted: str) -> Any:
-        token = self.tokens[self.at]
-        if not (token.isascii() and token.lstrip(".")[:1].isdigit()):
-            self.unexpected(wanted)
-        if len(token) > _MAX_DIGITS:
-            self.fail(f"a number is longer than the limit of {_MAX_DIGITS} digits", self.at)
-        self.at += 1
-        if token.isdigit():
-            return int(token)
-        return complex(token) if token[-1] == "j" else float(token)
-
-    def plus_imaginary(self, real: Any) -> Any:
-        """The rest of `1-2j`, if that is what follows."""
-        sign, token = self.tokens[self.at], self.tokens[self.at + 1]
-        if sign not in ("+", "-") or not token.endswith("j") or type(real) is complex:
-            return real
-        self.at += 1
-        imaginary = self.number("a number")
-        return float(str(real)) + (imaginary if sign == "+" else -imaginary)
-
-    def negative(self) -> Any:
-        token = self.tokens[self.at]
-        if token == "float" or type(_CONSTANTS.get(token)) is float:
-            return -self.value()
-        return self.plus_imaginary(-self.number("a number"))
-
-    def bracketed_list(self) -> list[Any]:
-        self.expect("[")
-        return self.items("]")
-
-    def named_tuple(self) -> tuple[Any, ...]:
-        self.expect("(")
-        # Recorders end every item with a comma, so `tuple([1, 2])` is Python's own conversion.
-        value = self.parenthesised()
-        return tuple(value) if type(value) in (list, tuple) else (value,)
-
-    def parenthesised(self) -> Any:
-        items = self.items(")")
-        is_grouping = len(items) == 1 and self.tokens[self.at - 2] != ","
-        return items[0] if is_grouping else tuple(items)
-
-    def built(self, build: Callable[..., Any], form: str) -> Any:
-        """The value of `name(arguments)`, where `build` raises ValueError for unfit arguments."""
-        start = self.at - 1
-        self.expect("(")
-        args, kwargs = self.arguments(")")
+    def operation(self, method: str, operands: tuple[Any, ...], at: int) -> Any:
+        if _is_tensor(operands[0]):
+            return self.emit(METHODS + method, operands, {}, at)
         try:
-            return build(*args, **kwargs)
-        except TypeError:
-            self.fail(f"expected {form}", start)
-        except (ValueError, OverflowError) as error:
-            self.fail(str(error), start)
+            return apply_plain(method, *operands)
+        except ValueError as error:
+            self.fail(str(error), at)
 
-    def dtype(self) -> DtypeArg:
-        form = self.tokens[self.at - 1]
-        self.expect("(")
-        name = self.name("a dtype").removeprefix("paddle.")
-        if form == "type" and name in _BUILTIN_TYPES:
-            dtype = DtypeArg(name, "builtin")
-        elif form == "type":
-            dtype = DtypeArg(name.rpartition(".")[2].rstrip("_"), "numpy")
-        else:
-            dtype = DtypeArg(name, "VarType" if form == "VarType" else "Dtype")
-        if dtype.spelling != "builtin" and dtype.name not in DTYPES:
-            self.fail(f"unknown dtype {name!r}", self.at - 1)
-        self.expect(")")
-        return dtype
+    def atom(self) -> Any:
+        token = self.tokens[at := self.at]
+        if token in LITERAL_WORDS or not is_name(token):
+            return self.literal()
+        self.at += 1
+        head, *attributes = token.split(".")
+        if head in self.bound:
+            return self.attributes(self.recalled(head, at), attributes, at)
+        if head not in keyword.kwlist and self.accept("("):
+            return self.emit(token, *self.arguments(")"), at)
+        self.undefined(token, at)
 
-    def place(self) -> Place:
-        self.expect("(")
-        device = self.name("a device such as cpu or gpu:0")
-        if not device.isidentifier():
-            self.fail("expected a device such as cpu or gpu:0", self.at - 1)
-        index = self.number("a device number") if self.accept(":") else None
-        if index is not None and type(index) is not int:
-            self.fail("expected a device number", self.at - 1)
-        self.expect(")")
-        return Place(device, index)
+    def recalled(self, name: str, at: int) -> Any:
+        """A list is written out again at each use, so a few short statements could stand for billions."""
 
+        def measure(value: Any, depth: int) -> None:
+            self._expanded += 1
+            if self._expanded > MAX_LENGTH or depth > MAX_DEPTH:
+                self.fail(f"{name} stands for too many values, or for lists that are nested too deeply", at)
+            if type(value) is slice:
+                value = value.start, value.stop, value.step
+            if type(value) in (list, tuple):
+                for item in value:
+                    measure(item, depth + 1)
+            elif type(value) is str:
+                self._expanded += len(value)
 
-def _sizes(values: Any, what: str) -> tuple[int, ...]:
-    if type(values) not in (list, tuple) or any(type(size) is not int or size < 0 for size in values):
-        raise ValueError(f"a tensor's {what} must be a list of whole numbers, none negative")
-    if len(values) > MAX_RANK:
-        raise ValueError(f"a tensor has more than the limit of {MAX_RANK} axes")
-    return tuple(values)
+        measure(self.bound[name], self.depth)
+        return self.bound[name]
 
+    def undefined(self, token: str, at: int) -> NoReturn:
+        head = token.partition(".")[0]
+        if head in keyword.kwlist:
+            self.fail(f"a line cannot use {head!r}: it holds only tensor computation", at)
+        if head in _RESERVED:
+            self.at = at + 1
+            self.unexpected(f"'(' after {token[:80]}")
+        close = get_close_matches(head[:40], list(self.bound)[-200:], 1)
+        hint = f" Did you mean {close[0]}?" if close else ""
+        self.fail(f"the name {head[:40]} is not defined.{hint}", at)
 
-def _tensor(
-    shape: Any, dtype: Any, place: Any = None, is_contiguous: Any = True, strides: Any = None
-) -> TensorSpec:
-    name = dtype.name if type(dtype) is DtypeArg else str(dtype).removeprefix("paddle.")
-    if name not in DTYPES:
-        raise ValueError(f"unknown dtype {name[:40]!r}")
-    if type(is_contiguous) is not bool or not (place is None or type(place) is Place):
-        raise TypeError
-    shape = _sizes(shape, "shape")
-    if strides is not None and len(strides := _sizes(strides, "strides")) != len(shape):
-        raise ValueError("a tensor needs one stride for each axis")
-    return TensorSpec(shape, name, is_contiguous, strides, place)
+    def followed(self, value: Any) -> Any:
+        """With the subscripts, methods and properties that come after it."""
+        while (token := self.tokens[at := self.at]) in ("[", "."):
+            self.at += 1
+            if token == "[":
+                value = self.subscripted(value, self.subscript(), at)
+            elif is_name(self.tokens[self.at]):
+                value = self.attributes(value, self.name("a method").split("."), at + 1)
+            else:
+                self.unexpected("the name of a method")
+        return value
 
+    def attributes(self, value: Any, names: list[str], at: int) -> Any:
+        for number, name in enumerate(names, 1):
+            if not _is_tensor(value):
+                self.fail(f"only a tensor has methods and properties, such as {name[:40]}", at)
+            if number == len(names) and self.accept("("):
+                args, kwargs = self.arguments(")")
+                return self.emit(METHODS + name, (value, *args), kwargs, at)
+            if name not in PROPERTIES:
+                self.fail(f"{name[:40]} is not called, and a line may read only {', '.join(PROPERTIES)}", at)
+            value = self.emit(METHODS + name, (value,), {}, at)
+        return value
 
-_FORMS: dict[str, Callable[[_Parser], Any]] = {
-    "-": _Parser.negative,
-    "+": lambda parser: parser.number("a number"),
-    "[": lambda parser: parser.items("]"),
-    "(": _Parser.parenthesised,
-    "list": _Parser.bracketed_list,
-    "tuple": _Parser.named_tuple,
-    "Dtype": _Parser.dtype,
-    "VarType": _Parser.dtype,
-    "type": _Parser.dtype,
-    "Place": _Parser.place,
-    "Tensor": lambda parser: parser.built(_tensor, 'Tensor([2, 3],"float32")'),
-    "paddle.Size": lambda parser: parser.built(lambda sizes: [*sizes], "paddle.Size([2, 3])"),
-    "slice": lambda parser: parser.built(slice, "slice(start,stop,step)"),
-    "complex": lambda parser: parser.built(complex, "complex(real,imag)"),
-    "float": lambda parser: parser.built(float, 'float("inf")'),
-}
+    def subscripted(self, value: Any, index: Any, at: int) -> Any:
+        return self.operation("__getitem__", (value, index), at)
+
+    def subscript(self) -> Any:
+        self.descend()
+        items = [self.index()]
+        while self.accept(",") and self.tokens[self.at] != "]":
+            items.append(self.index())
+        is_single = len(items) == 1 and self.tokens[self.at - 1] != ","
+        self.expect("]")
+        self.depth -= 1
+        return items[0] if is_single else tuple(items)
+
+    def index(self) -> Any:
+        def bound() -> Any:
+            return None if self.tokens[self.at] in (":", ",", "]") else self.value()
+
+        if self.tokens[self.at] in (",", "]"):
+            self.unexpected("an index")
+        start = bound()
+        if not self.accept(":"):
+            return start
+        stop = bound()
+        return slice(start, stop, bound() if self.accept(":") else None)

@@ -1,22 +1,52 @@
-"""Print a call as a config line that parses back to the same call."""
+"""Print a program as a config line that parses back to the same program."""
 
 import json
 import math
 from typing import Any
 
 from apitest.config.call import Call, DtypeArg, Place, TensorSpec
+from apitest.config.operators import GETITEM
+from apitest.config.program import Program, Ref, Statement
+
+
+def format_program(program: Program) -> str:
+    if call := program.lone_call:
+        return format_call(call)
+    results = program.results
+    is_several = type(results) is tuple and len(results) > 1
+    returned = ", ".join(map(format_value, results)) if is_several else format_value(results)
+    return "; ".join([*map(format_statement, program.statements), f"return {returned}"])
+
+
+def format_statement(statement: Statement) -> str:
+    value = statement.value
+    if not isinstance(value, Call):
+        return f"{statement.name} = {format_value(value)}"
+    if (
+        value.api == GETITEM
+        and [type(argument) for argument in value.args] == [Ref, int]
+        and not value.kwargs
+    ):
+        # It may be an item of a list.
+        return f"{statement.name} = {value.args[0].name}[{value.args[1]}]"
+    return f"{statement.name} = {value.api}({', '.join(_format_arguments(value))})"
+
+
+def _format_arguments(call: Call) -> list[str]:
+    named = [f"{name}={format_value(value)}" for name, value in call.kwargs.items()]
+    return [*map(format_value, call.args), *named]
 
 
 def format_call(call: Call) -> str:
-    arguments = [f"{format_value(value)}, " for value in call.args]
-    arguments += [f"{name}={format_value(value)}, " for name, value in call.kwargs.items()]
-    return f"{call.api}({''.join(arguments)})"
+    return f"{call.api}({''.join([f'{argument}, ' for argument in _format_arguments(call)])})"
 
 
 def format_value(value: Any) -> str:
     kind = type(value)
     if kind is TensorSpec:
         return _format_tensor(value)
+    if kind is Ref:
+        return value.name + "".join(f"[{index}]" for index in value.path)
     if kind is list:
         return f"list[{_format_items(value)}]"
     if kind is tuple:
@@ -50,4 +80,6 @@ def _format_tensor(tensor: TensorSpec) -> str:
         text += ",is_contiguous=False"
     if tensor.strides is not None:
         text += f",strides=[{','.join(map(str, tensor.strides))}]"
+    if tensor.stop_gradient:
+        text += ",stop_gradient=True"
     return text + ")"

@@ -7,7 +7,7 @@ import paddle
 
 from apitest.config.call import Call, DtypeArg, Place, TensorSpec
 from apitest.config.parser import MAX_DEPTH
-from apitest.dtypes import DTYPES
+from apitest.core.dtypes import DTYPES
 from apitest.runners.paddle_tensors import paddle_literal
 
 MOST_ITEMS = 256

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 
 from apitest.config.call import Call
-from apitest.config.parser import parse
+from apitest.config.parser import parse_call
 from apitest.config.printer import format_call
 from apitest.config.suites import DIRECTORY, suites
 from apitest.corpus.calls import elements, read_calls, write_lines
@@ -30,7 +30,7 @@ def _docstrings() -> Iterator[str]:
     from apitest.corpus.docstrings import examples, trace_examples
 
     lines = dict.fromkeys(trace_examples(examples(), print))
-    return (line for line in lines if elements(parse(line)) <= _MOST_ELEMENTS_IN_AN_EXAMPLE)
+    return (line for line in lines if elements(parse_call(line)) <= _MOST_ELEMENTS_IN_AN_EXAMPLE)
 
 
 def _models() -> list[str]:
@@ -75,7 +75,7 @@ BUILDERS: dict[str, Callable[[], Iterable[str]]] = {
 
 
 def build(name: str) -> int:
-    lines = sorted(slim((line, parse(line)) for line in BUILDERS[name]()))
+    lines = sorted(slim((line, parse_call(line)) for line in BUILDERS[name]()))
     header = f"# Made by `make suites SUITES={name}` with Paddle {sys.modules['paddle'].__version__}."
     return write_lines([header, *lines], DIRECTORY / f"{name}.txt") - 1
 

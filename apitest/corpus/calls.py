@@ -8,8 +8,8 @@ from pathlib import Path
 from apitest.config.call import Call
 from apitest.config.dimensions import is_integer_list, values
 from apitest.config.files import expand, read_lines
-from apitest.config.parser import ParseError, parse
-from apitest.errors import UsageError
+from apitest.config.parser import ParseError, parse_call
+from apitest.core.errors import UsageError
 
 _REPORTED = 10
 
@@ -19,7 +19,7 @@ def read_calls(patterns: Iterable[str], warn: Callable[[str], None] = print) -> 
     read = unreadable = 0
     for line in read_lines(expand(patterns)):
         try:
-            call = parse(line.config)
+            call = parse_call(line.config)
         except ParseError as error:
             unreadable += 1
             if unreadable <= _REPORTED:

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from apitest.sweep.process import name_of_status
+from apitest.workers.process import name_of_status
 
 Task = Callable[[Callable[[str], None]], None]
 _FORBIDDEN = (

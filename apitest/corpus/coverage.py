@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 
 from apitest.config.call import Call
+from apitest.core.dtypes import DTYPES
 from apitest.corpus.calls import elements
 from apitest.corpus.mutate import MOST_ELEMENTS_TO_TRY
 from apitest.corpus.probe import Probe
 from apitest.corpus.surface import METHODS, public_apis, why_not_computing
-from apitest.dtypes import DTYPES
 
 _MOST_TRIES = 8
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from apitest.config.call import Call
 from apitest.config.printer import format_call
+from apitest.core.tensors import HostTensor
 from apitest.corpus.calls import elements
 from apitest.corpus.mutations import LARGEST, MUTATIONS, Attempt
-from apitest.host import HostTensor
 
 if TYPE_CHECKING:
     from apitest.corpus.probe import Probe

@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 
-from apitest.case import Case
-from apitest.catalog import Catalog, Missing, Refused
-from apitest.checker import import_framework
+from apitest.cases.case import Case
+from apitest.cases.catalog import Catalog, Missing, Refused
 from apitest.config.call import Call
-from apitest.outcome import Outcome
+from apitest.core.outcome import Outcome
+from apitest.modes.checker import import_framework
 from apitest.specs.registry import Spec, load_specs
 
 
@@ -40,7 +40,7 @@ class Probe:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             try:
-                case = Case(call, self.catalog.find(call.api), 0, backward, lambda stage: None)
+                case = Case.of_call(call, self.catalog.find(call.api), 0, backward, lambda stage: None)
                 outcome = self._runner.run(case, case.source.draw())
             except Exception:
                 return None

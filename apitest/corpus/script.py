@@ -10,8 +10,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from apitest.core.errors import UsageError
 from apitest.corpus.import_hook import after_import
-from apitest.errors import UsageError
 
 
 class Traced(NamedTuple):

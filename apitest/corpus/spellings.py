@@ -7,9 +7,9 @@ from functools import partial
 from itertools import islice
 
 from apitest.config.call import Call, TensorSpec
+from apitest.core.tensors import HostTensor
 from apitest.corpus.probe import Probe
 from apitest.corpus.surface import METHODS, computing_apis
-from apitest.host import HostTensor
 from apitest.specs.registry import Spec
 
 _LINES_EACH = 2

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from apitest.config.allowed import NAMESPACES, refusal
+from apitest.core.yaml_file import load_versioned
 from apitest.specs.registry import load_specs
-from apitest.yaml_file import load_versioned
 
 METHODS = "paddle.Tensor"
 _NOT_PUBLIC = ("apitest.kernels", "paddle._C_ops", "paddle.tensor")

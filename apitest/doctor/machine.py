@@ -5,8 +5,8 @@ from importlib import metadata, util
 
 import apitest
 from apitest.doctor.trials import Diagnosis
-from apitest.sweep import host
-from apitest.sweep.devices import visible_gpus
+from apitest.workers import machine
+from apitest.workers.devices import visible_gpus
 
 _DISTRIBUTIONS = {
     "paddle": ("paddlepaddle", "paddlepaddle-gpu", "paddlepaddle-xpu"),
@@ -27,12 +27,12 @@ def _version(module: str) -> str:
 
 
 def facts() -> dict[str, str]:
-    gpus = [f"{gpu.index}: {gpu.name}, {host.gigabytes(gpu.memory)}" for gpu in visible_gpus() if gpu.uuid]
+    gpus = [f"{gpu.index}: {gpu.name}, {machine.gigabytes(gpu.memory)}" for gpu in visible_gpus() if gpu.uuid]
     return {
         "apitest": apitest.__version__,
         "python": platform.python_version(),
         **{module: _version(module) for module in _DISTRIBUTIONS},
-        "host": f"{host.cores()} cores, {host.gigabytes(host.available_memory())} free",
+        "host": f"{machine.cores()} cores, {machine.gigabytes(machine.available_memory())} free",
         "GPUs": "; ".join(gpus) or "none that NVML can see",
     }
 

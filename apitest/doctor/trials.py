@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import Record
 from apitest.modes import MODES
 from apitest.settings import Settings
-from apitest.sweep.devices import default_device, is_cpu_build
 from apitest.sweep.pool import Pool
-from apitest.sweep.records import Record
-from apitest.sweep.resources import Resources
+from apitest.workers.devices import default_device, is_cpu_build
+from apitest.workers.resources import Resources
 
 
 class Fault(NamedTuple):

@@ -78,7 +78,7 @@ def mostly(low: Bound, high: Bound, outside: Sequence[float]) -> Domain:
 
     def draw_values(draw: Draw) -> np.ndarray:
         values = between(low, high).draw(draw)
-        if draw.dtype.kind == "float" and draw.size >= 4:
+        if draw.dtype.kind == "float" and draw.size >= 4 and not draw.in_program:
             count = min(len(outside), draw.size // 4)
             values.flat[draw.rng.choice(draw.size, count, replace=False)] = outside[:count]
         return values

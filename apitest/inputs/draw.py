@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from apitest.config.call import TensorSpec
-from apitest.dtypes import DTYPES
-from apitest.host import CHUNK, chunks
+from apitest.core.dtypes import DTYPES
+from apitest.core.tensors import CHUNK, chunks
 
 _STRATIFIED_UP_TO = 256
 
@@ -72,12 +72,19 @@ class Draw:
     """A request for one tensor's values. In `args`, the call's arguments, tensors are `Slot`s."""
 
     def __init__(
-        self, slot: Slot, rng: np.random.Generator, args: SimpleNamespace, values: Callable[[Any], Any]
+        self,
+        slot: Slot,
+        rng: np.random.Generator,
+        args: SimpleNamespace,
+        values: Callable[[Any], Any],
+        in_program: bool = False,
     ) -> None:
         self.slot, self.rng, self.args = slot, rng, args
         self.shape, self.ndim, self.size, self.dtype = slot.shape, slot.ndim, slot.size, slot.dtype
         self.values = values
         """`values(args.y)` is that argument with its tensors drawn as numpy arrays."""
+        self.in_program = in_program
+        """Whether other calls may use the result, so that one NaN in it would spread."""
 
     def spread(self, shape_values: Callable[[np.ndarray], Any]) -> np.ndarray:
         """Values made elementwise from uniform numbers in [0, 1), in chunks."""

@@ -1,4 +1,4 @@
-"""Draw the inputs of one call: its tensors, and the gradients that flow into its outputs."""
+"""Draw the inputs of one case: its tensors, and the gradients that flow into its outputs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from apitest.config.call import TensorSpec, map_leaves
-from apitest.host import HostTensor, same_bits
+from apitest.core.dtypes import DType
+from apitest.core.outcome import Output
+from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Draw, Slot
 from apitest.inputs.profiles import PROFILES
-from apitest.outcome import Output
 
 ORDINARY = "ordinary"
 Upstream = Callable[[dict[str, Output]], dict[str, HostTensor]]
@@ -28,6 +29,12 @@ class Inputs:
     seed: int
     """For the framework's own generator."""
     profile: str = ORDINARY
+    generator: Any = None
+    """A state of that generator to go on from, in place of the seed."""
+    precision: DType | None = None
+    """In a longer program, each call's float results are widened to at least this."""
+    disturb: Callable[[np.ndarray, DType], np.ndarray] | None = None
+    """In a longer program, gives the factors by which to multiply a result that was rounded to a dtype."""
 
     def changed(self, change: Callable[[int | str, HostTensor], HostTensor]) -> "Inputs":
         """With `change` applied to each tensor by slot index, and to each upstream gradient by path."""
@@ -52,16 +59,12 @@ class InputSource:
         backward: bool,
         adjust: AdjustUpstream | None,
     ) -> None:
-        self._slots, self._args, self._seed, self._backward, self._adjust = (
-            slots,
-            args,
-            seed,
-            backward,
-            adjust,
-        )
+        self._slots, self._args, self._seed = slots, args, seed
+        self._backward, self._adjust = backward, adjust
         self._rng = np.random.Generator(np.random.SFC64(seed))
         self._values: dict[int, np.ndarray] = {}
         self._own_edge: str | None = None
+        self._given: Callable[[Slot], np.ndarray | None] | None = None
 
     def reseeded(self, step: int) -> "InputSource":
         return InputSource(self._slots, self._args, self._seed + step, self._backward, self._adjust)
@@ -85,13 +88,20 @@ class InputSource:
         tensors = [source._laid_out(slot, values[slot.index]) for slot in self._slots]
         return Inputs(tensors, source._upstream() if self._backward else None, self._seed % 2**31, profile)
 
+    def draw_beside(self, slots: list[Slot], given: Callable[[Slot], np.ndarray]) -> list[HostTensor]:
+        """Values for some operands of a call in a longer program. `given` has those of the others."""
+        self._given = lambda slot: None if slot in slots else given(slot)
+        return [self._laid_out(slot, self._drawn(slot)) for slot in slots]
+
     def _request(self, slot: Slot) -> Draw:
-        return Draw(slot, self._rng, self._args, self._with_values)
+        return Draw(slot, self._rng, self._args, self._with_values, in_program=self._given is not None)
 
     def _with_values(self, argument: Any) -> Any:
         return map_leaves(lambda leaf: self._drawn(leaf) if type(leaf) is Slot else leaf, argument)
 
     def _drawn(self, slot: Slot) -> np.ndarray:
+        if self._given and (given := self._given(slot)) is not None:
+            return given
         if slot.index not in self._values:
             draw = slot.domain.own_edges.get(self._own_edge or "", slot.domain.draw)
             values = slot.dtype.round(draw(self._request(slot)) if slot.size else np.empty(slot.shape))

@@ -7,18 +7,18 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_any_only
 
-from apitest.catalog import Catalog
-from apitest.checker import Checker
+from apitest.cases.catalog import Catalog
 from apitest.config.call import Call, DtypeArg, TensorSpec, map_leaves
 from apitest.config.files import Line
 from apitest.config.printer import format_call
+from apitest.core.verdict import Verdict
 from apitest.inputs.domains import exactly
 from apitest.kernels.declaration import kernel
 from apitest.kernels.functional import as_function, state_paths
+from apitest.modes.checker import Checker
 from apitest.settings import Settings
 from apitest.specs.registry import Spec
 from apitest.specs.signature import UNKNOWN, Signature
-from apitest.verdict import Verdict
 
 _NAME = "kernel"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.settings import Settings
 
 
@@ -38,7 +38,7 @@ MODES = {
         "repeated runs are bit-identical",
         "apitest.modes.stability:Stability",
         ("paddle", "torch"),
-        report="apitest.reports.stability:write_report",
+        report="apitest.triage.reports.stability:write_report",
     ),
     "layout": ModeInfo("strided views against contiguous inputs", "apitest.modes.layout:Layout", ("paddle",)),
     "device_vs_cpu": ModeInfo("--device against the CPU", "apitest.modes.device:DeviceVsCpu", ("paddle",)),
@@ -49,7 +49,7 @@ MODES = {
         "apitest.modes.performance:Performance",
         ("paddle", "torch"),
         exclusive=True,
-        report="apitest.reports.performance:write_report",
+        report="apitest.triage.reports.performance:write_report",
     ),
     "kernel": ModeInfo(
         "a custom kernel against its reference", "apitest.modes.kernel.check:KernelCheck", ("torch", "triton")
@@ -59,7 +59,7 @@ MODES = {
         "apitest.modes.kernel.bench:KernelBench",
         ("torch", "triton"),
         exclusive=True,
-        report="apitest.reports.kernel_bench:write_report",
+        report="apitest.triage.reports.kernel_bench:write_report",
     ),
     "kernel_warm": ModeInfo(
         "check and compile what kernel_bench will time, in parallel",

@@ -1,32 +1,34 @@
 """Paddle against a torch reference."""
 
-from apitest.case import Case
+from dataclasses import replace
+
+from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
-from apitest.dtypes import DTYPES
-from apitest.host import HostTensor, same_bits
+from apitest.core.dtypes import DTYPES
+from apitest.core.outcome import Outcome, Output
+from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
-from apitest.modes.base import Mode, cannot_go_on, record
-from apitest.outcome import Outcome, Output
+from apitest.modes.base import Mode, cannot_go_on, note_failures
 from apitest.runners.base import Runner
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
 from apitest.specs.toolkit import nothing_required
-from apitest.verdict import Verdict
 
 
 class Accuracy(Mode):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._dygraph = DygraphRunner(settings.device, settings.amp)
+        self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)
         self._reference = ReferenceRunner(settings.torch_device)
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         actual = self._dygraph.run(case, inputs)
         if cannot_go_on(actual):
-            return record(verdict, actual)
+            return note_failures(verdict, actual)
         self.judge(case, inputs, verdict, self._dygraph, actual)
-        if actual.outputs is not None and case.is_random and not case.spec.uninitialised:
+        if actual.outputs is not None and case.is_random and not case.is_uninitialised:
             self._check_repeatable(case, inputs, actual.outputs, verdict)
 
     def judge(self, case: Case, inputs: Inputs, verdict: Verdict, subject: Runner, actual: Outcome) -> None:
@@ -38,7 +40,8 @@ class Accuracy(Mode):
 
         # A CPU has no autocast, but a call that Paddle takes there with mixed dtypes is meant the same way.
         coarsest = DTYPES["float16"] if self.settings.amp and case.mixes_floats else self.coarsest
-        expected = self._reference.run(case, inputs.changed(_at_least_single) if coarsest else inputs, actual)
+        given = replace(inputs.changed(_at_least_single), precision=DTYPES["float32"]) if coarsest else inputs
+        expected = self._reference.run(case, given, actual)
         self.compare(
             case, inputs, verdict, Sides(subject.run, rerun, True, coarsest=coarsest), actual, expected
         )
@@ -48,8 +51,8 @@ class Accuracy(Mode):
             )
             verdict.add("inconclusive", expected.failure.stage, "invalid-but-empty", message)
             verdict.runners[expected.runner] = expected.status
-            return record(verdict, actual)
-        record(verdict, actual, expected)
+            return note_failures(verdict, actual)
+        note_failures(verdict, actual, expected)
 
     def _check_repeatable(
         self, case: Case, inputs: Inputs, first: dict[str, Output], verdict: Verdict

@@ -3,25 +3,26 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from apitest.case import Case
+from apitest.cases.case import Case
 from apitest.compare.outcomes import Comparison, Sides
-from apitest.compare.tolerance import Overrides
-from apitest.dtypes import DTYPES
+from apitest.compare.tolerance import Override, Overrides
+from apitest.core.dtypes import DTYPES
+from apitest.core.outcome import Outcome
+from apitest.core.roles import REFERENCE
+from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Failure, Outcome
+from apitest.runners.base import Runner
 from apitest.settings import Settings
-from apitest.verdict import Verdict
 
-_CATEGORY_OF_KIND = {
-    "oom": "oom",
-    "cuda": "paddle_cuda",
-    "unsupported": "unsupported",
-    "no_reference": "config_convert",
-}
+_CATEGORY_OF_KIND = {"oom": "oom", "unsupported": "unsupported", "no_reference": "config_convert"}
 
 
 class Mode(ABC):
     needs_paddle = True
+    takes_programs = True
+    can_run_parts = True
+    """Whether a part of a program can be checked by itself, to find the call that is wrong."""
+    subject: Runner | None = None
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -32,6 +33,16 @@ class Mode(ABC):
     @abstractmethod
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """Run the case on one set of inputs, and add what is found to `verdict`."""
+
+    def conclude(self, verdict: Verdict) -> None:  # noqa: B027
+        """Called once the verdict's findings are final."""
+
+    def override_for(self, case: Case) -> Override | None:
+        return self._overrides.of([step.api.name for step in case.steps])
+
+    def rerun_baseline(self, case: Case, inputs: Inputs) -> Outcome | None:
+        """None where the baseline is a reference, or there is none."""
+        return None
 
     def describe(self) -> dict[str, Any]:
         """Facts about this mode on this machine, for run.json."""
@@ -47,48 +58,59 @@ class Mode(ABC):
         expected: Outcome,
         values: bool = True,
     ) -> None:
-        Comparison(case, inputs, sides, self._overrides.of(case.api.name), verdict).run(
-            actual, expected, values
-        )
+        Comparison(case, inputs, sides, self.override_for(case), verdict).run(actual, expected, values)
 
 
-def record(
-    verdict: Verdict, *outcomes: Outcome, wrong: str = "paddle_accuracy", raised: str = "paddle_error"
-) -> None:
-    """Add the runners' failures to the verdict. A runner named `torch` is the reference."""
-    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+def note_failures(verdict: Verdict, *outcomes: Outcome) -> None:
+    """Add the runners' outcomes to the verdict, with a finding for each failure."""
     # One side's forward error does not excuse the other's backward.
-    all_reject = len(failures) == len(outcomes) > 1 and len({o.outputs is None for o in outcomes}) == 1
-    all_reject = all_reject and all(f.kind == "error" or _is_torchs_cuda_error(f) for f in failures)
-    unjudged = any(failure.kind == "no_reference" for failure in failures)
+    all_reject = len(outcomes) > 1 and len({outcome.outputs is None for outcome in outcomes}) == 1
+    all_reject = all_reject and all(map(_rejects, outcomes))
+    unjudged = any(outcome.failure and outcome.failure.kind == "no_reference" for outcome in outcomes)
     for outcome in outcomes:
         verdict.runners[outcome.runner] = outcome.status
         verdict.figures |= outcome.figures
+        verdict.outcomes[outcome.role] = outcome
         for name in outcome.changed_inputs:
             message = f"{outcome.runner} changed its input {name}, though the API is not in-place"
-            verdict.add(wrong, "compare forward", "input-changed", message)
+            _add(
+                verdict, outcome, outcome.blame.wrong, "compare forward", "input-changed", message
+            ).tensor = name
         if (failure := outcome.failure) is None:
             continue
         verdict.backward_skipped = f"{failure.stage} failed"
+        blamed, stage = outcome, failure.stage
         if failure.kind == "property":
-            verdict.add(wrong, "compare forward", "property", failure.message)
-        elif _is_torchs_cuda_error(failure):
-            verdict.add("torch_error", failure.stage, failure.kind, failure.message)
+            blamed = next((other for other in outcomes if other.role == "subject"), outcome)
+            category, stage = blamed.blame.wrong, "compare forward"
+        elif failure.kind == "cuda":
+            category = outcome.blame.device_fault
         elif failure.kind != "error":
-            verdict.add(_CATEGORY_OF_KIND[failure.kind], failure.stage, failure.kind, failure.message)
+            category = _CATEGORY_OF_KIND[failure.kind]
         elif all_reject:
-            verdict.add("both_error", failure.stage, "error", failure.message)
-        elif outcome.runner == "torch":
-            verdict.add("torch_error", failure.stage, "error", failure.message)
-        else:
+            category = "both_error"
+        elif unjudged and outcome.outputs is None:
             # With no reference, nothing says that the call was valid.
-            category = "config_convert" if unjudged and outcome.outputs is None else raised
-            verdict.add(category, failure.stage, "error", failure.message)
+            category = "config_convert"
+        else:
+            category = outcome.blame.raised
+        finding = _add(verdict, blamed, category, stage, failure.kind, failure.message)
+        finding.statement = failure.statement
 
 
-def _is_torchs_cuda_error(failure: Failure) -> bool:
-    """Paddle left the device sound, and torch rejects a bad index by an assertion inside its kernel."""
-    return failure.kind == "cuda" and failure.stage.startswith("torch ")
+def _add(
+    verdict: Verdict, outcome: Outcome, category: str, stage: str, symptom: str, message: str
+) -> Finding:
+    verdict.findings.append(
+        Finding(category, stage, symptom, message, runner=outcome.runner, role=outcome.role)
+    )
+    return verdict.findings[-1]
+
+
+def _rejects(outcome: Outcome) -> bool:
+    """torch rejects a bad index on a GPU by an assertion inside its kernel."""
+    kinds = ("error", "cuda") if outcome.blame is REFERENCE else ("error",)
+    return outcome.failure is not None and outcome.failure.kind in kinds
 
 
 def cannot_go_on(outcome: Outcome) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.modes.peers import Peers
 from apitest.runners.placed import CpuRunner, PlacedRunner
 from apitest.settings import Settings

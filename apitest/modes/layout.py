@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.core.verdict import FAILING, GRAVITY, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.peers import Peers
 from apitest.runners.views import LAYOUTS, ContiguousRunner, ViewRunner, has_layout
 from apitest.settings import Settings
-from apitest.verdict import FAILING, GRAVITY, Verdict
 
 # By their documentation these describe, reinterpret or replace the memory behind a tensor.
 _ABOUT_MEMORY = frozenset(
@@ -23,7 +23,7 @@ class Layout(Peers):
         super().__init__(settings, self._views, self._contiguous)
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
-        if case.api.name.rpartition(".")[2] in _ABOUT_MEMORY:
+        if any(step.api.name.rpartition(".")[2] in _ABOUT_MEMORY for step in case.steps):
             return verdict.add("inconclusive", "inputs", "about-memory", "its result depends on the layout")
         if not any(map(has_layout, inputs.tensors)):
             return verdict.add(
@@ -39,10 +39,11 @@ class Layout(Peers):
         tried = []
         for layout in LAYOUTS:
             self._views.name = layout
-            tried.append(found := replace(verdict, findings=[]))
+            tried.append(found := replace(verdict, findings=[], outcomes={}))
             super().check(case, inputs, found)
             if found.category in FAILING or found.runners[self.baseline.name].endswith("forward"):
                 break
         gravest = min(tried, key=lambda found: GRAVITY[found.category])
         verdict.findings += gravest.findings
+        verdict.outcomes = gravest.outcomes
         verdict.backward_skipped = gravest.backward_skipped

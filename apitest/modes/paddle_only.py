@@ -1,20 +1,20 @@
 """Does the call run, forward and backward, and leave its inputs alone?"""
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
-from apitest.modes.base import Mode, record
+from apitest.modes.base import Mode, note_failures
 from apitest.runners.dygraph import DygraphRunner
 from apitest.settings import Settings
-from apitest.verdict import Verdict
 
 
 class PaddleOnly(Mode):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._dygraph = DygraphRunner(settings.device, settings.amp)
+        self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         outcome = self._dygraph.run(case, inputs)
         if outcome.gradients is not None:
             verdict.backward_skipped = "it ran, but this mode has nothing to compare it with"
-        record(verdict, outcome)
+        note_failures(verdict, outcome)

@@ -4,52 +4,61 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from apitest.case import Case
+from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
-from apitest.host import HostTensor, same_bits
+from apitest.core.outcome import Outcome
+from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.verdict import FAILING, Evidence, Verdict
 from apitest.inputs.generate import Inputs
-from apitest.modes.base import Mode, cannot_go_on, record
-from apitest.outcome import Outcome
+from apitest.modes.base import Mode, cannot_go_on, note_failures
 from apitest.runners.base import Runner
 from apitest.settings import Settings
-from apitest.verdict import FAILING, Verdict
 
 if TYPE_CHECKING:
     from apitest.modes.accuracy import Accuracy
 
 
 class Peers(Mode):
+    subject: Runner
+
     def __init__(self, settings: Settings, subject: Runner, baseline: Runner) -> None:
         super().__init__(settings)
         self.subject, self.baseline = subject, baseline
         self._sides = Sides(subject.run, baseline.run, trusted=False, coarsest=self.coarsest)
 
+    def rerun_baseline(self, case: Case, inputs: Inputs) -> Outcome:
+        outcome = self.baseline.run(case, inputs)
+        outcome.role = "baseline"
+        return outcome
+
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
-        expected = self.baseline.run(case, inputs)
+        expected = self.rerun_baseline(case, inputs)
         if cannot_go_on(expected):
-            return record(verdict, expected)
+            return note_failures(verdict, expected)
         actual = self.subject.run(case, inputs)
         if expected.outputs is None and cannot_go_on(actual):
             verdict.runners[expected.runner] = expected.status
-            return record(verdict, actual)
-        compared = replace(verdict, findings=[])
+            return note_failures(verdict, actual)
+        compared = replace(verdict, findings=[], evidence=Evidence())
         self.compare(case, inputs, compared, self._sides, actual, expected)
         if compared.category in FAILING:
             compared = self._among_right_answers(case, inputs, actual, expected) or compared
         verdict.findings += compared.findings
+        verdict.evidence.absorb(compared.evidence)
         if actual.gradients is not None:
             verdict.backward_skipped = compared.backward_skipped
-        record(verdict, expected, actual)
+        note_failures(verdict, expected, actual)
 
     def _among_right_answers(
         self, case: Case, inputs: Inputs, actual: Outcome, expected: Outcome
     ) -> Verdict | None:
         """What is left of a difference if the call has many right answers; None if all of it stands."""
-        if case.spec.takes_got:
+        if case.has_many_answers:
             judged = self._by_reference(case, inputs, actual, expected)
             if not judged.findings or (case.is_random and judged.category == "paddle_accuracy"):
                 return judged
-        if not (case.is_random if case.spec.names else self._follows_the_seed(case, inputs, expected)):
+        is_declared = all(step.spec.names for step in case.steps)
+        if not (case.is_random if is_declared else self._follows_the_seed(case, inputs, expected)):
             return None
         formal = Verdict("")
         self.compare(case, inputs, formal, self._sides, actual, expected, values=False)
@@ -68,7 +77,11 @@ class Peers(Mode):
         judged = Verdict("")
         for runner, outcome in ((self.subject, actual), (self.baseline, expected)):
             self._accuracy.judge(
-                case, inputs, judged, runner, replace(outcome, failure=None, changed_inputs=[])
+                case,
+                inputs,
+                judged,
+                runner,
+                replace(outcome, failure=None, changed_inputs=[], role="subject"),
             )
         return judged
 

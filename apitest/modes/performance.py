@@ -4,20 +4,22 @@ import time
 from collections import defaultdict
 from statistics import median
 
-from apitest.case import Case
-from apitest.errors import UsageError
+from apitest.cases.case import Case
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
-from apitest.modes.base import Mode, record
-from apitest.outcome import Outcome
+from apitest.modes.base import Mode, note_failures
 from apitest.runners.timed import TimedDygraph, TimedReference
 from apitest.settings import Settings
-from apitest.verdict import Verdict
 
 # Timing ends once, for one of these pairs, there are that many runs and they have taken that many seconds.
 _ENOUGH = ((25, 0.0), (5, 0.02), (3, 0.5), (1, 2.0))
 
 
 class Performance(Mode):
+    can_run_parts = False
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         if settings.values == "all":
@@ -32,15 +34,15 @@ class Performance(Mode):
         timing = {}
         outcome, timing["paddle"] = _medians(self._paddle, case, inputs)
         if outcome.outputs is None:
-            return record(verdict, outcome)
+            return note_failures(verdict, outcome)
         verdict.figures["timing"] = timing
         verdict.backward_skipped = "this mode compares times, not values"
-        if case.spec.takes_got or any(tensor.sparse for tensor in inputs.tensors):
+        if case.has_many_answers or any(tensor.sparse for tensor in inputs.tensors):
             message = "the reference does other work than the call, so only Paddle was timed"
             verdict.add("inconclusive", "torch forward", "incomparable", message)
-            return record(verdict, outcome)
+            return note_failures(verdict, outcome)
         expected, timing["torch"] = _medians(self._torch, case, inputs)
-        return record(verdict, outcome, expected)
+        return note_failures(verdict, outcome, expected)
 
 
 def _medians(runner: TimedDygraph | TimedReference, case: Case, inputs: Inputs) -> tuple[Outcome, dict]:

@@ -5,17 +5,17 @@ from typing import Any
 
 import paddle
 
-from apitest.case import Case
-from apitest.errors import UsageError
+from apitest.cases.case import Case
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
-from apitest.modes.base import Mode, record
+from apitest.modes.base import Mode, note_failures
 from apitest.modes.peers import Peers
-from apitest.outcome import Outcome
-from apitest.recording import RUNNER, Recording, Unusable
+from apitest.modes.recording import RUNNER, Recording, Unusable
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.static import StaticRunner
 from apitest.settings import Settings
-from apitest.verdict import Verdict
 
 _MUST_MATCH = ("amp", "static")
 
@@ -27,6 +27,8 @@ def _runner(settings: Settings) -> DygraphRunner:
 
 
 class Record(Mode):
+    can_run_parts = False
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._runner = _runner(settings)
@@ -46,7 +48,7 @@ class Record(Mode):
             return verdict.add("config_input", "recording", "not-recorded", message)
         if outcome.gradients is not None:
             verdict.backward_skipped = "it was recorded, for a replay to compare"
-        return record(verdict, outcome)
+        return note_failures(verdict, outcome)
 
 
 class _Playback:
@@ -60,6 +62,8 @@ class _Playback:
 
 class Replay(Peers):
     """The Paddle at hand is the baseline, since only it can be run again to measure rounding."""
+
+    can_run_parts = False
 
     def __init__(self, settings: Settings) -> None:
         self._recording, self._playback = Recording(settings.recording), _Playback()

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from apitest.case import Case
+from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
-from apitest.host import HostTensor
+from apitest.core.outcome import Outcome
+from apitest.core.tensors import HostTensor
+from apitest.core.verdict import FAILING, Verdict
 from apitest.inputs.generate import Inputs
-from apitest.modes.base import Mode, cannot_go_on, record
-from apitest.outcome import Outcome
+from apitest.modes.base import Mode, cannot_go_on, note_failures
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.paddle_tensors import to_paddle
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
-from apitest.verdict import FAILING, Verdict
 
 RUNS = 4
 
@@ -23,14 +23,14 @@ RUNS = 4
 class Stability(Mode):
     def __init__(self, settings: Settings) -> None:
         super().__init__(replace(settings, bitwise=True))
-        self._dygraph = DygraphRunner(settings.device, settings.amp)
+        self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)
         self._reference = ReferenceRunner(settings.torch_device)
         self._sides = Sides(_no_rerun, _no_rerun, trusted=False, category="paddle_bitwise")
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         first = self._dygraph.run(case, inputs)
         if cannot_go_on(first):
-            return record(verdict, first)
+            return note_failures(verdict, first)
         for number in range(2, RUNS + 1):
             self._litter(first, number)
             again = self._dygraph.run(case, inputs)
@@ -38,6 +38,7 @@ class Stability(Mode):
             if found.category in FAILING or first.failure or again.failure:
                 break
         verdict.findings += found.findings
+        verdict.evidence.absorb(found.evidence)
         verdict.backward_skipped = found.backward_skipped if first.gradients else verdict.backward_skipped
         if first.outputs is not None and not cannot_go_on(again):
             is_stable = found.category not in FAILING and first.status == again.status
@@ -46,8 +47,8 @@ class Stability(Mode):
                 "torch": self._torch_repeats(case, inputs, first),
             }
         # An input that every run changes is one finding.
-        repeated = replace(again, runner="repeated", changed_inputs=[])
-        return record(verdict, first, repeated)
+        repeated = replace(again, runner="repeated", role="baseline", changed_inputs=[])
+        return note_failures(verdict, first, repeated)
 
     def _repeat(self, case: Case, inputs: Inputs, first: Outcome, again: Outcome, number: int) -> Verdict:
         found = Verdict("")

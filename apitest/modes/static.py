@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from apitest.case import Case
-from apitest.errors import UsageError
-from apitest.inputs.generate import Inputs
+from apitest.core.errors import UsageError
+from apitest.core.verdict import Verdict
 from apitest.modes.peers import Peers
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.static import Backend, StaticRunner, why_no_cinn
 from apitest.runners.symbolic import SymbolicRunner
 from apitest.settings import Settings
-from apitest.verdict import Verdict
 
 
 class StaticVsDygraph(Peers):
@@ -33,8 +31,7 @@ class CinnVsDygraph(StaticVsDygraph):
     def describe(self) -> dict[str, Any]:
         return {"cinn": self._obstacle or "available"}
 
-    def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
-        super().check(case, inputs, verdict)
+    def conclude(self, verdict: Verdict) -> None:
         if not verdict.findings and not verdict.figures.get("cinn_kernels"):
             verdict.add(
                 "pass_without_cinn", "done", "no-cinn", self._obstacle or "CINN made no kernel of this call"

@@ -4,13 +4,24 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
-from apitest.case import Case
-from apitest.host import HostTensor, same_bits
+from apitest.cases.case import Case
+from apitest.cases.step import Step
+from apitest.cases.values import Values, map_items
+from apitest.config.call import map_leaves
+from apitest.config.program import Ref
+from apitest.core.dtypes import DTYPES, DType, widest
+from apitest.core.outcome import Failure, Outcome, flatten
+from apitest.core.roles import PADDLE, Progress, Role
+from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Failure, Outcome, flatten
 from apitest.specs.toolkit import NoReference, Violation
 
+AFTER_THE_CALL = " after the call"
+OPERAND = "operand"
+"""In `Outcome.choices`, what the names of a call's operands start with."""
+Results = dict[Any, Any]
+"""Tensors and other outputs by path. A key (call, path) is an entry of `Outcome.choices`."""
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|ResourceExhausted|bad_alloc|\bcu\w+_alloc(?:ation)?_failed|can't allocate memory"
     r"|MemoryError|Fail to alloc memory",
@@ -35,6 +46,11 @@ class FrameworkRunner(ABC):
     """Forward, backward and a look at the inputs, in terms of one framework's tensors."""
 
     name: str
+    role: Role = "subject"
+    blame = PADDLE
+    makes_choices = True
+    """Whether a call that has many right answers picks its own. A reference follows the subject's."""
+    _statement: str | None = None
 
     @abstractmethod
     def is_tensor(self, value: Any) -> bool: ...
@@ -46,8 +62,18 @@ class FrameworkRunner(ABC):
     def download(self, tensor: Any) -> HostTensor: ...
 
     @abstractmethod
-    def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> dict[str, Any]:
-        """The call's flattened results."""
+    def dtype_of(self, tensor: Any) -> DType: ...
+
+    @abstractmethod
+    def cast(self, tensor: Any, dtype: DType) -> Any: ...
+
+    @abstractmethod
+    def constant(self, tensor: HostTensor) -> Any:
+        """A tensor that is no input."""
+
+    @abstractmethod
+    def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
+        """Makes one call on its operands, and leaves in `values` whatever that overwrites."""
 
     @abstractmethod
     def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
@@ -60,8 +86,9 @@ class FrameworkRunner(ABC):
         return f"{type(error).__name__}: {error}"
 
     def run(self, case: Case, inputs: Inputs) -> Outcome:
-        outcome = Outcome(self.name)
-        case.enter(stage := f"{self.name} forward")
+        outcome = Outcome(self.name, role=self.role, blame=self.blame)
+        self._statement = None
+        case.report(Progress(stage := f"{self.name} forward", self.blame.crashed))
         try:
             leaves = [slot for slot in case.slots if slot.differentiable] if inputs.upstream else []
             tensors = [
@@ -69,12 +96,16 @@ class FrameworkRunner(ABC):
                 for tensor, slot in zip(inputs.tensors, case.slots)
             ]
             results = self.forward(case, inputs, tensors, outcome)
-            outputs = {
-                path: self.download(out) if self.is_tensor(out) else out for path, out in results.items()
-            }
+            outputs = {}
+            for path, result in results.items():
+                output = self.download(result) if self.is_tensor(result) else result
+                if type(path) is str:
+                    outputs[path] = output
+                else:
+                    outcome.choices.setdefault(path[0], {})[path[1]] = output
             outcome.outputs = outputs
             if leaves and inputs.upstream:
-                case.enter(stage := f"{self.name} backward")
+                case.report(Progress(stage := f"{self.name} backward", self.blame.crashed))
                 flowing = [(results[path], gradient) for path, gradient in inputs.upstream(outputs).items()]
                 flowing = [pair for pair in flowing if self.is_tensor(pair[0])]
                 gradients = self.backward(flowing, [tensors[slot.index] for slot in leaves])
@@ -85,7 +116,78 @@ class FrameworkRunner(ABC):
             outcome.changed_inputs = self.changed_inputs(case, inputs, tensors)
         except Exception as error:
             outcome.failure = self.failure(stage, error)
+            outcome.failure.statement = self._statement
         return outcome
+
+    def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
+        return self.compute(case, inputs, tensors)
+
+    def compute(self, case: Case, inputs: Inputs, tensors: list[Any]) -> Results:
+        """Runs the steps in order."""
+        values = Values(zip([ref.name for ref in case.refs], tensors))
+        choices: Results = {}
+        for step in case.steps:
+            operands = [self.read(values, ref) for ref in step.operands]
+            if case.is_lone_call:
+                values[step.name] = self.apply(step, operands, values)
+                continue
+            self._statement = step.name
+            case.report(Progress(f"{self.name} forward", self.blame.crashed, step.name))
+            operands = [self._as_declared(tensor, slot) for tensor, slot in zip(operands, step.slots)]
+            keeps = step.spec.takes_got and self.makes_choices
+            kept = {f"{OPERAND}[{at}]": self.copied(tensor) for at, tensor in enumerate(operands) if keeps}
+            result = self.apply(step, operands, values)
+            if keeps:
+                for path, item in flatten(result, self.is_tensor).items():
+                    kept[path] = self.copied(item) if self.is_tensor(item) else item
+                choices |= {(step.name, path): item for path, item in kept.items()}
+            values[step.name] = self._altered(step, result, inputs)
+        if not case.is_lone_call:
+            self._statement = None
+            case.report(Progress(f"{self.name} forward", self.blame.crashed))
+        return self.results(case, values) | choices
+
+    def read(self, values: Values, ref: Ref) -> Any:
+        return values.at(ref)
+
+    def copied(self, tensor: Any) -> Any:
+        """Safe from later writes, and no part of the backward pass."""
+        return tensor.detach().clone()
+
+    def needs_gradient(self, tensor: Any) -> bool:
+        return not tensor.stop_gradient
+
+    def _as_declared(self, tensor: Any, slot: Slot) -> Any:
+        """No gradient flows into an argument in which the API is not differentiable."""
+        return tensor if slot.differentiable or not self.needs_gradient(tensor) else tensor.detach()
+
+    def _altered(self, step: Step, result: Any, inputs: Inputs) -> Any:
+        """A call's result in the precision, and with the rounding error, that the comparator asks for."""
+        precision, disturb = inputs.precision, inputs.disturb
+        if precision is None:
+            return result
+
+        def alter(path: tuple[int, ...], item: Any) -> Any:
+            if not self.is_tensor(item):
+                return item
+            dtype = self.dtype_of(item)
+            if dtype.eps > precision.eps:
+                item = self.cast(item, widest(dtype) if precision is DTYPES["float64"] else precision)
+            if disturb and path in step.rounds_to and not (host := self.download(item)).sparse:
+                item = item * self.constant(host.holding(disturb(host.values, step.rounds_to[path])))
+            return item
+
+        return map_items(alter, result)
+
+    def results(self, case: Case, values: Values) -> Results:
+        """What the program returned, and the new value of each input that it is meant to update."""
+        returned = map_leaves(
+            lambda leaf: self.read(values, leaf) if type(leaf) is Ref else leaf, case.results
+        )
+        results = flatten(returned, self.is_tensor)
+        for slot in case.state:
+            results[slot.name + AFTER_THE_CALL] = self.read(values, case.refs[slot.index])
+        return results
 
     def changed_inputs(self, case: Case, inputs: Inputs, tensors: list[Any]) -> list[str]:
         return [
@@ -93,15 +195,6 @@ class FrameworkRunner(ABC):
             for slot, before, after in zip(case.slots, inputs.tensors, tensors)
             if not case.is_written(slot) and not same_bits(self.download(after).values, before.values)
         ]
-
-    def results(self, case: Case, returned: Any, tensors: list[Any]) -> dict[str, Any]:
-        """What the call returned, and the new value of each argument that it is meant to update."""
-        updated = {
-            f"{slot.name} after the call": tensors[slot.index]
-            for slot in case.slots
-            if slot.param in case.mutated
-        }
-        return flatten(returned, self.is_tensor) | updated
 
     def failure(self, stage: str, error: Exception) -> Failure:
         if isinstance(error, Violation | NoReference):

@@ -7,16 +7,19 @@ from typing import Any
 
 import paddle
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.cases.step import Plain, Step
+from apitest.cases.values import Values
 from apitest.config.call import map_leaves
-from apitest.errors import UsageError
-from apitest.host import HostTensor
+from apitest.core.dtypes import DType
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Failure, Outcome
+from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Failure, Outcome
 from apitest.runners import device_memory
-from apitest.runners.base import FrameworkRunner
-from apitest.runners.paddle_tensors import from_paddle, gradient_for, paddle_literal, to_paddle
+from apitest.runners.base import FrameworkRunner, Results
+from apitest.runners.paddle_tensors import dtype_of, from_paddle, gradient_for, paddle_literal, to_paddle
 
 _NO_KERNEL = re.compile(
     r"The kernel (?:with key .* )?`?\w+`? is not registered"
@@ -29,6 +32,7 @@ _NO_KERNEL = re.compile(
     r"|arch only support|Flag FLAGS_cudnn\w+ cannot get its value|flash_attn_version is \d, conflicts",
     re.IGNORECASE,
 )
+_OVERWRITTEN = "used in gradient computation has been modified by an inplace operation"
 _CPP_TRACE = re.compile(r"-{20,}\s+C\+\+ Traceback.*?Error Message Summary:\s+-{10,}\s+", re.DOTALL)
 FULL_PRECISION = {"gpu": {"NVIDIA_TF32_OVERRIDE": "0"}, "xpu": {"XPU_PADDLE_FC_FLOAT": "1"}}
 """By device. Without these, float32 products and convolutions round their inputs to 11 bits."""
@@ -36,6 +40,7 @@ FULL_PRECISION = {"gpu": {"NVIDIA_TF32_OVERRIDE": "0"}, "xpu": {"XPU_PADDLE_FC_F
 
 class DygraphRunner(FrameworkRunner):
     name = "dygraph"
+    _by_argument = False
 
     def __init__(self, device: str = "cpu", amp: bool = False) -> None:
         self.device, self.amp = device, amp
@@ -53,6 +58,9 @@ class DygraphRunner(FrameworkRunner):
         if self.device == "gpu":
             device_memory.release("torch")
         outcome = super().run(case, inputs)
+        if (failure := outcome.failure) and _OVERWRITTEN in failure.message and case.overwrites_midway:
+            # By design, backward refuses a tensor that the program overwrote after it was saved.
+            failure.kind = "unsupported"
         if self.amp and self.device == "cpu" and (failure := outcome.failure) and case.mixes_floats:
             message = f"Paddle has no autocast on a CPU, and the call mixes dtypes: {failure.message}"
             outcome.failure = (
@@ -70,42 +78,71 @@ class DygraphRunner(FrameworkRunner):
     def download(self, tensor: Any) -> HostTensor:
         return from_paddle(tensor)
 
-    def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> dict[str, Any]:
-        if case.spec.random or not case.spec.names:
-            paddle.seed(inputs.seed)
+    def dtype_of(self, tensor: Any) -> DType:
+        return dtype_of(tensor)
+
+    def cast(self, tensor: Any, dtype: DType) -> Any:
+        return tensor.cast(dtype.name)
+
+    def constant(self, tensor: HostTensor) -> Any:
+        return to_paddle(tensor, self.place)
+
+    def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
+        may_draw = any(step.spec.random or not step.spec.names for step in case.steps)
+        if may_draw:
+            self.seed(inputs)
+        self._by_argument = case.is_lone_call
         with self.autocast():
-            results = self.execute(case, tensors, outcome)
+            results = self.execute(case, inputs, tensors, outcome)
         self.raise_pending_device_error()
+        if may_draw:
+            outcome.generator = paddle.get_rng_state()
         return results
+
+    def seed(self, inputs: Inputs) -> None:
+        paddle.seed(inputs.seed)
+        if inputs.generator is not None:
+            paddle.set_rng_state(inputs.generator)
 
     def autocast(self) -> AbstractContextManager[Any]:
         return paddle.amp.auto_cast() if self.amp else nullcontext()
 
-    def execute(self, case: Case, tensors: list[Any], outcome: Outcome) -> dict[str, Any]:
-        tensors = self.writable(case, tensors)
-        returned = self.call(case, tensors)
-        # The argument, not the return value, is what a caller of an in-place API goes on to use.
-        return self.results(case, tensors[case.target.index] if case.target else returned, tensors)
+    def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
+        return self.compute(case, inputs, self.writable(case, tensors))
 
     def writable(self, case: Case, tensors: list[Any]) -> list[Any]:
         """Paddle refuses to overwrite a leaf that needs a gradient."""
-        target = tensors[case.target.index] if case.target else None
-        if target is None or target.stop_gradient:
+        if not case.written:
             return tensors
-        return [tensor.clone() if tensor is target else tensor for tensor in tensors]
+        return [
+            tensor.clone()
+            if case.is_written(slot) and slot not in case.state and not tensor.stop_gradient
+            else tensor
+            for slot, tensor in zip(case.slots, tensors)
+        ]
 
-    def call(self, case: Case, tensors: list[Any]) -> Any:
+    def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
+        returned = self.call(step, tensors, values)
+        # The argument, not the return value, is what the caller of a lone in-place API goes on to use.
+        if step.target and (self._by_argument or not self.is_tensor(returned)):
+            return self.read(values, step.operands[step.target.index])
+        return returned
+
+    def call(self, step: Step, tensors: list[Any], values: Values) -> Any:
         def argument(leaf: Any) -> Any:
-            return tensors[leaf.index] if type(leaf) is Slot else paddle_literal(leaf, self.place)
+            kind = type(leaf)
+            if kind is Slot:
+                return tensors[leaf.index]
+            return self.read(values, leaf.ref) if kind is Plain else paddle_literal(leaf, self.place)
 
-        args, kwargs = map_leaves(argument, case.call.args), map_leaves(argument, case.call.kwargs)
-        function = self.function(case)
-        return case.spec.invoke(function, *args, **kwargs) if case.spec.invoke else function(*args, **kwargs)
+        args, kwargs = map_leaves(argument, step.call.args), map_leaves(argument, step.call.kwargs)
+        function = self.function(step)
+        return step.spec.invoke(function, *args, **kwargs) if step.spec.invoke else function(*args, **kwargs)
 
-    def function(self, case: Case) -> Any:
-        if case.api.function is None:
-            raise LookupError(f"{case.api.name} is not a Paddle API; use --mode kernel")
-        return case.api.function
+    def function(self, step: Step) -> Any:
+        if step.api.function is None:
+            raise LookupError(f"{step.api.name} is not a Paddle API; use --mode kernel")
+        return step.api.function
 
     def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
         roots, gradients, seen = [], [], set()

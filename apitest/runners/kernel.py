@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 import torch
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.cases.step import Step
+from apitest.cases.values import Values
 from apitest.config.call import find
-from apitest.host import HostTensor, same_bits
+from apitest.core.outcome import Failure, Outcome
+from apitest.core.roles import KERNEL
+from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs, scattered_strides
 from apitest.kernels.declaration import Kernel, ModuleFrom, Unsupported
 from apitest.kernels.functional import as_function, state_paths
 from apitest.kernels.guards import FINITE_PADDING, NAN_PADDING, Guarded, GuardedAllocations
-from apitest.outcome import Failure, Outcome
 from apitest.runners.torch_base import TORCH_DTYPES, TorchRunner
 from apitest.specs.signature import Signature
 from apitest.specs.toolkit import NoReference
@@ -48,8 +51,8 @@ def function_of(kernel: Kernel, case: Case, device: torch.device) -> Callable[..
     function, settings = kernel.function, []
     if isinstance(function, ModuleFrom):
         wanted = Signature.of(function.build)
-        given = {name: case.arguments.get(name) for name in (wanted.names if wanted else ())}
-        if None in given.values() and (absent := [name for name in given if name not in case.arguments]):
+        given = {name: case.step.arguments.get(name) for name in (wanted.names if wanted else ())}
+        if None in given.values() and (absent := [name for name in given if name not in case.step.arguments]):
             raise NoReference(f"the module is built from {absent[0]}, which the line does not give")
         settings = [name for name, value in given.items() if not list(find(Slot, value))]
         try:
@@ -60,15 +63,16 @@ def function_of(kernel: Kernel, case: Case, device: torch.device) -> Callable[..
         return function
     parameters = dict(function.named_parameters())
     for name, path in state_paths(function).items():
-        if path in parameters and type(case.arguments.get(name)) is not Slot:
+        if path in parameters and type(case.step.arguments.get(name)) is not Slot:
             raise NoReference(f"the line gives no tensor {name}, so the parameter {path} would go unchecked")
-    return as_function(function, case.api.signature.positional, settings)
+    return as_function(function, case.step.api.signature.positional, settings)
 
 
 class KernelRunner(TorchRunner):
     """Serves one case, and remembers its tensors from one call to the next."""
 
     name = "kernel"
+    blame = KERNEL
 
     def __init__(self, device: str, function: Callable[..., Any]) -> None:
         super().__init__(device)
@@ -89,7 +93,9 @@ class KernelRunner(TorchRunner):
         self._earlier_results, self._results = self._results, {}
         with torch.inference_mode(self._placement.inference):
             plain = super().run(case, inputs)
-            outcome = KernelOutcome(plain.runner, plain.outputs, plain.gradients, plain.failure)
+            outcome = KernelOutcome(
+                plain.runner, plain.outputs, plain.gradients, plain.failure, blame=self.blame
+            )
             if outcome.failure is None:
                 outcome.breaches = list(self.breaches(case, plain.changed_inputs))
         return outcome
@@ -131,22 +137,20 @@ class KernelRunner(TorchRunner):
     def holds(self, tensor: Any, values: HostTensor) -> bool:
         return same_bits(super().download(tensor).values, values.values)
 
-    def arguments(self, case: Case, inputs: Inputs, tensors: list[Any]) -> tuple[list[Any], dict[str, Any]]:
+    def arguments(self, step: Step, tensors: list[Any]) -> tuple[list[Any], dict[str, Any]]:
         """The call as the line writes it, so that the kernel's own defaults are tested."""
-        names = case.api.signature.positional
+        names = step.api.signature.positional
         args = [
-            self.argument(names[at] if at < len(names) else "", value, inputs.tensors, tensors)
-            for at, value in enumerate(case.call.args)
+            self.argument(names[at] if at < len(names) else "", value, tensors)
+            for at, value in enumerate(step.call.args)
         ]
-        return args, {k: self.argument(k, v, inputs.tensors, tensors) for k, v in case.call.kwargs.items()}
+        return args, {k: self.argument(k, v, tensors) for k, v in step.call.kwargs.items()}
 
-    def named_arguments(self, case: Case, inputs: Inputs, tensors: list[Any]) -> SimpleNamespace:
-        return SimpleNamespace(
-            **{k: self.argument(k, v, inputs.tensors, tensors) for k, v in case.arguments.items()}
-        )
+    def named_arguments(self, step: Step, tensors: list[Any]) -> SimpleNamespace:
+        return SimpleNamespace(**{k: self.argument(k, v, tensors) for k, v in step.arguments.items()})
 
     def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> dict[str, Any]:
-        results = self.results(case, self.call(case, inputs, tensors), tensors)
+        results = self.compute(case, inputs, tensors)
         storages = [tensor.untyped_storage() for tensor in tensors]
         for path, result in results.items():
             if not self.is_tensor(result):
@@ -157,8 +161,8 @@ class KernelRunner(TorchRunner):
                 self._results[path] = result, self.download(result)
         return results
 
-    def call(self, case: Case, inputs: Inputs, tensors: list[Any]) -> Any:
-        args, kwargs = self.arguments(case, inputs, tensors)
+    def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
+        args, kwargs = self.arguments(step, tensors)
         with self.watching():
             return self.function(*args, **kwargs)
 

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_flatten, tree_map, tree_unflatten
 
-from apitest.case import Case
-from apitest.inputs.generate import Inputs
+from apitest.cases.step import Step
+from apitest.cases.values import Values
 from apitest.runners.kernel import KernelRunner
 
 Flat = Callable[..., Any]
@@ -27,11 +27,11 @@ class CompiledRunner(KernelRunner):
         self._backend = backend
         self._compiled: Flat | None = None
 
-    def call(self, case: Case, inputs: Inputs, tensors: list[Any]) -> Any:
-        leaves, structure = tree_flatten(self.arguments(case, inputs, tensors))
+    def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
+        leaves, structure = tree_flatten(self.arguments(step, tensors))
         if self._compiled is None:
             function = self.function
-            written = [tensors[slot.index] for slot in case.slots if case.is_written(slot)]
+            written = [tensors[slot.index] for slot in step.slots if step.is_written(slot)]
 
             def flat(*leaves: Any) -> Any:
                 args, kwargs = tree_unflatten(list(leaves), structure)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import paddle
 
-from apitest.host import HostTensor
+from apitest.core.tensors import HostTensor
 
 Upload = Callable[[np.ndarray], Any]
 """Makes a dense Paddle tensor of stored values, in the sparse tensor's dtype and place."""

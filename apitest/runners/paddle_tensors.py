@@ -7,8 +7,8 @@ import numpy as np
 import paddle
 
 from apitest.config.call import DtypeArg, Place
-from apitest.dtypes import DTYPES, OF_NUMPY
-from apitest.host import CHUNK, HostTensor
+from apitest.core.dtypes import DTYPES, OF_NUMPY, DType
+from apitest.core.tensors import CHUNK, HostTensor
 from apitest.runners.paddle_sparse import from_sparse, on_pattern_of, to_sparse
 
 _BUILTIN_TYPES = {"bool": bool, "int": int, "float": float, "complex": complex}
@@ -53,6 +53,10 @@ def gradient_for(output: Any, gradient: HostTensor) -> Any:
     return to_paddle(gradient, output.place)
 
 
+def dtype_of(tensor: Any) -> DType:
+    return DTYPES[str(tensor.dtype).removeprefix("paddle.")]
+
+
 def from_paddle(tensor: Any) -> HostTensor:
     if tensor.is_sparse():
         return from_sparse(tensor, from_paddle)
@@ -62,7 +66,7 @@ def from_paddle(tensor: Any) -> HostTensor:
     shape = tuple(tensor.shape)
     if 0 in shape:
         # Paddle leaves some empty results unallocated.
-        dtype = dtype or DTYPES[str(tensor.dtype).removeprefix("paddle.")]
+        dtype = dtype_of(tensor)
         return HostTensor(np.empty(shape, dtype.storage), dtype)
     if not tensor._is_initialized():
         raise ValueError(f"Paddle returned a tensor of shape {list(shape)} that holds no memory")

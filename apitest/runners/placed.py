@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
 import paddle
 
-from apitest.case import Case
-from apitest.dtypes import DTYPES, DType
-from apitest.host import HostTensor
+from apitest.cases.case import Case
+from apitest.core.dtypes import DTYPES, DType
+from apitest.core.outcome import Outcome, Output
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Outcome, Output
 from apitest.runners.dygraph import DygraphRunner
 
 _FLOAT32 = DTYPES["float32"]
@@ -36,7 +35,11 @@ class CpuRunner(PlacedRunner):
         outcome = super().run(case, inputs)
         floats = {tensor.dtype for tensor in inputs.tensors if tensor.dtype.inexact}
         # With mixed inputs, or a dtype argument, nothing says which dtype the results should have.
-        if not outcome.status.startswith("unsupported") or len(floats) != 1 or case.arguments.get("dtype"):
+        if (
+            not outcome.status.startswith("unsupported")
+            or len(floats) != 1
+            or any(step.arguments.get("dtype") for step in case.steps)
+        ):
             return outcome
         half = floats.pop()
         return self._run_in_float32(case, inputs, half) if half.itemsize == 2 else outcome
@@ -57,9 +60,4 @@ class CpuRunner(PlacedRunner):
 def _rounded(result: Output | None, half: DType) -> Output | None:
     if type(result) is not HostTensor or result.dtype is not _FLOAT32:
         return result
-    if half.name == "bfloat16":
-        # `cast` truncates, so first move each value that should round up past its boundary.
-        bits = result.values.view(np.uint32)
-        moved = np.asarray(bits + np.uint32(0x7FFF) + ((bits >> 16) & 1), np.uint32).view(np.float32)
-        result = result.holding(np.where(np.isnan(result.values), result.values, moved))
-    return result.cast(half)
+    return replace(result, values=half.nearest(result.values), dtype=half)

@@ -1,4 +1,4 @@
-"""A declaration's torch reference."""
+"""The declarations' torch references, run in order."""
 
 import re
 from contextlib import nullcontext
@@ -6,15 +6,18 @@ from typing import Any
 
 import torch
 
-from apitest.case import Case
-from apitest.config.call import map_leaves
-from apitest.errors import UsageError
-from apitest.host import HostTensor
+from apitest.cases.case import Case
+from apitest.cases.step import Overlap, Step
+from apitest.cases.values import Values, map_items
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome, Output
+from apitest.core.roles import REFERENCE
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Outcome
 from apitest.runners import device_memory
+from apitest.runners.base import OPERAND
 from apitest.runners.torch_base import TorchRunner
-from apitest.specs.toolkit import NoReference
+from apitest.specs.toolkit import Got, NoReference, is_required, nothing_required
 
 _NO_TORCH_KERNEL = re.compile(
     r"not implemented for '|[Ll]ow precision dtypes|Unsupported dtype|not supported? .*(?:Half|BFloat16)"
@@ -30,6 +33,9 @@ _WITHOUT_EFFECT = frozenset({"name", "device", "place", "pin_memory", "requires_
 
 class ReferenceRunner(TorchRunner):
     name = "torch"
+    role = "baseline"
+    blame = REFERENCE
+    makes_choices = False
 
     def __init__(self, device: str = "cpu") -> None:
         super().__init__(device)
@@ -38,7 +44,7 @@ class ReferenceRunner(TorchRunner):
                 raise UsageError("this build of torch cannot use a GPU; pass --reference-device cpu")
             torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
         self._judged: Outcome | None = None
-        self._widen = False
+        self._widen = self._is_lone_call = False
         # On a GPU torch lacks some kernels, such as those for products of integers.
         self._fallback = None if self._on_cpu else ReferenceRunner("cpu")
 
@@ -55,7 +61,7 @@ class ReferenceRunner(TorchRunner):
         return outcome
 
     def _run_here(self, case: Case, inputs: Inputs, judged: Outcome | None) -> Outcome:
-        self._judged = judged
+        self._judged, self._is_lone_call = judged, case.is_lone_call
         try:
             outcome = super().run(case, inputs)
             if outcome.failure and _NO_TORCH_KERNEL.search(outcome.failure.message):
@@ -65,44 +71,100 @@ class ReferenceRunner(TorchRunner):
         finally:
             self._judged, self._widen = None, False
 
-    def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> dict[str, Any]:
+    def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
+        overlaps = step.overlaps
+        if step.storage:
+            tensors = [values.at(step.storage), *tensors[1:]]
+        if step.plain:
+            step = step.with_plain(values.at)
+        if step.mutated:
+            tensors = [t.clone() if s.param in step.mutated else t for s, t in zip(step.slots, tensors)]
+        if self._is_lone_call or not step.spec.takes_got:
+            result = self._reference(step, tensors, self._judged.outputs if self._judged else None)
+        else:
+            result = self._follow_choice(step, tensors)
+        for slot in step.slots:
+            if step.is_written(slot):
+                new = result if slot is step.target and self.is_tensor(result) else tensors[slot.index]
+                self._write(values, [Overlap(step.operands[slot.index]), *overlaps.get(slot.index, ())], new)
+        return result
+
+    def _follow_choice(self, step: Step, tensors: list[Any]) -> Any:
+        """Paddle chose for its own operands, which differ from these by rounding, and is judged on those."""
+        choice = self._judged and self._judged.choices.get(step.name)
+        if not choice:
+            return self._reference(step, tensors, None)
+        theirs = [output for path, output in choice.items() if path.startswith(OPERAND)]
+        outputs = {path: output for path, output in choice.items() if not path.startswith(OPERAND)}
+        if is_required():
+            self._reference(
+                step, [self.to_torch(t).clone() for t in theirs if type(t) is HostTensor], outputs
+            )
+        with nothing_required():
+            return self._reference(step, tensors, outputs)
+
+    def _reference(self, step: Step, tensors: list[Any], outputs: dict[str, Output] | None) -> Any:
+        widened = (
+            any(slot.dtype is not self.dtype_of(t) for slot, t in zip(step.slots, tensors))
+            if step.spec.takes_got
+            else False
+        )
         narrow = {_WIDER[t.dtype]: t.dtype for t in tensors if t.dtype in _WIDER} if self._widen else {}
+        given = tensors
         if narrow:
             narrow = {wide: dtype for wide, dtype in narrow.items() if all(t.dtype != wide for t in tensors)}
-            tensors = [tensor.to(_WIDER.get(tensor.dtype, tensor.dtype)) for tensor in tensors]
-        if case.mutated:
-            tensors = [t.clone() if s.param in case.mutated else t for s, t in zip(case.slots, tensors)]
-        args, kwargs = self.arguments(case, inputs, tensors)
-        assert case.spec.reference
+            given = [tensor.to(_WIDER.get(tensor.dtype, tensor.dtype)) for tensor in tensors]
+        args, kwargs = self.arguments(
+            step, given, self._got(outputs, widened) if step.spec.takes_got else None
+        )
+        assert step.spec.reference
         with nullcontext() if self._on_cpu else self.device:
-            results = self.results(case, case.spec.reference(*args, **kwargs), tensors)
-        if narrow:
-            results = map_leaves(
-                lambda out: out.to(narrow.get(out.dtype, out.dtype)) if self.is_tensor(out) else out, results
-            )
-        return results
+            result = step.spec.reference(*args, **kwargs)
+        if given is tensors:
+            return result
+
+        def narrowed(path: Any, out: Any) -> Any:
+            return out.to(narrow.get(out.dtype, out.dtype)) if self.is_tensor(out) else out
+
+        # The caller reads updated arguments from its own list.
+        tensors[:] = [
+            narrowed((), new) if s.param in step.mutated else old
+            for s, old, new in zip(step.slots, tensors, given)
+        ]
+        return map_items(narrowed, result)
+
+    def _write(self, values: Values, overlaps: list[Overlap], new: Any) -> None:
+        """References write to nothing, so each value that dygraph would see change is replaced."""
+        for ref, theirs, ours in overlaps:
+            if theirs is None or ours is None:
+                values.put(ref, new)
+                continue
+            old = values.at(ref)
+            positions, taken = (torch.from_numpy(index).to(self.device) for index in (theirs, ours))
+            written = old.reshape(-1).index_put((positions,), new.reshape(-1)[taken].to(old.dtype))
+            values.put(ref, written.reshape(old.shape))
 
     def changed_inputs(self, case: Case, inputs: Inputs, tensors: list[Any]) -> list[str]:
         if written := [slot.name for slot, tensor in zip(case.slots, tensors) if tensor._version]:
             raise RuntimeError(f"the reference wrote to its input {written[0]}")
         return []
 
-    def arguments(self, case: Case, inputs: Inputs, tensors: list[Any]) -> tuple[list[Any], dict[str, Any]]:
-        signature, defaults = case.spec.signature, case.api.signature.defaults
+    def arguments(self, step: Step, tensors: list[Any], got: Got = None) -> tuple[list[Any], dict[str, Any]]:
+        signature, defaults = step.spec.signature, step.api.signature.defaults
         if signature is None:
-            raise NoReference(f"{case.api.name} has no reference")
+            raise NoReference(f"{step.api.name} has no reference")
         kwargs = {}
-        for name, value in case.arguments.items():
+        for name, value in step.arguments.items():
             if name in signature.names or (signature.takes_any_keyword and name not in _WITHOUT_EFFECT):
-                kwargs[name] = self.argument(name, value, inputs.tensors, tensors)
+                kwargs[name] = self.argument(name, value, tensors)
             elif name in _WITHOUT_EFFECT or (name in defaults and value == defaults[name]):
                 continue
-            elif name in case.api.signature.names or case.api.signature.takes_any_keyword:
-                raise NoReference(f"the call sets {name}, which the reference of {case.api.name} ignores")
+            elif name in step.api.signature.names or step.api.signature.takes_any_keyword:
+                raise NoReference(f"the call sets {name}, which the reference of {step.api.name} ignores")
             else:
-                raise TypeError(f"{case.api.name} has no parameter {name}")
-        if case.spec.takes_got:
-            kwargs["got"] = self._got(case, inputs)
+                raise TypeError(f"{step.api.name} has no parameter {name}")
+        if step.spec.takes_got:
+            kwargs["got"] = got
         if signature.rest is None:
             return [], kwargs
         leading = [
@@ -110,15 +172,14 @@ class ReferenceRunner(TorchRunner):
         ]
         return [*leading, *kwargs.pop(signature.rest, ())], kwargs
 
-    def _got(self, case: Case, inputs: Inputs) -> list[Any] | None:
-        if self._judged is None or self._judged.outputs is None:
+    def _got(self, outputs: dict[str, Output] | None, widened: bool) -> Got:
+        if outputs is None:
             return None
-        widened = any(slot.dtype is not tensor.dtype for slot, tensor in zip(case.slots, inputs.tensors))
         got = [
             self.to_torch(output.widened() if widened else output).clone()
             if type(output) is HostTensor
             else None
-            for output in self._judged.outputs.values()
+            for output in outputs.values()
         ]
         return [
             out.to(_WIDER.get(out.dtype, out.dtype)) if self._widen and out is not None else out

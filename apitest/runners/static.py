@@ -13,10 +13,14 @@ import paddle
 from paddle.base import core
 from paddle.jit import dy2static
 
-from apitest.case import Case
-from apitest.errors import UsageError
+from apitest.cases.case import Case
+from apitest.cases.step import Step
+from apitest.cases.values import Values
+from apitest.config.program import Ref
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Failure, Outcome
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Failure, Outcome
+from apitest.runners.base import AFTER_THE_CALL, Results
 from apitest.runners.dygraph import DygraphRunner
 
 try:
@@ -31,6 +35,7 @@ AS_UNDER_CINN = ("FLAGS_prim_enable_dynamic", "FLAGS_enable_pir_in_executor_trac
 # Python demands a plain number of these, so to_static rewrites the builtins that call them.
 _REWRITTEN = {
     "__len__": dy2static.Len,
+    "shape": dy2static.Shape,
     **dict.fromkeys(("__bool__", "__nonzero__"), lambda x: dy2static.AsDtype(x, "bool")),
     **dict.fromkeys(("__int__", "__long__"), lambda x: dy2static.AsDtype(x, "int")),
     "__float__": lambda x: dy2static.AsDtype(x, "float"),
@@ -40,6 +45,7 @@ _DYGRAPH_ONLY = re.compile(
     r"|only can be called by `\S+` in dynamic graph|only (?:supported|run|works?) in dynamic"
     r"|do not have '\S+' interface for pir graph mode"
     r"|(?:only|not) support(?:s|ed)? (?:in )?(?:dygraph|static)"
+    r"|is a viewed Tensor in dygraph"
     # An in-place API stands for its plain twin in a graph, and some have none.
     r"|module 'paddle\.tensor\.\w+' has no attribute",
     re.IGNORECASE,
@@ -60,8 +66,6 @@ class StaticRunner(DygraphRunner):
             raise UsageError("FLAGS_use_cinn would turn CINN on in a run that is to be without it: unset it.")
         self.backend = backend
         self._method = ""
-        # That check reads freed programs, and now and then kills a long-lived process.
-        os.environ["stride_in_no_check_dy2st_diff"] = "1"  # noqa: SIM112
         # Otherwise to_static buries the cause of an error under a listing of our own source.
         os.environ["TRANSLATOR_DISABLE_NEW_ERROR"] = "1"
 
@@ -69,32 +73,27 @@ class StaticRunner(DygraphRunner):
         if any(tensor.sparse for tensor in inputs.tensors):
             message = "to_static declares every input dense, so it cannot take a sparse tensor"
             return Outcome(self.name, failure=Failure("static forward", "unsupported", message))
-        self._method = case.api.method or ""
+        # Paddle's check for writes through a view concerns only programs of several calls.
+        os.environ["stride_in_no_check_dy2st_diff"] = str(int(case.is_lone_call))  # noqa: SIM112
         # Paddle records the Python stack of each op that it builds, which is only our own code.
         no_stacks = patch.object(sys, "tracebacklimit", 0, create=True)
         with _leaving_nothing_behind(), _decomposing(self.backend == "prim"), no_stacks:
             return super().run(case, inputs)
 
-    def execute(self, case: Case, tensors: list[Any], outcome: Outcome) -> dict[str, Any]:
-        results: dict[str, Any] = {}
+    def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
+        results: Results = {}
+        # A static in-place API returns the new value, and by design leaves its argument alone.
+        self._by_argument = False
 
         # A fresh function, since programs are cached by a hash that confuses -1 with -2. Paddle never
         # rewrites the source of its own APIs, so rewriting this one would only leave files behind.
         @paddle.jit.not_to_static
         def trace(values: list[Any]) -> list[Any]:
-            arguments = self.writable(case, list(values))
-            returned = self.call(case, arguments)
-            # An update either makes a new value, or is written straight into the caller's tensor.
-            arguments = [
-                tensor
-                if (latest := dy2static.Ld(argument)) is value and slot.param in case.mutated
-                else latest
-                for slot, tensor, value, argument in zip(case.slots, tensors, values, arguments)
-            ]
-            # A static in-place API returns the new value, and by design leaves its argument alone.
-            if case.target and not self.is_tensor(returned):
-                returned = arguments[case.target.index]
-            results.update(self.results(case, returned, arguments))
+            results.update(self.compute(case, inputs, self.writable(case, list(values))))
+            for slot in case.state:
+                # An update either makes a new value, or is written straight into the caller's tensor.
+                if results[slot.name + AFTER_THE_CALL] is values[slot.index]:
+                    results[slot.name + AFTER_THE_CALL] = tensors[slot.index]
             return [result for result in results.values() if isinstance(result, paddle.pir.Value)]
 
         function = paddle.jit.to_static(
@@ -118,10 +117,21 @@ class StaticRunner(DygraphRunner):
     def is_tensor(self, value: Any) -> bool:
         return isinstance(value, paddle.Tensor | paddle.pir.Value)
 
-    def function(self, case: Case) -> Any:
-        method = case.api.method
+    def read(self, values: Values, ref: Ref) -> Any:
+        """As to_static rewrites each use of a name: an assignment to a subscript makes a new value."""
+        value = values.at(ref)
+        return dy2static.Ld(value) if isinstance(value, paddle.pir.Value) else value
+
+    def copied(self, tensor: Any) -> Any:
+        copy = paddle.assign(tensor)
+        copy.stop_gradient = True
+        return copy
+
+    def function(self, step: Step) -> Any:
+        method = step.api.method
+        self._method = method or ""
         if method is None:
-            return super().function(case)
+            return super().function(step)
         if method in _REWRITTEN:
             return _REWRITTEN[method]
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import paddle
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.cases.values import Values
+from apitest.core.outcome import Failure, Outcome
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Failure, Outcome
+from apitest.runners.base import Results
 from apitest.runners.static import StaticRunner
 
 _CHOICES: dict[str, Callable[[Slot, int], bool]] = {
@@ -21,7 +23,7 @@ _CHOICES: dict[str, Callable[[Slot, int], bool]] = {
 
 
 def _shapes(case: Case, is_symbolic: Callable[[Slot, int], bool]) -> tuple[tuple[int, ...], ...]:
-    if case.api.method == "shape":
+    if case.is_lone_call and case.step.api.method == "shape":
         # It reports an unknown size as -1, by design.
         return tuple(slot.shape for slot in case.slots)
     # Sizes 0 and 1 decide broadcasting and squeezing, and a tensor that stands for a list has a set length.
@@ -64,6 +66,6 @@ class SymbolicRunner(StaticRunner):
         ]
         return [specs] if specs else None
 
-    def results(self, case: Case, returned: Any, tensors: list[Any]) -> dict[str, Any]:
+    def results(self, case: Case, values: Values) -> Results:
         self._traced = True
-        return super().results(case, returned, tensors)
+        return super().results(case, values)

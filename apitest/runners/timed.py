@@ -7,11 +7,15 @@ from typing import Any
 import paddle
 import torch
 
-from apitest.case import Case
-from apitest.host import HostTensor
+from apitest.cases.case import Case
+from apitest.cases.step import Step
+from apitest.cases.values import Values
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
+from apitest.runners.base import Results
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
+from apitest.specs.toolkit import Got
 
 
 class Stopwatch:
@@ -42,9 +46,15 @@ class _Timing:
 
     watch: Stopwatch
 
-    def results(self, case: Case, returned: Any, tensors: list[Any]) -> dict[str, Any]:
+    _first: str | None = None
+
+    def compute(self, case: Case, inputs: Inputs, tensors: list[Any]) -> Results:
+        self._first = case.steps[0].name
+        return super().compute(case, inputs, tensors)  # type: ignore[misc]
+
+    def results(self, case: Case, values: Values) -> Results:
         self.watch.stop("forward")
-        return super().results(case, returned, tensors)  # type: ignore[misc]
+        return super().results(case, values)  # type: ignore[misc]
 
     def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
         gradients = super().backward(outputs, leaves)  # type: ignore[misc]
@@ -58,9 +68,10 @@ class TimedDygraph(_Timing, DygraphRunner):
         super().__init__(device, amp)
         self.watch = Stopwatch(None if device == "cpu" else paddle.device.synchronize)
 
-    def function(self, case: Case) -> Any:
-        self.watch.start()
-        return case.api.function
+    def function(self, step: Step) -> Any:
+        if step.name == self._first:
+            self.watch.start()
+        return super().function(step)
 
     def raise_pending_device_error(self) -> None:
         # Paddle's check allocates and frees device memory, which takes longer than a small kernel.
@@ -79,9 +90,10 @@ class TimedReference(_Timing, ReferenceRunner):
         self.watch = Stopwatch(None if device == "cpu" else torch.cuda.synchronize)
         self._fallback = None  # The CPU's time must not pass for the GPU's.
 
-    def arguments(self, case: Case, inputs: Inputs, tensors: list[Any]) -> tuple[list[Any], dict[str, Any]]:
-        arguments = super().arguments(case, inputs, tensors)
-        self.watch.start()
+    def arguments(self, step: Step, tensors: list[Any], got: Got = None) -> tuple[list[Any], dict[str, Any]]:
+        arguments = super().arguments(step, tensors, got)
+        if step.name == self._first:
+            self.watch.start()
         return arguments
 
     def to_torch(self, tensor: HostTensor) -> Any:

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 
 from apitest.config.call import DtypeArg, Place, map_leaves
-from apitest.dtypes import DTYPES
-from apitest.host import HostTensor
+from apitest.core.dtypes import DTYPES, DType
+from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.runners.base import FrameworkRunner
 
@@ -43,6 +43,18 @@ class TorchRunner(FrameworkRunner):
             tensor = tensor.detach().contiguous()
         return HostTensor(tensor.numpy(force=True), dtype)
 
+    def dtype_of(self, tensor: Any) -> DType:
+        return _OUR_DTYPES[tensor.dtype]
+
+    def cast(self, tensor: Any, dtype: DType) -> Any:
+        return tensor.to(TORCH_DTYPES[dtype.name])
+
+    def constant(self, tensor: HostTensor) -> Any:
+        return self.to_torch(tensor)
+
+    def needs_gradient(self, tensor: Any) -> bool:
+        return tensor.requires_grad
+
     def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
         flowing = [(out, gradient) for out, gradient in outputs if out.requires_grad]
         if not flowing:
@@ -54,7 +66,7 @@ class TorchRunner(FrameworkRunner):
             roots, gradients, False, False, tuple(leaves), True, accumulate_grad=False
         )
 
-    def argument(self, name: str, value: Any, inputs: list[HostTensor], tensors: list[Any]) -> Any:
+    def argument(self, name: str, value: Any, tensors: list[Any]) -> Any:
         """One bound argument, with torch's tensors and dtypes, and Python values for plain tensors."""
 
         def convert(leaf: Any) -> Any:
@@ -62,7 +74,7 @@ class TorchRunner(FrameworkRunner):
             if kind is Slot:
                 if not leaf.domain.plain:
                     return tensors[leaf.index]
-                flat = inputs[leaf.index].values.reshape(-1).tolist()
+                flat = tensors[leaf.index].reshape(-1).tolist()
                 is_number = len(flat) == 1 and (leaf.domain.plain == "number" or leaf is not value)
                 return flat[0] if is_number else flat
             if kind is DtypeArg:

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import paddle
 
-from apitest.case import Case
-from apitest.host import HostTensor, same_bits
+from apitest.cases.case import Case
+from apitest.core.outcome import Failure, Outcome
+from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Failure, Outcome
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.paddle_tensors import to_paddle, view_into
 from apitest.specs.toolkit import Violation
@@ -68,17 +69,18 @@ class ViewRunner(DygraphRunner):
     def __init__(self, layout: str, device: str = "cpu", amp: bool = False) -> None:
         super().__init__(device, amp)
         self.name = layout
-        self._written: set[int] = set()
+        self._written: frozenset[int] = frozenset()
         self._buffers: dict[int, tuple[HostTensor, np.ndarray, Any]] = {}
         """By slot: the layout, what its buffer held at first, and the buffer."""
-        self._target: Any = None
+        self._targets: dict[int, Any] = {}
+        """By slot, what stands for a leaf that is overwritten."""
 
     def run(self, case: Case, inputs: Inputs) -> Outcome:
-        self._written = {slot.index for slot in case.slots if case.is_written(slot)}
+        self._written = case.written
         try:
             return super().run(case, inputs)
         finally:
-            self._buffers, self._target = {}, None
+            self._buffers, self._targets = {}, {}
 
     def _laid_out(self, tensor: HostTensor) -> HostTensor:
         strides, offset = LAYOUTS[self.name](tensor.values.shape)
@@ -104,13 +106,12 @@ class ViewRunner(DygraphRunner):
         return view
 
     def writable(self, case: Case, tensors: list[Any]) -> list[Any]:
-        if not case.target or case.target.index not in self._buffers:
-            return super().writable(case, tensors)
-        layout, _, buffer = self._buffers[case.target.index]
-        self._target = leaf = tensors[case.target.index]
-        if not leaf.stop_gradient:
-            self._target = _Aliased.apply(leaf, lambda: view_into(buffer, layout))
-        return [self._target if tensor is leaf else tensor for tensor in tensors]
+        writable = super().writable(case, tensors)
+        for index, (layout, _, buffer) in self._buffers.items():
+            if writable[index] is not tensors[index]:
+                alias = _Aliased.apply(tensors[index], partial(view_into, buffer, layout))
+                writable[index] = self._targets[index] = alias
+        return writable
 
     def upstream_for(self, output: Any, gradient: HostTensor) -> Any:
         if has_layout(gradient) and not output.is_sparse():
@@ -130,7 +131,7 @@ class ViewRunner(DygraphRunner):
     def changed_inputs(self, case: Case, inputs: Inputs, tensors: list[Any]) -> list[str]:
         for index, (layout, before, buffer) in self._buffers.items():
             slot, after = case.slots[index], self.download(buffer).values.copy()
-            passed = self._target if slot is case.target else tensors[index]
+            passed = self._targets.get(index, tensors[index])
             if index in self._written and not passed._is_shared_buffer_with(buffer):
                 self._require_written_through(slot, layout, after, self.download(passed))
             layout.view_of(after)[...] = layout.view_of(before)

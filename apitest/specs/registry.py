@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.inputs.draw import Domain
 from apitest.inputs.generate import AdjustUpstream
 from apitest.specs.signature import Signature
@@ -43,6 +43,8 @@ class Spec:
     """Rewrites an overload's arguments into the main signature's. Paddle still gets the line as written."""
     own_signature: bool = False
     """Bind calls to the reference's signature: Paddle's is overloaded, or says too little."""
+    reads_storage: bool = False
+    """Given a view as its first argument, it reads the memory behind the view. So does the reference."""
 
     @cached_property
     def signature(self) -> Signature | None:
@@ -79,7 +81,7 @@ def api(*names: str, **declared: Any) -> Callable[[Reference], Reference]:
 
 @cache
 def _load_families() -> None:
-    package = importlib.import_module("apitest.specs.families")
+    package = importlib.import_module("apitest.specs")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)
 

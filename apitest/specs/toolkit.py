@@ -58,6 +58,10 @@ def require(holds: Any, message: str) -> None:
         raise Violation(message)
 
 
+def is_required() -> bool:
+    return _requiring.get()
+
+
 @contextmanager
 def nothing_required() -> Iterator[None]:
     """For runs on altered inputs, to which Paddle's outputs no longer belong."""

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from apitest.config.files import Line
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import Result
 from apitest.settings import Settings
 from apitest.sweep import node
-from apitest.sweep.devices import default_device
 from apitest.sweep.manifest import FILE_SETTINGS, files_of, read_file, version_differences
-from apitest.sweep.records import Result
-from apitest.sweep.resources import Resources
+from apitest.workers.devices import default_device
+from apitest.workers.resources import Resources
 
 LEASE_SECONDS = 20.0
 _CONNECT_SECONDS = 10.0

@@ -2,8 +2,8 @@
 
 from textwrap import indent
 
+from apitest.core.records import Record
 from apitest.settings import Settings
-from apitest.sweep.records import Record
 from apitest.sweep.replay import replay_command
 
 _LONGEST_CONFIG = 50_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from apitest.settings import Settings
-from apitest.sweep.resources import Resources
+from apitest.workers.resources import Resources
 
 
 @dataclass(frozen=True)

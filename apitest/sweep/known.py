@@ -5,15 +5,17 @@ from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from typing import Any
 
-from apitest.config.call import DtypeArg, TensorSpec, find
+from apitest.config.call import DtypeArg, find
+from apitest.config.names import apis_of, names_api
 from apitest.config.parser import ParseError, parse
-from apitest.dtypes import DTYPES
-from apitest.errors import UsageError
+from apitest.core.dtypes import DTYPES
+from apitest.core.errors import UsageError
+from apitest.core.records import Record, Result
+from apitest.core.verdict import FAILING
+from apitest.core.yaml_file import load_versioned, reject_unknown
 from apitest.modes import MODES
 from apitest.settings import Settings
-from apitest.sweep.records import Record, Result, api_of, names_api, unexcused
-from apitest.verdict import FAILING
-from apitest.yaml_file import load_versioned, reject_unknown
+from apitest.sweep.records import unexcused
 
 VERSION = 1
 _CONCERNED = frozenset((*FAILING, "known"))
@@ -48,7 +50,7 @@ class Entry:
 
     def matches(self, config: str, finding: dict[str, Any]) -> bool:
         return (
-            names_api(self.api, api_of(config))
+            any(names_api(self.api, api) for api in _suspects(config, finding))
             and all(_fits(finding[name], getattr(self, name)) for name in ("category", "profile", "symptom"))
             # `stage: backward` stands for every runner's backward, and `stage: static` for both its passes.
             and any(_fits(stage, self.stage) for stage in (finding["stage"], *finding["stage"].split()))
@@ -58,18 +60,23 @@ class Entry:
         )
 
 
+def _suspects(config: str, finding: dict[str, Any]) -> tuple[str, ...]:
+    """The API of the call that the finding names, or else each API of the line."""
+    return (finding["call"]["api"],) if "call" in finding else apis_of(config)
+
+
 def _fits(value: str, patterns: tuple[str, ...]) -> bool:
     return not patterns or any(fnmatchcase(value, pattern) for pattern in patterns)
 
 
 def _dtypes(config: str) -> set[str]:
     try:
-        call = parse(config)
+        program = parse(config)
     except ParseError:
         return set()
-    arguments = call.args, call.kwargs
+    arguments = [(call.args, call.kwargs) for call in program.calls().values()]
     named = {dtype.name for dtype in find(DtypeArg, arguments)} | (set(find(str, arguments)) & set(DTYPES))
-    return {tensor.dtype for tensor in find(TensorSpec, arguments)} | named
+    return {tensor.dtype for tensor in program.tensors()} | named
 
 
 def _field(name: str, value: Any, where: str) -> Any:
@@ -119,11 +126,14 @@ class KnownFailures:
 
     def reasons(self, record: Record) -> list[str]:
         """Why the record is excused; nothing unless every one of its failing findings is."""
-        config, api = record["config"], api_of(record["config"])
-        if api not in self._by_api:
-            self._by_api[api] = [entry for entry in self._entries if names_api(entry.api, api)]
+        config = record["config"]
+        apis = apis_of(config)
+        for api in apis:
+            if api not in self._by_api:
+                self._by_api[api] = [entry for entry in self._entries if names_api(entry.api, api)]
+        entries = dict.fromkeys(entry for api in apis for entry in self._by_api[api])
         matches = [
-            [entry for entry in self._by_api[api] if entry.matches(config, finding)]
+            [entry for entry in entries if entry.matches(config, finding)]
             for finding in record.get("findings", ())
             if finding["category"] in FAILING
         ]

@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from apitest.config.files import Line, read_lines
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import RESULTS, Result
+from apitest.core.verdict import CATEGORIES, FAILING
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
 from apitest.sweep.manifest import MANIFEST, Manifest, read_manifest
-from apitest.sweep.records import RESULTS, Result, read_results
+from apitest.sweep.records import read_results
 from apitest.sweep.tally import UNCONFIRMED, Tally
-from apitest.verdict import CATEGORIES, FAILING
 
 CHECKPOINT = "checkpoint.txt"
 FAILURES = "failures.log"

@@ -6,8 +6,8 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from apitest.errors import UsageError
-from apitest.json_file import read_versioned
+from apitest.core.errors import UsageError
+from apitest.core.json_file import read_versioned
 from apitest.settings import Settings
 
 MANIFEST = "run.json"

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import Result
+from apitest.core.verdict import GRAVITY
 from apitest.sweep.logdir import LogDirectory
 from apitest.sweep.manifest import MANIFEST, SELECTION, Manifest, differences, read_manifest, settings_of
 from apitest.sweep.plan import fingerprint
 from apitest.sweep.progress import PROGRESS
-from apitest.sweep.records import Result, read_results
+from apitest.sweep.records import read_results
 from apitest.sweep.status import read_progress
 from apitest.sweep.tally import Tally
-from apitest.verdict import GRAVITY
 
 
 def merge(out: Path, directories: list[Path]) -> tuple[Tally, list[str]]:

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from apitest.config.files import Line
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import Result
 from apitest.settings import Settings
 from apitest.sweep.pool import Pool
-from apitest.sweep.records import Result
-from apitest.sweep.resources import Resources
+from apitest.workers.resources import Resources
 
 _REPLY_SECONDS = 0.2
 _DASK_TRIM_THRESHOLD = "65536"

@@ -4,8 +4,8 @@ import shlex
 from dataclasses import fields
 from functools import lru_cache
 
+from apitest.core.records import Record
 from apitest.settings import Settings
-from apitest.sweep.records import Record
 
 _DEFAULTS = {field.name: field.default for field in fields(Settings)}
 # Linux takes no single argument above 128 KiB.

@@ -6,10 +6,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from apitest.core.records import RESULTS
 from apitest.sweep.logdir import is_in_use
 from apitest.sweep.manifest import read_manifest, settings_of
 from apitest.sweep.progress import PROGRESS, progress_line
-from apitest.sweep.records import RESULTS, read_results
+from apitest.sweep.records import read_results
 from apitest.sweep.tally import category_table, count_failures
 
 

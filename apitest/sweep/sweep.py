@@ -9,17 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from apitest.config.files import Line, expand, read_lines
-from apitest.errors import UsageError
+from apitest.config.names import apis_of, names_api
+from apitest.core.errors import UsageError
+from apitest.core.records import RESULTS, Result
+from apitest.core.verdict import Finding, Verdict
 from apitest.sweep.job import Job
-from apitest.sweep.launcher import Launcher
 from apitest.sweep.logdir import LogDirectory, fresh_directory
 from apitest.sweep.manifest import MANIFEST, SELECTION, Manifest, differences, digest, new_manifest
 from apitest.sweep.plan import Plan, fingerprint
 from apitest.sweep.pool import Pool
 from apitest.sweep.progress import Progress
-from apitest.sweep.records import RESULTS, Result, api_of, names_api, read_results, unexcused
+from apitest.sweep.records import read_results, unexcused
 from apitest.sweep.tally import Tally
-from apitest.verdict import Finding, Verdict
+from apitest.workers.launcher import Launcher
 
 if TYPE_CHECKING:
     from apitest.sweep.cluster import Cluster
@@ -42,7 +44,7 @@ class Sweep:
     def __init__(self, job: Job, launcher: Launcher | None = None) -> None:
         """Pass a `launcher` that was made early, and the frameworks will have been loading since then."""
         self._job, self._launcher = job, launcher
-        self._selected_apis: dict[str, bool] = {}
+        self._selected_apis: dict[tuple[str, ...], bool] = {}
         self._known: KnownFailures | None = None
         self._notices: list[str] = []
         self._progress: Progress | None = None
@@ -93,11 +95,12 @@ class Sweep:
             print(notice, file=sys.stderr)
 
     def _is_selected(self, config: str) -> bool:
-        job, api = self._job, api_of(config)
-        if api not in self._selected_apis:
-            included = not job.include or names_api(job.include, api)
-            self._selected_apis[api] = included and not names_api(job.exclude, api)
-        return self._selected_apis[api]
+        """A program is included for any one of its calls, and excluded for any one."""
+        job, apis = self._job, apis_of(config)
+        if apis not in self._selected_apis:
+            included = not job.include or any(names_api(job.include, api) for api in apis)
+            self._selected_apis[apis] = included and not any(names_api(job.exclude, api) for api in apis)
+        return self._selected_apis[apis]
 
     def _log_path(self, pool: "Pool | Cluster") -> Path:
         job = self._job

@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from apitest.config.names import apis_of, blamed_api
+from apitest.core.records import Result
+from apitest.core.verdict import CATEGORIES, FAILING
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
-from apitest.sweep.records import Result, api_of
-from apitest.verdict import CATEGORIES, FAILING
 
 FEW = 10
 _WORST_APIS = 10
@@ -49,11 +50,13 @@ class Tally:
     def add(self, results: list[Result]) -> None:
         self._first += results[: FEW - len(self._first)]
         self.categories.update([result.category for result in results])
-        self.apis.update([api_of(result.config) for result in results if result.category != "config_parse"])
-        for config, category, encoded in results:
-            if category in _FAILING and category != "config_parse":
-                self._failures_by_api[api_of(config)][category] += 1
-            self._unconfirmed += UNCONFIRMED in encoded
+        self.apis.update(
+            [api for r in results if r.category != "config_parse" for api in _each_api(r.config)]
+        )
+        for result in results:
+            if result.category in _FAILING and result.category != "config_parse":
+                self._failures_by_api[_blamed_api(result)][result.category] += 1
+            self._unconfirmed += UNCONFIRMED in result.encoded
         if self.settings.mode == "cinn_vs_dygraph":
             self._compiled += sum(bool(_COMPILED.search(result.encoded)) for result in results)
 
@@ -80,3 +83,13 @@ class Tally:
             yield f"  {api:<{width}}  {failures.total():,} of {self.apis[api]:,} failed: {kinds}"
         if len(ranked) > _WORST_APIS:
             yield f"  and {len(ranked) - _WORST_APIS:,} more"
+
+
+def _each_api(config: str) -> Iterable[str]:
+    apis = apis_of(config)
+    return apis if len(apis) == 1 else set(apis)
+
+
+def _blamed_api(result: Result) -> str:
+    apis = apis_of(result.config)
+    return apis[0] if len(apis) == 1 else blamed_api(result.record())

@@ -4,9 +4,11 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from apitest.dtypes import DTYPES
-from apitest.sweep.records import Record, api_of
-from apitest.verdict import FAILING
+from apitest.config.names import blamed_api
+from apitest.core.dtypes import DTYPES
+from apitest.core.records import Record
+from apitest.core.verdict import FAILING
+from apitest.sweep.migration import upgraded
 
 Found = dict[str, Any]
 """A finding, as a record holds it."""
@@ -45,7 +47,6 @@ _PARTICULARS = re.compile(
     r"|(?<=[a-z_])\d+\b"
 )
 _LISTS = re.compile(r"\[[#, ]*\]|\([#, ]*\)|#(?:, ?#)+")
-_OFF_BY = re.compile(r"at \[.*?\]: \S+ \S+, \S+ (\S+?)[ ;].*?off by (\S+),")
 _NATIVE_FRAME = re.compile(r"^\d+ +(?:[\w:*&]+ )*([\w:~]+)[<(]", re.M)
 # Memory that a kernel has corrupted brings down whoever frees or allocates next.
 _BYSTANDER = re.compile(r"^std::|~|[Aa]lloc")
@@ -79,21 +80,21 @@ def operation_of(api: str) -> str:
 
 def failing_findings(record: Record) -> list[Found]:
     """Gravest first."""
-    return [found for found in record.get("findings", ()) if found["category"] in _FAILING]
+    return [upgraded(found) for found in record.get("findings", ()) if found["category"] in _FAILING]
 
 
 def cause_of(record: Record, found: Found) -> Cause:
     category, symptom, profile = found["category"], found["symptom"], found["profile"]
     detail = ""
     if symptom in WRONG_VALUES:
-        symptom = "precision" if symptom == "value" and _is_slight(found["message"]) else "value"
+        symptom = "precision" if symptom == "value" and _is_slight(found) else "value"
     elif symptom.startswith("SIG"):
         # Corrupted memory ends in any of these, by chance.
         symptom = "memory" if symptom in _BAD_MEMORY else symptom
         detail = next(iter(native_frames(record)), "")
     elif "differing" not in found["figures"] and symptom not in (UNRECORDED, "unrepeatable"):
         detail = without_particulars(found["message"])
-    operation = "unreadable lines" if category == "config_parse" else operation_of(api_of(record["config"]))
+    operation = "unreadable lines" if category == "config_parse" else operation_of(blamed_api(record, found))
     # Time runs out under whichever profile happens to be running.
     values = "" if category == "timeout" else _KIND_OF_PROFILE.get(profile, profile.replace("_", " "))
     return Cause(operation, category, found["stage"], symptom, values, detail)
@@ -116,13 +117,10 @@ def without_particulars(message: str) -> str:
     return " ".join(_LISTS.sub(PLACEHOLDER, _PARTICULARS.sub(PLACEHOLDER, line[:400])).split())[:200]
 
 
-def _is_slight(message: str) -> bool:
+def _is_slight(found: Found) -> bool:
     """Whether the worst element has lost some digits, rather than being another number altogether."""
-    worst = _OFF_BY.search(message)
-    try:
-        return worst is not None and float(worst[2]) < _SLIGHT * abs(complex(worst[1]))
-    except ValueError:
-        return False
+    relative = found.get("error", {}).get("relative")
+    return isinstance(relative, float) and relative < _SLIGHT
 
 
 def headline(cause: Cause) -> str:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
-from apitest.sweep.records import Result, api_of, unexcused
+from apitest.config.names import api_of
+from apitest.core.records import Result
+from apitest.core.verdict import FAILING, GRAVITY
+from apitest.sweep.records import unexcused
 from apitest.triage.causes import UNRECORDED, Cause, causes_of, headline, operation_of
 from apitest.triage.logs import Run, failure_record
-from apitest.verdict import FAILING, GRAVITY
 
 KINDS = ("new", "fixed", "changed", "missing")
 _FAILING = frozenset((*FAILING, "known"))

@@ -2,24 +2,22 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
-from apitest.case import Case
-from apitest.checker import Checker
-from apitest.compare.describe import label, worst_first
+from apitest.cases.case import Case
+from apitest.compare.describe import worst_first
 from apitest.compare.dispute import Dispute
-from apitest.compare.outcomes import Comparison, Sides
-from apitest.compare.tolerance import Override, Overrides, rounding
-from apitest.errors import UsageError
-from apitest.host import HostTensor
+from apitest.compare.proof import Proof
+from apitest.compare.tolerance import Override, rounding
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome, Output
+from apitest.core.tensors import HostTensor
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
-from apitest.outcome import Outcome, Output
+from apitest.modes.checker import Checker
 from apitest.settings import Settings
 from apitest.triage.causes import Found
-from apitest.verdict import Verdict
 
 _MOST_ROOM = 8
 
@@ -61,7 +59,7 @@ def gather(config: str, found: Found, settings: Settings) -> Evidence:
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         backend = getattr(getattr(checker.mode, "subject", None), "backend", None)
-        in_dygraph = found["stage"].startswith("dygraph") or "dygraph changed its" in found["message"]
+        in_dygraph = found["stage"].startswith("dygraph") or found.get("role") == "baseline"
         evidence = Evidence(case, case.source.draw(found["profile"]), None if in_dygraph else backend)
         if found["stage"].startswith("compare") and found["symptom"] != "input-changed":
             _compare_again(evidence, found, checker)
@@ -69,35 +67,23 @@ def gather(config: str, found: Found, settings: Settings) -> Evidence:
 
 
 def _compare_again(evidence: Evidence, found: Found, checker: Checker) -> None:
-    override = Overrides(checker.settings).of(evidence.case.api.name)
-    disputes: list[Dispute] = []
-
-    def compare(case: Case, inputs: Inputs, verdict: Verdict, sides: Sides, *rest: Any, **more: Any) -> None:
-        comparison = Comparison(case, inputs, sides, override, verdict)
-        comparison.run(*rest, **more)
-        if evidence.actual is None:
-            evidence.actual, evidence.expected = rest[:2]
-            disputes.extend(comparison.unexplained())
-
-    with patch.object(checker.mode, "compare", compare):
-        checker.mode.check(evidence.case, evidence.inputs, Verdict(""))
-    if tensor := found["figures"].get("tensor"):
-        wanted = [dispute for dispute in disputes if label(dispute.name, dispute.is_gradient) == tensor]
-        evidence.expectation = _within_tolerance(wanted[0], override) if wanted else None
-    elif evidence.actual and evidence.expected:
-        evidence.expectation = _of_form(evidence.actual, evidence.expected, found["message"])
-    if evidence.expectation is None:
+    verdict = Verdict("")
+    checker.examine(evidence.case, evidence.inputs, verdict)
+    wanted = found["stage"], found.get("tensor")
+    finding = next((f for f in verdict.findings if f.proof and (f.stage, f.tensor) == wanted), None)
+    if finding is None:
         raise UsageError("The failure did not happen again on the same inputs, so no script can show it.")
-
-
-def _of_form(actual: Outcome, expected: Outcome, message: str) -> Expectation | None:
-    for is_gradient, results in ((False, expected.outputs), (True, expected.gradients)):
-        for name, value in (results or {}).items():
-            if value is not None and f"{label(name, is_gradient)}: " in message.partition(" is ")[0]:
-                return Expectation(name, is_gradient, value)
-    return (
-        Expectation("out", False, "") if list(actual.outputs or ()) != list(expected.outputs or ()) else None
-    )
+    proof: Proof = finding.proof
+    evidence.actual, evidence.expected = proof.actual, proof.expected
+    if proof.dispute:
+        evidence.expectation = _within_tolerance(proof.dispute, proof.override)
+    elif finding.tensor is None:
+        evidence.expectation = Expectation("out", False, "")
+    else:
+        results = proof.expected.gradients if finding.gradient else proof.expected.outputs
+        evidence.expectation = Expectation(
+            finding.tensor, finding.gradient, (results or {})[finding.tensor] or ""
+        )
 
 
 def _within_tolerance(dispute: Dispute, override: Override | None) -> Expectation:

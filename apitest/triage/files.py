@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 
 
 @contextmanager

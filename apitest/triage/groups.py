@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from apitest.config.names import api_of, blamed_api
 from apitest.config.parser import ParseError, parse
-from apitest.sweep.records import Record, Result, api_of
+from apitest.core.records import Record, Result
+from apitest.core.verdict import FAILING, GRAVITY
 from apitest.triage.causes import Cause, Found, cause_of, failing_findings, headline, operation_of
 from apitest.triage.contrast import Example, contrast, example_of
 from apitest.triage.logs import Run, failure_record
-from apitest.verdict import FAILING, GRAVITY
 
 T = TypeVar("T")
 _EdgeFailures = dict[tuple[str, frozenset[Cause]], list[str]]
@@ -68,7 +69,7 @@ class Group:
 
     def add(self, result: Result, causes: list[Cause], findings: list[Found]) -> None:
         self.results.append(result)
-        self.apis[api_of(result.config)] += 1
+        self.apis[blamed_api({"config": result.config}, findings[0])] += 1
         for cause, found in zip(causes, findings):
             self.findings[cause, found["symptom"], found["profile"]] += 1
 
@@ -209,7 +210,7 @@ class _Explainer:
     def _example(self, config: str) -> Example | None:
         if config not in self._examples:
             try:
-                call = parse(config)
+                call = list(parse(config).calls().values())[-1]
                 names = self._parameters.get(call.api) or self._parameters.get(operation_of(call.api), ())
                 self._examples[config] = example_of(call, names)
             except ParseError:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from apitest.config.files import read_lines
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import RESULTS, Record, Result
+from apitest.core.verdict import ALWAYS_RECORDED, FAILING, GRAVITY, Finding, Verdict
 from apitest.settings import Settings
 from apitest.sweep.logdir import CHECKPOINT, is_in_use
 from apitest.sweep.manifest import MANIFEST, read_manifest, settings_of
-from apitest.sweep.records import RESULTS, Record, Result, read_results
+from apitest.sweep.records import read_results
 from apitest.triage.causes import UNRECORDED
-from apitest.verdict import FAILING, GRAVITY, Finding, Verdict
 
 _OLDER_NAMES = {
     "accuracy_error": "paddle_accuracy",
@@ -22,7 +23,7 @@ _OLDER_NAMES = {
     "match_error": "config_parse",
     "paddle_to_torch_failed": "config_convert",
 }
-_FINDING_TYPES = {**dict.fromkeys(Finding.__slots__, str), "figures": dict}
+_FINDING_TYPES = {**dict.fromkeys(ALWAYS_RECORDED, str), "figures": dict}
 
 
 @dataclass

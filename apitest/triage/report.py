@@ -6,10 +6,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from apitest.core.outcome import label
+from apitest.core.verdict import CATEGORIES, FAILING, GRAVITY
 from apitest.triage.exports import commands
 from apitest.triage.groups import Group, Triage, Unchecked
 from apitest.triage.text import clipped, plural, printable
-from apitest.verdict import CATEGORIES, FAILING, GRAVITY
 
 _MOST_GROUPS = 3000
 _MOST_FAMILIES = 8
@@ -72,6 +73,7 @@ def _row(found: Triage, group: Group) -> dict[str, Any]:
         "group": group,
         "message": group.finding["message"],
         "figures": figures,
+        "tensor": label(str(group.finding.get("tensor", "")), bool(group.finding.get("gradient"))),
         "map": " ".join(row for row in map(str, picture or ()) if _MAP_ROW.fullmatch(row)),
         "commands": {
             name: text for name, text in commands(found, group).items() if len(text) < 10 * _LONGEST_TEXT

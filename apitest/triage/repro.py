@@ -4,9 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from apitest.errors import UsageError
+from apitest.config.names import api_of
+from apitest.core.errors import UsageError
+from apitest.core.records import Record
 from apitest.settings import Settings
-from apitest.sweep.records import Record, api_of
 from apitest.sweep.replay import replay_command
 from apitest.triage.causes import (
     PLACEHOLDER,
@@ -60,9 +61,9 @@ def write_reproducer(
     ]
     if frames := native_frames(record):
         notes.insert(0, f"C++ frames, innermost first: {', '.join(frames[:4])}")
-    if evidence.case.spec.invoke:
+    if evidence.case.step.spec.invoke:
         notes.append("apitest wraps this API's call, and this script does not: check that it asks the same.")
-    if evidence.expectation and evidence.case.spec.takes_got:
+    if evidence.expectation and evidence.case.step.spec.takes_got:
         notes.append("This API may have several right answers; the expected one is that nearest to Paddle's.")
     write_text(path, _header(record, found, notes) + script.code(data.name, dirty_memory))
     if not script.arrays.stored:

@@ -7,7 +7,7 @@ from textwrap import indent
 
 import paddle
 
-from apitest.host import HostTensor
+from apitest.core.tensors import HostTensor
 from apitest.runners.dygraph import FULL_PRECISION
 from apitest.runners.static import AS_UNDER_CINN
 from apitest.settings import Settings
@@ -100,12 +100,12 @@ class Script:
         return lines
 
     def _call(self) -> list[str]:
-        case, method = self._case, self._case.api.method
-        renamed = {case.target.index: "out"} if case.target else {}
-        args = [literal(value, renamed) for value in case.call.args]
-        args += [f"{name}={literal(value, renamed)}" for name, value in case.call.kwargs.items()]
-        if method is None or not case.call.args:
-            call = f"{case.api.name}({', '.join(args)})"
+        case, method = self._case, self._case.step.api.method
+        renamed = {case.step.target.index: "out"} if case.step.target else {}
+        args = [literal(value, renamed) for value in case.step.call.args]
+        args += [f"{name}={literal(value, renamed)}" for name, value in case.step.call.kwargs.items()]
+        if method is None or not case.step.call.args:
+            call = f"{case.step.api.name}({', '.join(args)})"
         elif method in _BUILTINS:
             call = f"{_BUILTINS[method]}({args[0]})"
         elif inspect.isdatadescriptor(getattr(paddle.Tensor, method)):
@@ -116,16 +116,16 @@ class Script:
             call = f"{args[0]}[{args[1]}] = {args[2]}"
         else:
             call = f"{args[0]}.{method}({', '.join(args[1:])})"
-        if not case.target:
+        if not case.step.target:
             return [f"out = {call}"]
         # Paddle refuses to overwrite a leaf; in a graph, an in-place API returns the new value.
-        copy = f"out = {variable(case.target)}" + ".clone()" * case.target.differentiable
+        copy = f"out = {variable(case.step.target)}" + ".clone()" * case.step.target.differentiable
         return [copy, f"out = {call}" if self._is_static and method != "__setitem__" else call]
 
     def _steps(self, call: list[str]) -> list[str]:
         lines = call + (self._backward_pass() if self._backward else [])
         if self._found["symptom"] == "input-changed":
-            changed = next(s for s in self._case.slots if f"its input {s.name}," in self._found["message"])
+            changed = next(s for s in self._case.slots if s.name == self._found["tensor"])
             values = f"{variable(changed)}.numpy()"
             check = f'np.testing.assert_array_equal({values}, before, "the call changed its input")'
             return [f"before = {values}.copy()", *lines, check]

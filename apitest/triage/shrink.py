@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from apitest.config.parser import parse
+from apitest.config.parser import parse_call
 from apitest.config.printer import format_call
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import Record
 from apitest.sweep.pool import Pool
-from apitest.sweep.records import Record
 from apitest.triage.causes import UNRECORDED, Cause, Found, cause_of, failing_findings
 from apitest.triage.groups import Group
 from apitest.triage.smaller import smaller_calls, weight
@@ -37,7 +37,9 @@ def failing_record(pool: Pool, config: str) -> Record:
 
 
 def _likeness(record: Record, found: Found) -> tuple[Cause, str]:
-    return cause_of(record, found).untraced(), found["figures"].get("tensor", "").partition("[")[0]
+    return cause_of(
+        record, found
+    ).untraced(), f"{found.get('gradient')} {found.get('tensor', '').partition('[')[0]}"
 
 
 def shrink(
@@ -48,7 +50,7 @@ def shrink(
 ) -> Shrunk:
     """Keeps the gravest finding of `record` the gravest. No new call is tried after `budget` seconds."""
     wanted = _likeness(record, failing_findings(record)[0])
-    best, call = Shrunk(record), parse(record["config"])
+    best, call = Shrunk(record), parse_call(record["config"])
     seen, deadline = {format_call(call)}, time.monotonic() + budget
     candidates, limit = smaller_calls(call), weight(call)
     while candidate := next(candidates, None):

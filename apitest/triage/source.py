@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from apitest.config.call import DtypeArg, Place
-from apitest.host import HostTensor
+from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.runners.paddle_tensors import paddle_literal
 

@@ -8,14 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apitest.checker import Checker
 from apitest.compare import screen
 from apitest.compare.tolerance import rounding
-from apitest.dtypes import DTYPES
-from apitest.host import CHUNK
+from apitest.core.dtypes import DTYPES
+from apitest.core.roles import PADDLE
+from apitest.core.tensors import CHUNK
+from apitest.core.verdict import Verdict
+from apitest.modes.checker import Checker
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
-from apitest.verdict import Verdict
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 floats = st.sampled_from(["float16", "bfloat16", "float32", "float64"])
@@ -32,7 +33,7 @@ def judge(config, output=None, gradient=None, profile="ordinary"):
     case = checker().case_of(config)
     inputs = case.source.draw(profile)
     runner = ReferenceRunner()
-    outcome = replace(runner.run(case, inputs), runner="dygraph")
+    outcome = replace(runner.run(case, inputs), runner="dygraph", role="subject", blame=PADDLE)
     x = inputs.tensors[0].values
     for change, results, name in ((output, outcome.outputs, "out"), (gradient, outcome.gradients, "x")):
         if change:

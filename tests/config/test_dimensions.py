@@ -1,11 +1,11 @@
 import pytest
 
 from apitest.config.dimensions import SizeGroup, drop_axis, resize, size_groups
-from apitest.config.parser import parse
+from apitest.config.parser import parse_call
 
 
 def group_of(line: str, size: int) -> SizeGroup:
-    return next(group for group in size_groups(parse(line)) if group.size == size)
+    return next(group for group in size_groups(parse_call(line)) if group.size == size)
 
 
 @pytest.mark.parametrize(
@@ -41,14 +41,16 @@ def group_of(line: str, size: int) -> SizeGroup:
     ],
 )
 def test_equal_sizes_change_together(line: str, size: int, expected: str) -> None:
-    assert resize(parse(line), group_of(line, size).sites, 2) == parse(expected)
+    assert resize(parse_call(line), group_of(line, size).sites, 2) == parse_call(expected)
 
 
 def test_groups_come_largest_first_and_ignore_other_numbers() -> None:
-    call = parse('paddle.f(Tensor([3, 0, 7],"float32"), 100, True, 3.0, [5], stride=[9])')
+    call = parse_call('paddle.f(Tensor([3, 0, 7],"float32"), 100, True, 3.0, [5], stride=[9])')
     assert [group.size for group in size_groups(call)] == [7, 5, 3, 0]
 
 
 def test_an_axis_is_dropped_from_tensors_and_shapes() -> None:
     line = 'paddle.f(Tensor([4, 3, 4],"float32"), [4, 4, 3], 4)'
-    assert drop_axis(parse(line), group_of(line, 4).sites) == parse('paddle.f(Tensor([3],"float32"), [3], 4)')
+    assert drop_axis(parse_call(line), group_of(line, 4).sites) == parse_call(
+        'paddle.f(Tensor([3],"float32"), [3], 4)'
+    )

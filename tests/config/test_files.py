@@ -2,7 +2,7 @@ import pytest
 
 from apitest.config.files import expand, read_lines
 from apitest.config.parser import MAX_LENGTH
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 
 FIRST, SECOND = 'paddle.abs(Tensor([2],"float32"), )', 'paddle.einsum("a#b", )'
 

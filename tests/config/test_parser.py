@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apitest.config.call import Call, DtypeArg, Place, TensorSpec
-from apitest.config.parser import MAX_DEPTH, MAX_LENGTH, ParseError, parse
+from apitest.config.parser import MAX_DEPTH, MAX_LENGTH, ParseError, parse_call
 from apitest.config.printer import format_call
-from apitest.dtypes import DTYPES
+from apitest.core.dtypes import DTYPES
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
@@ -54,13 +54,13 @@ quick = settings(max_examples=150, derandomize=True, deadline=None, database=Non
     ],
 )
 def test_forms(text, value):
-    (parsed,) = parse(f"paddle.f({text}, )").args
+    (parsed,) = parse_call(f"paddle.f({text}, )").args
     assert parsed == value
     assert type(parsed) is type(value)
 
 
 def test_nan_keywords_and_dunders():
-    call = parse("paddle.Tensor.__add__(nan, y = True)")
+    call = parse_call("paddle.Tensor.__add__(nan, y = True)")
     assert (call.api, call.kwargs) == ("paddle.Tensor.__add__", {"y": True})
     assert math.isnan(call.args[0])
 
@@ -77,7 +77,7 @@ def test_nan_keywords_and_dunders():
         ("paddle.abs(x=1, x=2)", 17, "twice"),
         ("paddle.abs(x=1, 2)", 17, "follows a keyword"),
         ("paddle.abs(1) paddle.abs(2)", 15, "end of the line"),
-        ("paddle.abs(__import__('os'))", 12, "expected a value"),
+        ("paddle.abs(lambda: 1)", 12, "cannot use 'lambda'"),
         ("paddle.abs(“float32”)", 12, "expected a value"),
         ('paddle.abs("' + '\\"' * 400_000, 12, "never closed"),
         ("paddle.abs(" + "9" * 5000 + ")", 12, "digits"),
@@ -88,7 +88,7 @@ def test_nan_keywords_and_dunders():
 )
 def test_errors_name_the_column_and_the_cause(line, column, reason):
     with pytest.raises(ParseError, match=reason) as caught:
-        parse(line)
+        parse_call(line)
     assert caught.value.column == column
 
 
@@ -131,8 +131,8 @@ calls = st.builds(
 @given(calls)
 def test_a_printed_call_parses_back(call):
     line = format_call(call)
-    assert parse(line) == call
-    assert format_call(parse(line)) == line
+    assert parse_call(line) == call
+    assert format_call(parse_call(line)) == line
     assert len(line.splitlines()) == 1
 
 
@@ -141,7 +141,7 @@ def test_a_printed_call_parses_back(call):
 def test_a_cut_off_line_is_always_an_error(call, data):
     line = format_call(call)
     with pytest.raises(ParseError):
-        parse(line[: data.draw(st.integers(0, len(line) - 1))])
+        parse_call(line[: data.draw(st.integers(0, len(line) - 1))])
 
 
 @quick
@@ -151,8 +151,8 @@ def test_a_damaged_line_is_read_or_refused(call, data):
     at = data.draw(st.integers(0, len(line)))
     damaged = line[:at] + data.draw(st.text("()[],=\"'\\-.:e9j Tensor", max_size=4)) + line[at + 1 :]
     try:
-        printed = format_call(parse(damaged))
+        printed = format_call(parse_call(damaged))
     except ParseError as error:
         assert 1 <= error.column <= len(damaged) + 1
     else:
-        assert format_call(parse(printed)) == printed
+        assert format_call(parse_call(printed)) == printed

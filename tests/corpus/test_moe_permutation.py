@@ -2,7 +2,7 @@
 
 import torch
 
-from apitest.specs.families.moe_permutation import moe_permute, moe_unpermute
+from apitest.specs.incubate.moe_permutation import moe_permute, moe_unpermute
 
 
 def test_weighted_rows_add_up_to_the_tokens_again():

@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 from apitest.cli.main import main
-from apitest.config.parser import parse
+from apitest.config.parser import parse_call
 from apitest.config.suites import suites
 from apitest.corpus.calls import elements, read_calls
 from apitest.corpus.mutate import Mutator
@@ -16,11 +16,11 @@ MATMUL = 'paddle.matmul(Tensor([2, 3],"float32"), Tensor([3, 4],"float32"))'
 
 
 def mutants(kind, line):
-    return list(Mutator(kind, probe()).mutants([parse(line)]))
+    return list(Mutator(kind, probe()).mutants([parse_call(line)]))
 
 
 def shapes(lines):
-    return {tuple(tensor.shape for tensor in parse(line).tensors()) for line in lines}
+    return {tuple(tensor.shape for tensor in parse_call(line).tensors()) for line in lines}
 
 
 def test_tied_sizes_become_zero_together():
@@ -42,20 +42,20 @@ def test_big_tensors_just_pass_two_to_the_31_and_stay_tied():
     found = mutants("big_tensor", MATMUL)
     assert len(found) == 3
     for line in found:
-        left, right = parse(line).tensors()
+        left, right = parse_call(line).tensors()
         assert 2**31 < max(left.size, right.size) < 2**31 + 100 and left.shape[1] == right.shape[0]
 
 
 def test_a_result_that_fits_no_machine_is_not_made():
     assert mutants("big_tensor", 'paddle.diag(Tensor([3],"float32"))') == []
-    assert elements(parse(mutants("big_tensor", "paddle.ones([2, 3])")[0])) > 2**31
+    assert elements(parse_call(mutants("big_tensor", "paddle.ones([2, 3])")[0])) > 2**31
 
 
 def test_dtypes_change_in_tensors_and_arguments_alike():
     assert mutants("dtype", 'paddle.sum(Tensor([2],"int32"), dtype="int32")') == [
         'paddle.sum(Tensor([2],"int64"), dtype="int64", )'
     ]
-    found = [parse(line).tensors() for line in mutants("dtype", MATMUL)]
+    found = [parse_call(line).tensors() for line in mutants("dtype", MATMUL)]
     assert [(a.dtype, b.dtype) for a, b in found] == [
         (name,) * 2 for name in ("float16", "bfloat16", "float64")
     ]
@@ -63,7 +63,7 @@ def test_dtypes_change_in_tensors_and_arguments_alike():
 
 def test_strided_mutants_are_transposed_or_gapped_and_pass():
     found = mutants("strided", 'paddle.exp(Tensor([2, 3],"float32"))')
-    assert [parse(line).tensors()[0].strides for line in found] == [(1, 2), (6, 2)]
+    assert [parse_call(line).tensors()[0].strides for line in found] == [(1, 2), (6, 2)]
     assert [check(line).category for line in found] == ["pass", "pass"]
     assert mutants("strided", 'paddle.exp(Tensor([],"float32"))') == []
 
@@ -77,7 +77,7 @@ def test_slim_drops_only_what_shows_nothing_new():
         'paddle.sum(Tensor([2, 3, 4],"int64"), -1)',
         'paddle.prod(Tensor([20, 30],"float32"), 1)',
     ]
-    assert slim((line, parse(line)) for line in lines) == [lines[1], *lines[4:]]
+    assert slim((line, parse_call(line)) for line in lines) == [lines[1], *lines[4:]]
 
 
 def test_slim_loses_no_trait_of_a_real_set():

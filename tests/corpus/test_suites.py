@@ -5,7 +5,7 @@ import pytest
 from apitest.cli.main import main
 from apitest.config.allowed import refusal
 from apitest.config.files import read_lines
-from apitest.config.parser import parse
+from apitest.config.parser import parse_call
 from apitest.config.suites import suites
 from apitest.corpus.build import BUILDERS
 from apitest.corpus.coverage import Row, gaps, measure
@@ -16,7 +16,7 @@ from apitest.corpus.surface import public_apis, why_not_computing
 
 @pytest.mark.parametrize("name", BUILDERS)
 def test_every_line_of_a_generated_suite_parses_and_is_allowed(name):
-    apis = {parse(line.config).api for line in read_lines(map(str, suites()[name]))}
+    apis = {parse_call(line.config).api for line in read_lines(map(str, suites()[name]))}
     assert len(apis) > 30 and not any(map(refusal, apis))
 
 
@@ -41,7 +41,7 @@ def test_coverage_tells_configs_references_and_gradients_apart():
         'paddle.argmax(Tensor([2],"float32"))',
         'paddle.mm(Tensor([2, 3],"float32"), Tensor([2, 3],"float32"))',
     ]
-    rows = {row.api: row for row in measure(map(parse, lines), Probe())}
+    rows = {row.api: row for row in measure(map(parse_call, lines), Probe())}
     assert rows["paddle.sin"] == Row("paddle.sin", 1, reference=True, gradient=True)
     assert rows["paddle.argmax"] == Row("paddle.argmax", 1, reference=True, gradient=False)
     listed = gaps(list(rows.values()))
@@ -61,7 +61,7 @@ def test_nothing_with_a_reference_is_left_uncounted():
 
 def test_an_in_place_form_takes_only_lines_whose_result_fits():
     fits, grows = (
-        parse(f'paddle.add(Tensor([{a}],"float32"), Tensor([{b}],"float32"))') for a, b in ("31", "13")
+        parse_call(f'paddle.add(Tensor([{a}],"float32"), Tensor([{b}],"float32"))') for a, b in ("31", "13")
     )
     found = [(call.api, call.args) for call in respell([grows, fits], Probe())]
     assert ("paddle.Tensor.add", grows.args) in found and ("paddle.Tensor.add_", fits.args) in found

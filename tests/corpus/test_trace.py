@@ -8,7 +8,7 @@ import pytest
 
 from apitest.cli.main import main
 from apitest.config.allowed import refusal
-from apitest.config.parser import parse
+from apitest.config.parser import parse_call
 from apitest.config.printer import format_call
 from apitest.corpus.tracer import Tracer
 from tests.support import check
@@ -21,7 +21,7 @@ def traced(program):
     with Tracer(lines.append) as tracer:
         result = program()
     for line in lines:
-        assert format_call(parse(line)) == line and not refusal(parse(line).api)
+        assert format_call(parse_call(line)) == line and not refusal(parse_call(line).api)
     return lines, result, tracer
 
 

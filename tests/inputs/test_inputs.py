@@ -5,10 +5,10 @@ import numpy as np
 import paddle
 import pytest
 
-from apitest.checker import Checker
-from apitest.dtypes import DTYPES
-from apitest.host import HostTensor
+from apitest.core.dtypes import DTYPES
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import same_values
+from apitest.modes.checker import Checker
 from apitest.runners.paddle_tensors import from_paddle, to_paddle
 from apitest.settings import Settings
 

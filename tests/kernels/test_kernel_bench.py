@@ -7,16 +7,16 @@ import pytest
 import torch
 
 from apitest import kernels
-from apitest.checker import Checker
 from apitest.config.files import Line
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import encode
 from apitest.kernels import grid
+from apitest.modes.checker import Checker
 from apitest.modes.kernel import bench
 from apitest.modes.kernel.workload import LayerNormBackward
-from apitest.reports.kernel_bench import write_report
 from apitest.settings import Settings
 from apitest.sweep.manifest import new_manifest
-from apitest.sweep.records import encode
+from apitest.triage.reports.kernel_bench import write_report
 
 BACKWARD = 'apitest.kernels.layer_norm_backward(rows=20, cols=50, dtype="float32")'
 FORWARD = 'apitest.kernels.rms_norm(Tensor([4, 8],"float16"), Tensor([8],"float16"))'
@@ -110,6 +110,8 @@ def test_warming_compiles_the_baseline_and_does_not_run_it():
 
 def test_every_line_of_the_grid_is_valid(checker):
     cases = [checker.case_of(config) for config in grid.config_lines()]
-    shapes = [(c.args.rows, c.args.cols) for c in cases if not c.slots and c.args.dtype == "float16"]
+    shapes = [
+        (c.step.args.rows, c.step.args.cols) for c in cases if not c.slots and c.step.args.dtype == "float16"
+    ]
     assert shapes == grid.layer_norm_shapes(torch.float16)
-    assert all(case.spec.kernel.valid(case.args) for case in cases if case.slots)
+    assert all(case.step.spec.kernel.valid(case.step.args) for case in cases if case.slots)

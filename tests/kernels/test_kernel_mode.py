@@ -18,12 +18,12 @@ import torch
 import triton
 import triton.language as tl
 
-from apitest.checker import Checker
 from apitest.config.files import Line, read_lines
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.kernels.declaration import kernel
 from apitest.kernels.declared import BUILT_IN
 from apitest.kernels.testing import KernelCheckError, check_kernel
+from apitest.modes.checker import Checker
 from apitest.modes.kernel.check import KernelCheck
 from apitest.runners import kernel_compiled
 from apitest.settings import Settings
@@ -97,7 +97,7 @@ def test_paddle_is_held_to_the_same_reference_as_its_stand_in(monkeypatch):
     pytest.importorskip("paddle")
     verdict = check(STAND_IN)
     assert (verdict.category, verdict.figures["checks"][-1]) == ("pass", "paddle")
-    api = checker().case_of(STAND_IN).api
+    api = checker().case_of(STAND_IN).step.api
     wrong = replace(api, function=lambda *args, **kwargs: api.function(*args, **kwargs) * 1.01)
     monkeypatch.setattr(checker().catalog, "find", lambda name: wrong)
     assert check(STAND_IN).category == "paddle_accuracy"

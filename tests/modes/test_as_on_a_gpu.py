@@ -8,13 +8,13 @@ import paddle
 import pytest
 import torch
 
-from apitest.checker import Checker
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.modes.checker import Checker
 from apitest.runners import timed
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
-from apitest.sweep.child import _poisons
 from apitest.triage.repro import write_reproducer
+from apitest.workers.child import _poisons
 from tests.support import check
 
 SIN = 'paddle.sin(Tensor([30],"float32"))'

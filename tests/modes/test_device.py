@@ -6,10 +6,10 @@ import paddle
 import pytest
 
 from apitest.cli.main import main
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.settings import Settings
-from apitest.sweep.capacity import Capacity
 from apitest.sweep.resources import Resources
+from apitest.workers.capacity import Capacity
 from tests.support import check, symptoms
 
 real_set_device, real_erfinv = paddle.set_device, paddle.erfinv
@@ -68,5 +68,7 @@ def test_a_device_is_named_without_its_number(name, capsys):
 
 @pytest.mark.parametrize(("numbers", "bound"), [(None, ["0"]), ((1, 3), ["1", "3"])])
 def test_each_custom_device_gets_one_worker(numbers, bound):
-    seats = Capacity(Settings("device_vs_cpu", "npu"), Resources(gpus=numbers)).seats
-    assert [seat.gpu.environment for seat in seats] == [{"FLAGS_selected_npus": number} for number in bound]
+    workers = Capacity(Settings("device_vs_cpu", "npu"), Resources(gpus=numbers)).workers
+    assert [worker.gpu.environment for worker in workers] == [
+        {"FLAGS_selected_npus": number} for number in bound
+    ]

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 import paddle
 import pytest
 
-from apitest.reports.performance import write_report
+from apitest.core.records import encode
 from apitest.runners import timed
 from apitest.runners.dygraph import DygraphRunner
 from apitest.settings import Settings
-from apitest.sweep.capacity import Capacity
 from apitest.sweep.manifest import new_manifest
-from apitest.sweep.records import encode
 from apitest.sweep.resources import Resources
+from apitest.triage.reports.performance import write_report
+from apitest.workers.capacity import Capacity
 from tests.support import check
 
 SIN, COS = (f'paddle.{name}(Tensor([30],"float32"))' for name in ("sin", "cos"))
@@ -68,4 +68,4 @@ def test_a_reference_that_only_checks_properties_is_not_timed():
 
 
 def test_no_two_cases_share_the_device():
-    assert len(Capacity(Settings("performance"), Resources(workers=4)).seats) == 1
+    assert len(Capacity(Settings("performance"), Resources(workers=4)).workers) == 1

@@ -7,7 +7,7 @@ import paddle
 import pytest
 
 import apitest
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.inputs.domains import positive
 from apitest.specs.registry import load_specs
 from tests.support import check, symptoms

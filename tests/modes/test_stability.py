@@ -7,8 +7,8 @@ import paddle
 import pytest
 import torch
 
-from apitest.reports.stability import write_report
 from apitest.specs.registry import load_specs
+from apitest.triage.reports.stability import write_report
 from tests.support import check, symptoms
 
 SIN = 'paddle.sin(Tensor([4, 50],"float32"))'

@@ -6,7 +6,7 @@ from pathlib import Path
 import paddle
 import pytest
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.runners import static
 from tests.support import check, symptoms
 

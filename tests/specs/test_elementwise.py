@@ -5,8 +5,10 @@ import math
 import pytest
 import torch
 
-from apitest.specs.families import arithmetic, comparisons, dropouts, randomness, sampling, unary
-from apitest.specs.families.promotion import common_dtype
+from apitest.specs.helpers import randomness
+from apitest.specs.helpers.promotion import common_dtype
+from apitest.specs.nn import dropouts
+from apitest.specs.tensor import arithmetic, comparisons, sampling, unary
 from apitest.specs.toolkit import Violation
 
 

@@ -12,15 +12,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from apitest.catalog import Missing
-from apitest.checker import Checker
+from apitest.cases.catalog import Missing
 from apitest.config.files import read_lines
-from apitest.host import HostTensor
+from apitest.core.roles import PADDLE
+from apitest.core.tensors import HostTensor
+from apitest.core.verdict import Verdict
+from apitest.modes.checker import Checker
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
 from apitest.specs.registry import load_specs
-from apitest.verdict import Verdict
 
 FAMILIES = Path(__file__).parents[2] / "api_configs" / "families"
 DECLARED = sorted({spec.names[0] for spec in load_specs().values() if spec.names[0].startswith("paddle.")})
@@ -56,7 +57,7 @@ def passing_call(name):
         case = checker().case_of(config)
         inputs = case.source.draw()
         for runner in (DygraphRunner(), ReferenceRunner()):
-            outcome = replace(runner.run(case, inputs), runner="dygraph")
+            outcome = replace(runner.run(case, inputs), runner="dygraph", role="subject", blame=PADDLE)
             verdict = judge(case, inputs, outcome)
             if verdict.category == "pass":
                 return case, inputs, outcome
@@ -65,7 +66,7 @@ def passing_call(name):
 
 
 def spoiled(tensor, case):
-    if case.spec.uninitialised or not tensor.values.size:
+    if case.is_uninitialised or not tensor.values.size:
         return tensor.holding(tensor.values[None])
     values = tensor.values.copy()
     if values.dtype == bool:
@@ -95,6 +96,6 @@ def test_a_spoiled_result_or_gradient_is_caught(name):
             wrong = replace(outcome, outputs=outcome.outputs | {path: spoiled(outputs[path], case)})
             assert judge(case, inputs, wrong).category == "paddle_accuracy", path
         for argument, gradient in (outcome.gradients or {}).items():
-            if gradient is not None and not case.spec.uninitialised:
+            if gradient is not None and not case.is_uninitialised:
                 wrong = replace(outcome, gradients=outcome.gradients | {argument: spoiled(gradient, case)})
                 assert judge(case, inputs, wrong).category == "paddle_accuracy", f"gradient of {argument}"

@@ -10,11 +10,13 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from apitest.checker import Checker
 from apitest.config.files import read_lines
+from apitest.modes.checker import Checker
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
-from apitest.specs.families import attention, flash_attention, fused_layers, fused_parts, weight_quant
+from apitest.specs.helpers import fused_parts
+from apitest.specs.incubate import fused_layers
+from apitest.specs.nn import attention, flash_attention, weight_quant
 from apitest.specs.toolkit import NoReference, Violation
 from tests.support import check
 
@@ -48,7 +50,7 @@ def calls(name):
         outcome = runner.run(case, inputs)
         assert outcome.failure is None
         tensors = list(map(as_torch, inputs.tensors))
-        arguments = {k: runner.argument(k, v, inputs.tensors, tensors) for k, v in case.arguments.items()}
+        arguments = {k: runner.argument(k, v, tensors) for k, v in case.step.arguments.items()}
         yield (
             SimpleNamespace(**arguments),
             [as_torch(out) for out in outcome.outputs.values() if not isinstance(out, str)],

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 
-from apitest.checker import Checker
+from apitest.modes.checker import Checker
 from apitest.settings import Settings
-from apitest.specs.families import diagonals, gathering, reshaping, slicing
+from apitest.specs.tensor import diagonals, gathering, reshaping, slicing
 from apitest.specs.toolkit import Violation
 
 X = 'Tensor([4, 5],"float32")'

@@ -8,14 +8,10 @@ import numpy as np
 import pytest
 import torch
 
-from apitest.specs.families import (
-    factorisations,
-    fourier,
-    loss_classes,
-    loss_sequences,
-    products,
-    singular_values,
-)
+from apitest.specs.linalg import factorisations, singular_values
+from apitest.specs.nn import loss_classes, loss_sequences
+from apitest.specs.signal import fourier
+from apitest.specs.tensor import products
 from apitest.specs.toolkit import Violation
 
 

@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 import torch
 
-from apitest.checker import Checker
+from apitest.core.roles import PADDLE
+from apitest.core.verdict import Verdict
+from apitest.modes.checker import Checker
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
-from apitest.specs.families import graph_sampling, sorting
+from apitest.specs.geometric import graph_sampling
+from apitest.specs.tensor import sorting
 from apitest.specs.toolkit import Violation
-from apitest.verdict import Verdict
 
 SEEDS = range(8)
 
@@ -38,7 +40,7 @@ def category_of(config, answer, seed=0, values=None):
     outputs = {path: out.holding(np.asarray(given, out.values.dtype)) for (path, out), given in answers}
     verdict = Verdict("")
     with np.errstate(all="ignore"):
-        outcome = replace(outcome, runner="dygraph", outputs=outputs)
+        outcome = replace(outcome, runner="dygraph", role="subject", blame=PADDLE, outputs=outputs)
         checker(seed).mode.judge(case, inputs, verdict, DygraphRunner(), outcome)
     return verdict.category
 

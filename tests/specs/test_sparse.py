@@ -5,11 +5,11 @@ import paddle
 import pytest
 import torch
 
-from apitest.checker import Checker
-from apitest.host import HostTensor, same_bits
+from apitest.core.tensors import HostTensor, same_bits
+from apitest.modes.checker import Checker
 from apitest.runners.paddle_tensors import from_paddle, gradient_for, to_paddle
 from apitest.settings import Settings
-from apitest.specs.families import sparse_layers, sparse_math
+from apitest.specs.sparse import sparse_layers, sparse_math
 
 DENSE = np.array([[[1.5, 0, -0.0], [0, 0, 0]], [[0, np.inf, 3], [-2, 0, 0]]], np.float32)
 

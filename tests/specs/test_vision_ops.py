@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from apitest.checker import Checker
+from apitest.modes.checker import Checker
 from apitest.settings import Settings
-from apitest.specs.families import jpeg, proposals, region_pooling
+from apitest.specs.vision import jpeg, proposals, region_pooling
 
 
 def random(*shape):

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from apitest.config.files import Line
-from apitest.config.parser import ParseError, parse
-from apitest.errors import UsageError
+from apitest.config.parser import ParseError, parse_call
+from apitest.core.errors import UsageError
+from apitest.core.roles import Progress
+from apitest.core.verdict import Verdict
 from apitest.settings import Settings
-from apitest.verdict import Verdict
 
 
 def _gpu() -> str:
@@ -32,7 +33,7 @@ def _first_time(path: str) -> bool:
 
 
 class Checker:
-    def __init__(self, settings: Settings, on_stage: Callable[[str, str], None]) -> None:
+    def __init__(self, settings: Settings, on_stage: Callable[[Progress, str], None]) -> None:
         if "PLANTED_REFUSAL" in os.environ:
             raise UsageError(os.environ["PLANTED_REFUSAL"])
         if _gpu() == os.environ.get("PLANTED_DEAD_GPU"):
@@ -53,11 +54,14 @@ class Checker:
         self.verdict = verdict = Verdict(line.config, self.settings.seed)
         verdict.figures = {"pid": os.getpid(), "gpu": self.gpu_at_load, "nth": self.cases}
         try:
-            call = parse(line.config)
+            call = parse_call(line.config)
         except ParseError as error:
             verdict.add("config_parse", "parse", "syntax", f"{line.locate(error.column)}: {error.reason}")
             return verdict
-        self.on_stage(call.kwargs.get("stage", "dygraph forward"), call.kwargs.get("profile", "ordinary"))
+        progress = Progress(
+            call.kwargs.get("stage", "dygraph forward"), call.kwargs.get("crashed", "paddle_crash")
+        )
+        self.on_stage(progress, call.kwargs.get("profile", "ordinary"))
         if self.corrupted:
             self.crash()
         bad_gpu, _, category = os.environ.get("PLANTED_BAD_GPU", "none").partition(":")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from apitest.cli.main import main
-from apitest.verdict import CATEGORIES
+from apitest.core.verdict import CATEGORIES
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent

@@ -17,11 +17,12 @@ import pytest
 from apitest.cli import run as run_command
 from apitest.cli.main import main
 from apitest.cli.options import resources_from, settings_from
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.records import encode
 from apitest.modes import MODES
 from apitest.settings import Settings
 from apitest.sweep import progress
-from apitest.sweep.records import encode, read_records
+from apitest.sweep.records import read_records
 from apitest.sweep.replay import replay_command
 from apitest.sweep.resources import Resources
 from tests.sweep.support import MODE, mixed_cases, options, records, run, verdicts, write_lines

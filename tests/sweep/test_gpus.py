@@ -11,14 +11,14 @@ import pynvml
 import pytest
 
 from apitest.config.files import Line
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.modes import MODES
 from apitest.settings import Settings
-from apitest.sweep import devices, sanitizer
-from apitest.sweep.capacity import Capacity
-from apitest.sweep.host import GB
 from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
+from apitest.workers import devices, sanitizer
+from apitest.workers.capacity import Capacity
+from apitest.workers.machine import GB
 from tests.sweep.support import options, records, run
 
 SETTINGS = Settings("paddle_only", "gpu")
@@ -100,10 +100,10 @@ def test_the_default_device_follows_the_build_except_for_cinn(cuda, device, monk
 
 def test_an_exclusive_mode_has_one_worker_a_device(monkeypatch):
     resources = Resources(gpus=(0, 1), workers_per_gpu=3)
-    assert len(Capacity(SETTINGS, resources).seats) == 6
+    assert len(Capacity(SETTINGS, resources).workers) == 6
     monkeypatch.setitem(MODES, "paddle_only", replace(MODES["paddle_only"], exclusive=True))
-    assert [seat.gpu.index for seat in Capacity(SETTINGS, resources).seats] == [0, 1]
-    assert len(Capacity(Settings("paddle_only"), Resources(workers=4)).seats) == 1
+    assert [worker.gpu.index for worker in Capacity(SETTINGS, resources).workers] == [0, 1]
+    assert len(Capacity(Settings("paddle_only"), Resources(workers=4)).workers) == 1
 
 
 def test_workers_are_bound_before_they_load_and_a_big_case_finds_its_gpu():

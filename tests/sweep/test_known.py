@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
+from apitest.core.verdict import Verdict
 from apitest.settings import Settings
 from apitest.sweep.known import KnownFailures, load_entries
-from apitest.verdict import Verdict
 from tests.sweep.support import options, records, run, verdicts
 
 

@@ -3,11 +3,11 @@ from itertools import combinations
 import pytest
 
 from apitest.settings import Settings
-from apitest.sweep import host
-from apitest.sweep.estimate import BASE_SECONDS, estimate, time_limit
-from apitest.sweep.host import GB
 from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
+from apitest.workers import machine
+from apitest.workers.estimate import BASE_SECONDS, estimate, time_limit
+from apitest.workers.machine import GB
 
 SETTINGS = Settings("accuracy")
 
@@ -61,7 +61,7 @@ def test_out_of_memory_is_tried_again_in_a_fresh_worker_and_allocations_have_a_c
 
 def test_the_guard_stops_a_worker_when_the_machine_runs_short(monkeypatch):
     with Pool(SETTINGS, Resources(workers=2, memory=0.25)) as pool:
-        monkeypatch.setattr(host, "available_memory", lambda: 0)
+        monkeypatch.setattr(machine, "available_memory", lambda: 0)
         greedy, modest = pool.check(["do.hoard(160)", "modest()"])
     assert (greedy["category"], greedy["stage"], modest["category"]) == ("oom", "dygraph forward", "pass")
     assert "the machine had 0.0 GB left" in greedy["message"]
@@ -96,7 +96,7 @@ def test_cgroup_limits_count(membership, files, monkeypatch, tmp_path):
     for name, content in {**files, "membership": membership}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{content}\n")
-    monkeypatch.setattr(host, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(host, "_MEMBERSHIP", tmp_path / "membership")
-    monkeypatch.setattr(host, "_memory_limits", host._memory_limits.__wrapped__)
-    assert (host.available_memory(), host.cores()) == (100 << 20, 1)
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(machine, "_memory_limits", machine._memory_limits.__wrapped__)
+    assert (machine.available_memory(), machine.cores()) == (100 << 20, 1)

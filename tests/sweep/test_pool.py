@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.settings import Settings
-from apitest.sweep.link import OUTPUT_LIMIT
 from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
+from apitest.workers.link import OUTPUT_LIMIT
 from tests.sweep.support import descendants, is_alive, mixed_cases
 
 SETTINGS = Settings("paddle_only")
@@ -25,9 +25,11 @@ def test_records_come_in_order_and_a_crash_costs_one_case(pool):
     assert [(r["config"], r["category"]) for r in pool.check(cases)] == list(cases.items())
 
 
-def test_a_crash_is_classed_by_its_stage(pool):
+def test_a_crash_is_classed_as_its_runner_says(pool):
     stages = ["static backward", "torch forward", "kernel forward"]
-    found = list(pool.check([*(f'do.crash(stage="{s}", profile="nan")' for s in stages), "do.leave(3)"]))
+    blamed = ["paddle_crash", "torch_error", "kernel_error"]
+    lines = [f'do.crash(stage="{s}", crashed="{c}", profile="nan")' for s, c in zip(stages, blamed)]
+    found = list(pool.check([*lines, "do.leave(3)"]))
     assert [r["category"] for r in found] == ["paddle_crash", "torch_error", "kernel_error", "paddle_crash"]
     assert [r["stage"] for r in found] == [*stages, "dygraph forward"]
     assert [r["findings"][0]["symptom"] for r in found] == ["SIGSEGV"] * 3 + ["exit(3)"]

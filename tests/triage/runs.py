@@ -1,10 +1,10 @@
 """Make log directories from verdicts that are written out here."""
 
+from apitest.core.records import Result
+from apitest.core.verdict import Finding, Verdict
 from apitest.settings import Settings
 from apitest.sweep.logdir import LogDirectory
 from apitest.sweep.manifest import MANIFEST, new_manifest
-from apitest.sweep.records import Result
-from apitest.verdict import Finding, Verdict
 
 SETTINGS = Settings("accuracy", values="all")
 

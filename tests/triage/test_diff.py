@@ -1,8 +1,8 @@
 import pytest
 
 from apitest.cli.main import main
+from apitest.core.records import Result
 from apitest.sweep.logdir import LogDirectory
-from apitest.sweep.records import Result
 from apitest.triage.diff import compare_runs
 from apitest.triage.logs import open_run
 from tests.triage.runs import SETTINGS, call, raised, verdict, write_run, wrong

@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 import pytest
 
 from apitest.cli.main import main
+from apitest.core.verdict import Finding
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.records import read_results
 from apitest.triage.groups import triage
 from apitest.triage.logs import open_run
-from apitest.verdict import Finding
 from tests.triage.runs import SETTINGS, call, raised, verdict, write_run, wrong
 
 TRACE = """C++ Traceback (most recent call last):

@@ -11,7 +11,7 @@ import paddle
 import pytest
 
 from apitest.cli.main import main
-from apitest.errors import UsageError
+from apitest.core.errors import UsageError
 from apitest.settings import Settings
 from apitest.triage.repro import write_reproducer
 from tests.support import check

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from apitest.cli.main import main
-from apitest.config.parser import parse
-from apitest.errors import UsageError
+from apitest.config.parser import parse_call
+from apitest.core.errors import UsageError
 from apitest.settings import Settings
 from apitest.sweep.pool import Pool
 from apitest.triage.shrink import failing_record, shrink
@@ -51,7 +51,7 @@ def test_only_a_failure_can_be_shrunk(pool, config, complaint):
     ],
 )
 def test_candidates_keep_products_axis_numbers_and_lists_in_step(line, wanted):
-    assert parse(wanted) in list(smaller_calls(parse(line)))
+    assert parse_call(wanted) in list(smaller_calls(parse_call(line)))
 
 
 def test_a_crash_is_shrunk_by_the_command_and_by_triage(tmp_path, capsys):

@@ -9,8 +9,10 @@ from typing import Any
 
 import torch
 
-from apitest.case import Case
-from apitest.errors import UsageError
+from apitest.cases.case import Case
+from apitest.config.program import RESULT
+from apitest.core.errors import UsageError
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.kernels import execution_backend
 from apitest.kernels.declaration import Kernel, KernelSpec
@@ -27,10 +29,11 @@ from apitest.settings import Settings
 from apitest.specs.registry import SPECS
 from apitest.specs.signature import Signature
 from apitest.specs.toolkit import NoReference
-from apitest.verdict import Verdict
 
 
 class KernelMode(Mode):
+    takes_programs = False
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         if settings.amp:
@@ -73,12 +76,12 @@ class KernelMode(Mode):
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         verdict.figures["ran_on"] = execution_backend(self.device)
-        kernel = case.spec.kernel if isinstance(case.spec, KernelSpec) else self._stand_in_for(case)
+        kernel = case.step.spec.kernel if isinstance(case.step.spec, KernelSpec) else self._stand_in_for(case)
         if kernel is None:
             return verdict.add(
-                "unsupported", "parse", "no-kernel", f"no kernel stands in for {case.api.name}"
+                "unsupported", "parse", "no-kernel", f"no kernel stands in for {case.step.api.name}"
             )
-        if case.api.function is None and not isinstance(case.spec, KernelSpec):
+        if case.step.api.function is None and not isinstance(case.step.spec, KernelSpec):
             case = self._bound_to(kernel, case)
         try:
             function = function_of(kernel, case, self.device)
@@ -99,10 +102,12 @@ class KernelMode(Mode):
     ) -> None: ...
 
     def _stand_in_for(self, case: Case) -> Kernel | None:
-        return next(filter(None, map(self._stand_ins.get, (case.api.name, *case.spec.names))), None)
+        return next(filter(None, map(self._stand_ins.get, (case.step.api.name, *case.step.spec.names))), None)
 
     def _bound_to(self, stand_in: Kernel, case: Case) -> Case:
         """Without Paddle, only the stand-in knows the API's defaults."""
         assert callable(stand_in.function)
-        api = replace(case.api, signature=Signature.of(stand_in.function) or case.api.signature)
-        return Case(case.config, api, self.settings.seed, self.settings.backward, case.enter)
+        api = replace(case.step.api, signature=Signature.of(stand_in.function) or case.step.api.signature)
+        return Case.of_call(
+            case.program.calls()[RESULT], api, self.settings.seed, self.settings.backward, case.report
+        )

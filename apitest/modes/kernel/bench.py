@@ -9,8 +9,11 @@ from typing import Any
 import torch
 import triton.testing
 
-from apitest.case import Case
-from apitest.errors import UsageError
+from apitest.cases.case import Case
+from apitest.core.errors import UsageError
+from apitest.core.outcome import flatten
+from apitest.core.roles import Progress
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.kernels import execution_backend
 from apitest.kernels.declaration import Kernel
@@ -19,13 +22,11 @@ from apitest.modes.kernel.base import KernelMode
 from apitest.modes.kernel.calls import Calls
 from apitest.modes.kernel.judge import WRONG
 from apitest.modes.kernel.workload import LayerNormBackward, Workload
-from apitest.outcome import flatten
 from apitest.runners.kernel import KernelRunner
 from apitest.runners.kernel_compiled import compile_whole
 from apitest.runners.torch_base import TORCH_DTYPES
 from apitest.settings import Settings
 from apitest.specs.registry import SPECS, Spec
-from apitest.verdict import Verdict
 
 _COPY_BYTES = 1 << 30
 _GRID_DTYPES = ("float32", "float16", "bfloat16")
@@ -56,11 +57,11 @@ class _Workloads(KernelMode):
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         # Workers that share a GPU cannot use each other's cached memory.
         torch.cuda.empty_cache()
-        if case.api.name != LAYER_NORM_BACKWARD:
+        if case.step.api.name != LAYER_NORM_BACKWARD:
             return super().check(case, inputs, verdict)
         verdict.figures["ran_on"] = execution_backend(self.device)
-        rows, cols, dtype = _grid_point(**case.arguments)
-        case.enter(stage := "kernel backward")
+        rows, cols, dtype = _grid_point(**case.step.arguments)
+        case.report(Progress(stage := "kernel backward", WRONG))
         try:
             with self.isolated(inputs.seed):
                 problem = LayerNormBackward(rows, cols, dtype, self.device, inputs.seed)
@@ -83,7 +84,7 @@ class _Workloads(KernelMode):
         verdict: Verdict,
     ) -> None:
         runner = KernelRunner(self.settings.device, function)
-        if kernel.valid and not kernel.valid(case.args):
+        if kernel.valid and not kernel.valid(case.step.args):
             return verdict.add(
                 "config_input", "inputs", "invalid", "the call is outside the kernel's contract"
             )
@@ -93,10 +94,10 @@ class _Workloads(KernelMode):
             return None
         # Timed outside `isolated`, whose deterministic mode fills every new tensor.
         tensors = [runner.upload(tensor, slot, False) for tensor, slot in zip(inputs.tensors, case.slots)]
-        args, kwargs = runner.arguments(case, inputs, tensors)
-        reference = case.spec.reference
+        args, kwargs = runner.arguments(case.step, tensors)
+        reference = case.step.spec.reference
         assert reference
-        reference_args, reference_kwargs = self._reference.arguments(case, inputs, tensors)
+        reference_args, reference_kwargs = self._reference.arguments(case.step, tensors)
         moved = [*tensors, *(tensors[slot.index] for slot in case.slots if case.is_written(slot))]
         results = flatten(reference(*reference_args, **reference_kwargs), runner.is_tensor).values()
         moved += [out for out in results if runner.is_tensor(out) and not any(out is t for t in tensors)]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from apitest.case import Case
-from apitest.host import HostTensor
+from apitest.cases.case import Case
+from apitest.core.outcome import Outcome
+from apitest.core.tensors import HostTensor
+from apitest.core.verdict import FAILING, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.kernel.judge import Judge
-from apitest.outcome import Outcome
+from apitest.runners.base import AFTER_THE_CALL
 from apitest.runners.kernel import KernelRunner, Placement
-from apitest.verdict import FAILING, Verdict
 
 
 class Step(NamedTuple):
@@ -77,7 +78,7 @@ class Calls:
         outputs = self._last.outputs or {}
         tensors = [
             before.holding(after.values)
-            if type(after := outputs.get(f"{slot.name} after the call")) is HostTensor
+            if type(after := outputs.get(slot.name + AFTER_THE_CALL)) is HostTensor
             else before
             for slot, before in zip(self._case.slots, self._inputs.tensors)
         ]

@@ -9,7 +9,9 @@ from typing import Any
 
 import torch
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.core.roles import Progress
+from apitest.core.verdict import FAILING, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.kernels.declaration import Kernel
 from apitest.kernels.op_calls import OpCalls
@@ -21,7 +23,6 @@ from apitest.modes.kernel.rejections import check_rejected
 from apitest.runners.kernel import KernelRunner
 from apitest.runners.kernel_compiled import CompiledRunner, EmbeddedRunner, GraphRunner
 from apitest.settings import Settings
-from apitest.verdict import FAILING, Verdict
 
 
 class KernelCheck(KernelMode):
@@ -40,12 +41,12 @@ class KernelCheck(KernelMode):
     ) -> None:
         with self.isolated(inputs.seed):
             runner = KernelRunner(self.settings.device, function)
-            if kernel.valid and not kernel.valid(case.args):
+            if kernel.valid and not kernel.valid(case.step.args):
                 return self._check_outside_contract(kernel, runner, case, inputs, verdict)
             if inputs.profile != ORDINARY:
                 return calls.first(runner)
             self._check_ordinary(kernel, runner, case, inputs, calls, verdict)
-        if case.api.function and not _has_stopped(verdict):
+        if case.step.api.function and not _has_stopped(verdict):
             self._check_paddle(case, inputs, verdict)
         return None
 
@@ -78,7 +79,7 @@ class KernelCheck(KernelMode):
             warnings.filterwarnings("ignore", category=DeprecationWarning, module="torch")
             if ops.calls:
                 made.append("opcheck")
-                case.enter("kernel opcheck")
+                case.report(Progress("kernel opcheck", WRONG))
                 for failure in ops.opcheck_failures():
                     verdict.add(WRONG, "kernel opcheck", "opcheck", failure)
             if not _has_stopped(verdict):

@@ -2,20 +2,18 @@
 
 from dataclasses import replace
 
-import torch
-
-from apitest.case import Case
+from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
-from apitest.host import HostTensor, same_bits
+from apitest.core.outcome import Outcome
+from apitest.core.roles import KERNEL
+from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs, same_values
-from apitest.modes.base import Mode, cannot_go_on, record
-from apitest.outcome import Outcome
+from apitest.modes.base import Mode, cannot_go_on, note_failures
 from apitest.runners.kernel import KernelOutcome
 from apitest.runners.reference import ReferenceRunner
-from apitest.runners.torch_base import TORCH_DTYPES
-from apitest.verdict import Verdict
 
-WRONG = "kernel_error"
+WRONG = KERNEL.wrong
 
 
 class Judge:
@@ -33,12 +31,9 @@ class Judge:
         outcomes: list[Outcome] = [actual]
         if not cannot_go_on(actual):
             outcomes.append(expected := self._expected(inputs))
-            sides = Sides(_not_in_float64, self._reference.run, trusted=True, category=WRONG)
+            sides = Sides(_not_in_float64, self._reference.run, trusted=True)
             self._mode.compare(self._case, inputs, verdict, sides, actual, expected)
-        record(verdict, *outcomes, wrong=WRONG, raised=WRONG)
-        for finding in verdict.findings:
-            if finding.category == "paddle_cuda":
-                finding.category = WRONG
+        note_failures(verdict, *outcomes)
         if not verdict.findings:
             self._passed.append((inputs, actual))
 
@@ -51,7 +46,9 @@ class Judge:
         if failure := wide.failure:
             return replace(wide, failure=replace(failure, message=f"in float64: {failure.message}"))
         # An exact kernel must repeat the reference's own roundings.
-        outputs = native.outputs if self._case.spec.exact else self._narrowed(wide.outputs, native.outputs)
+        outputs = (
+            native.outputs if self._case.step.spec.exact else self._narrowed(wide.outputs, native.outputs)
+        )
         return replace(native, outputs=outputs, gradients=self._narrowed(wide.gradients, native.gradients))
 
     def _narrowed(self, wide: dict | None, native: dict | None) -> dict | None:
@@ -62,9 +59,7 @@ class Judge:
     def _narrow(self, wide: object, native: object) -> object:
         if type(wide) is not HostTensor or type(native) is not HostTensor or not native.dtype.inexact:
             return native
-        # `HostTensor.cast` truncates to bfloat16, where torch rounds.
-        narrow = torch.from_numpy(wide.values).to(TORCH_DTYPES[native.dtype.name])
-        return native.holding(self._reference.download(narrow).values)
+        return native.holding(native.dtype.nearest(wide.values))
 
 
 def _not_in_float64(case: Case, inputs: Inputs) -> Outcome:

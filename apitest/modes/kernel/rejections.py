@@ -7,12 +7,13 @@ import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._pytree import tree_map_only
 
-from apitest.case import Case
+from apitest.cases.case import Case
+from apitest.core.roles import Progress
+from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.kernels.declaration import Kernel
 from apitest.modes.kernel.judge import WRONG
 from apitest.runners.kernel import KernelRunner
-from apitest.verdict import Verdict
 
 _STAGE = "kernel rejection"
 Change = Callable[[Any], dict[str, Any]]
@@ -29,9 +30,9 @@ def check_rejected(
     for label, change in invalid.items():
         case.enter("inputs")
         tensors = [runner.upload(tensor, slot, False) for tensor, slot in zip(inputs.tensors, case.slots)]
-        changed = case.with_arguments(change(runner.named_arguments(case, inputs, tensors)))
-        args, kwargs = runner.arguments(changed, inputs, tensors)
-        case.enter(_STAGE)
+        changed = case.step.with_arguments(change(runner.named_arguments(case.step, tensors)))
+        args, kwargs = runner.arguments(changed, tensors)
+        case.report(Progress(_STAGE, WRONG))
         if fault := _fault(kernel, runner.function, args, kwargs):
             verdict.add(WRONG, _STAGE, "not-rejected", f"given {label}, the kernel {fault}")
             continue

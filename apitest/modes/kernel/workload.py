@@ -10,7 +10,7 @@ from torch import Tensor
 
 from apitest import kernels
 from apitest.compare.tolerance import rounding, underflow
-from apitest.dtypes import DTYPES
+from apitest.core.dtypes import DTYPES
 from apitest.kernels.grid import layer_norm_backward_bytes
 
 _EPS = 1e-5

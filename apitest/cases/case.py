@@ -1,0 +1,107 @@
+"""A program made ready to run: its steps, its inputs and where their values come from."""
+
+import copy
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from apitest.cases.step import Api, Step
+from apitest.config.call import Call
+from apitest.config.printer import format_program
+from apitest.config.program import RESULT, Program, Ref
+from apitest.core.roles import Progress
+from apitest.inputs.draw import Slot
+from apitest.inputs.generate import InputSource
+
+Enter = Callable[[Progress], None]
+
+
+def seed_of(program: Program, seed: int) -> int:
+    """Every spelling of a program gets the same."""
+    text = f"{seed} {format_program(program)}".encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little")
+
+
+@dataclass(eq=False)
+class Case:
+    program: Program
+    steps: list[Step]
+    slots: list[Slot]
+    """The inputs."""
+    refs: list[Ref]
+    """The name of each input."""
+    results: Any
+    """`Ref`s and plain values, nested as the program returns them."""
+    source: InputSource
+    report: Enter
+    written: frozenset[int] = frozenset()
+    """The inputs that a call may overwrite, also through a view."""
+    state: list[Slot] = field(default_factory=list)
+    """The inputs that an API is meant to update. Their new values are results too."""
+    can_redraw: bool = True
+    """False where the values were fitted to other calls, so that another draw says nothing about them."""
+    thorough: bool = True
+    """False for a first look at a longer program, which measures only the likeliest sources of error."""
+    is_cut_short: bool = False
+    """A call raised on the values that were tried, so the steps end there."""
+
+    @classmethod
+    def of_call(cls, call: Call, api: Api, seed: int, backward: bool, report: Enter) -> "Case":
+        program, step = Program.of(call), Step(RESULT, call, api)
+        source = InputSource(step.slots, step.args, seed_of(program, seed), backward, step.spec.upstream)
+        case = cls(program, [step], step.slots, step.operands, program.results, source, report)
+        if step.target or step.mutated or "out" in step.arguments:
+            case.written = frozenset(slot.index for slot in step.slots if step.is_written(slot))
+            case.state = [slot for slot in step.slots if slot.param in step.mutated]
+        return case
+
+    @property
+    def is_lone_call(self) -> bool:
+        return len(self.program.statements) == 1
+
+    @property
+    def step(self) -> Step:
+        """Of a lone call. Its slots are the case's."""
+        assert self.is_lone_call
+        return self.steps[0]
+
+    @property
+    def is_random(self) -> bool:
+        return any(step.is_random for step in self.steps)
+
+    @property
+    def is_exact(self) -> bool:
+        return all(step.spec.exact for step in self.steps)
+
+    @property
+    def is_uninitialised(self) -> bool:
+        return any(step.spec.uninitialised for step in self.steps)
+
+    @property
+    def has_many_answers(self) -> bool:
+        return any(step.spec.takes_got for step in self.steps)
+
+    @property
+    def overwrites_midway(self) -> bool:
+        return any(step.target for step in self.steps[1:])
+
+    @property
+    def mixes_floats(self) -> bool:
+        floats = ({s.dtype.name for s in step.slots if s.dtype.kind == "float"} for step in self.steps)
+        return any(len(names) > 1 for names in floats)
+
+    def enter(self, stage: str) -> None:
+        """Announces a stage, so that a crash can be placed."""
+        self.report(Progress(stage))
+
+    def is_written(self, slot: Slot) -> bool:
+        return slot.index in self.written
+
+    def with_arguments(self, changes_to: Callable[[Step], dict[str, Any]]) -> "Case":
+        """The same case and tensors, with other values for some plain arguments."""
+        changed = copy.copy(self)
+        changed.steps = [
+            step.with_arguments(changes) if (changes := changes_to(step)) else step for step in self.steps
+        ]
+        return changed

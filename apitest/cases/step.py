@@ -1,0 +1,168 @@
+"""One call made ready to run: its API found, its arguments named, its tensors given domains."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from apitest.config.call import Call, TensorSpec, find
+from apitest.config.program import Ref
+from apitest.inputs import domains
+from apitest.inputs.draw import Slot
+from apitest.specs.registry import Spec
+from apitest.specs.signature import Signature
+
+_DOMAIN_BY_NAME = {"axis": domains.axis, "dim": domains.axis, "shape": domains.sizes}
+"""For integer tensors, where a declaration names no domain."""
+_NEVER_AN_INPUT = ("name", "out")
+
+
+@dataclass(frozen=True)
+class Api:
+    name: str
+    function: Callable[..., Any] | None
+    """None for an API that only has a declaration, as a custom kernel has."""
+    spec: Spec
+    signature: Signature
+
+    @cached_property
+    def method(self) -> str | None:
+        owner, _, name = self.name.rpartition(".")
+        return name if owner == "paddle.Tensor" else None
+
+    @cached_property
+    def in_place(self) -> bool:
+        """Whether its result is the new value of its first argument."""
+        name = self.name.rpartition(".")[2]
+        if name.startswith("__"):
+            return name == "__setitem__" or (
+                name.startswith("__i") and name[3:-2] not in ("nt", "ndex", "nvert")
+            )
+        return name.endswith("_") and not self.spec.mutates
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    """A tensor of the program, as the argument of a call."""
+
+    ref: Ref
+    spec: TensorSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Plain:
+    """A computed value that is not a tensor, such as a size."""
+
+    ref: Ref
+    value: Any
+    """What it was when the program was first run."""
+
+
+class Overlap(NamedTuple):
+    """Another value that lies in the memory of a tensor."""
+
+    ref: Ref
+    theirs: Any = None
+    """Its flat positions that do; None where it is the very same tensor."""
+    ours: Any = None
+    """The tensor's flat position for each of those."""
+
+
+class Step:
+    def __init__(self, name: str, call: Call, api: Api) -> None:
+        """In `call`, a tensor is an `Operand`, or the `TensorSpec` of an input that no other call uses."""
+        self.name, self.api, self.spec, self._given = name, api, api.spec, call
+        self.slots: list[Slot] = []
+        self.operands: list[Ref] = []
+        """The value behind each slot."""
+        self.plain: list[Plain] = []
+        self.call = call.map(self._slot_for)
+        """The call with `Slot`s for its tensors."""
+        known = self.call.map(_first_value) if self.plain else self.call
+        given = (known.args, known.kwargs)
+        self.arguments = api.signature.bind(*(self.spec.rebind(*given) if self.spec.rebind else given))
+        self.args = SimpleNamespace(**self.arguments)
+        mutates = self.spec.mutates
+        self.mutated = mutates(self.args) if callable(mutates) else mutates
+        self._describe_slots()
+        self.target = self._target()
+        """The tensor that the call overwrites with its result."""
+        self.overlaps: dict[int, list[Overlap]] = {}
+        """For each slot that it writes, the other values that the write reaches."""
+        self.storage: Ref | None = None
+        """The tensor behind its first operand, if that is a view and the API reads past it."""
+        self.result_paths: list[tuple[int, ...]] = []
+        """Where the tensors are in its result."""
+        self.rounds_to: dict[tuple[int, ...], Any] = {}
+        """By path, the dtype of each result that carries a rounding error on to later calls."""
+
+    @property
+    def is_random(self) -> bool:
+        random = self.spec.random
+        return bool(random(self.args)) if callable(random) else random
+
+    def is_written(self, slot: Slot) -> bool:
+        return slot is self.target or slot.param in self.mutated or slot.param == "out"
+
+    def with_arguments(self, changes: dict[str, Any]) -> "Step":
+        """The same call and tensors, with other values for some plain arguments."""
+        signature, changed = self.api.signature, copy.copy(self)
+        given = signature.positional[: len(self.call.args)]
+        args = [changes.get(name, value) for name, value in zip(given, self.call.args)]
+        kwargs = {
+            k: value for k, value in self.call.kwargs.items() if signature.parameter_for(k) not in changes
+        }
+        kwargs |= {name: value for name, value in changes.items() if name not in given}
+        changed.call = Call(self.call.api, (*args, *self.call.args[len(given) :]), kwargs)
+        changed.arguments = self.arguments | changes
+        return changed
+
+    def with_plain(self, value_of: Callable[[Ref], Any]) -> "Step":
+        """With its `Plain` arguments written out, as they are in one run."""
+        call = self._given.map(lambda leaf: value_of(leaf.ref) if type(leaf) is Plain else leaf)
+        return Step(self.name, call, self.api)
+
+    def _slot_for(self, leaf: Any) -> Any:
+        kind = type(leaf)
+        if kind is Plain:
+            self.plain.append(leaf)
+        if kind is not TensorSpec and kind is not Operand:
+            return leaf
+        index = len(self.slots)
+        self.slots.append(Slot(index, leaf if kind is TensorSpec else leaf.spec))
+        self.operands.append(Ref(str(index)) if kind is TensorSpec else leaf.ref)
+        return self.slots[-1]
+
+    def _describe_slots(self) -> None:
+        spec = self.spec
+        state = () if callable(spec.mutates) else spec.mutates
+        for param, argument in self.arguments.items():
+            kind = type(argument)
+            if kind is not Slot and kind not in (list, tuple, slice):
+                continue
+            for position, slot in enumerate([argument] if kind is Slot else find(Slot, argument)):
+                slot.param, slot.position = param, None if kind is Slot else position
+                default = None if slot.dtype.inexact else _DOMAIN_BY_NAME.get(param)
+                slot.domain = spec.domains.get(param) or default or domains.ordinary
+                slot.differentiable = (
+                    slot.dtype.inexact
+                    and not slot.spec.stop_gradient
+                    and slot.dtype.itemsize > 1
+                    and not slot.domain.plain
+                    and param not in (*spec.constants, *state, *_NEVER_AN_INPUT)
+                )
+
+    def _target(self) -> Slot | None:
+        if type(out := self.arguments.get("out")) is Slot:
+            return out
+        if not (self.api.in_place or self.arguments.get("inplace") is True):
+            return None
+        # where_ alone writes to its second argument.
+        target = next((value for name, value in self.arguments.items() if name != "condition"), None)
+        return target if type(target) is Slot else None
+
+
+def _first_value(leaf: Any) -> Any:
+    return leaf.value if type(leaf) is Plain else leaf

@@ -1,0 +1,50 @@
+"""Which APIs a line calls. The parent asks this of millions of lines, so a lone call is not parsed."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Any
+
+from apitest.config.parser import ParseError, parse
+
+# What a lone call never has: a second statement, a second API, a method, an operator or a subscript.
+_MORE_THAN_A_CALL = re.compile(
+    r";|paddle\.(?!Size)[\w.]+\s*\(|\)\s*[^\s,)\]]|[-+~]\s*Tensor|[*/@<>%&|^]|=\s*="
+)
+_API = re.compile(r"(?!Tensor\b)[\w.]+")
+
+
+def apis_of(config: str) -> tuple[str, ...]:
+    """In the order of their calls. For a line that cannot be read, whatever stands first."""
+    head, _, rest = config.partition("(")
+    if _API.fullmatch(head) and not _MORE_THAN_A_CALL.search(rest):
+        return (head[:100],)
+    return _parsed_apis(config) or (head.strip()[:100],)
+
+
+@lru_cache(maxsize=64)
+def _parsed_apis(config: str) -> tuple[str, ...]:
+    try:
+        return tuple(call.api[:100] for call in parse(config).calls().values())
+    except ParseError:
+        return ()
+
+
+def api_of(config: str) -> str:
+    """The API of the line's last call."""
+    return apis_of(config)[-1]
+
+
+def blamed_api(record: dict[str, Any], finding: dict[str, Any] | None = None) -> str:
+    """The API of the call that a finding names, by default the gravest finding."""
+    finding = finding or next(iter(record.get("findings") or ()), None) or {}
+    call = finding.get("call")
+    return str(call["api"]) if isinstance(call, dict) and "api" in call else api_of(record["config"])
+
+
+def names_api(patterns: Iterable[str], api: str) -> bool:
+    """`*` is a wildcard, and a leading `paddle.` may be left out."""
+    return any(
+        fnmatchcase(name, pattern) for pattern in patterns for name in (api, api.removeprefix("paddle."))
+    )

@@ -1,0 +1,1 @@
+"""Dtypes, host tensors, outcomes, verdicts and errors. Imports no framework."""

@@ -1,0 +1,30 @@
+"""What a runner is to its mode, and who is to blame when it fails."""
+
+from typing import Literal, NamedTuple
+
+Role = Literal["subject", "baseline"]
+"""The subject is what a mode tests, and the baseline is what it is held to."""
+
+
+class Blame(NamedTuple):
+    """The categories under which a runner's own faults are filed."""
+
+    wrong: str
+    raised: str
+    crashed: str
+    device_fault: str
+
+
+PADDLE = Blame("paddle_accuracy", "paddle_error", "paddle_crash", "paddle_cuda")
+REFERENCE = Blame("torch_error", "torch_error", "torch_error", "torch_error")
+KERNEL = Blame("kernel_error", "kernel_error", "kernel_error", "kernel_error")
+
+
+class Progress(NamedTuple):
+    """Where a worker is. Its parent reads this to place a crash or a timeout."""
+
+    stage: str
+    crashed: str = PADDLE.crashed
+    """The category of a crash here."""
+    statement: str = ""
+    """The name of the call that is running, if that is known."""

@@ -1,0 +1,75 @@
+"""A tensor's values in numpy: what every runner takes and gives back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from apitest.core.dtypes import OF_NUMPY, DType, widest
+
+CHUNK = 1 << 16
+"""Elements worked on at a time: temporaries stay in cache, and small beside a 2^31-element tensor."""
+
+
+@dataclass(slots=True)
+class HostTensor:
+    values: np.ndarray
+    dtype: DType
+    strides: tuple[int, ...] | None = None
+    """In elements. Set when a runner should pass the values as a view into a larger buffer."""
+    offset: int = 0
+    sparse: str | None = None
+    """`csr`, `coo`, `coo_uncoalesced` (unsorted, with repeats) or `coo_channels` (the last axis is dense).
+    `values` is the dense equivalent."""
+    python: bool = False
+    """A Python number, or nested lists of them, rather than a tensor."""
+
+    @classmethod
+    def of(cls, values: np.ndarray, python: bool = False) -> "HostTensor":
+        return cls(values, OF_NUMPY[values.dtype], python=python)
+
+    def holding(self, values: np.ndarray) -> "HostTensor":
+        return replace(self, values=np.asarray(values))
+
+    def cast(self, dtype: DType) -> "HostTensor":
+        if dtype is self.dtype:
+            return self
+        values = self.values if dtype.kind == "complex" else self.values.real
+        return replace(self, values=dtype.round(values), dtype=dtype)
+
+    def widened(self) -> "HostTensor":
+        return self.cast(widest(self.dtype))
+
+    def stored(self) -> np.ndarray:
+        """Which elements a sparse tensor holds: all but +0.0, so that -0.0 stands for an explicit zero."""
+        stored = (self.values != 0) | np.signbit(self.values.real)
+        return stored.any(-1, keepdims=True) if self.sparse == "coo_channels" else stored
+
+    def buffer(self) -> np.ndarray:
+        """The memory behind a strided tensor. Gaps hold a value that shows if it is read."""
+        assert self.strides is not None
+        shape = self.values.shape
+        span = 1 + sum((size - 1) * stride for size, stride in zip(shape, self.strides)) if all(shape) else 0
+        buffer = np.full(self.offset + span, np.nan if self.dtype.inexact else 1, self.values.dtype)
+        self.view_of(buffer)[...] = self.values
+        return buffer
+
+    def view_of(self, buffer: np.ndarray) -> np.ndarray:
+        assert self.strides is not None
+        strides = [stride * buffer.itemsize for stride in self.strides]
+        return np.lib.stride_tricks.as_strided(buffer[self.offset :], self.values.shape, strides)
+
+
+def chunks(*arrays: np.ndarray) -> Iterator[tuple[int, list[np.ndarray]]]:
+    """Matching flat pieces of equally sized arrays, each with its starting index."""
+    flat = [array.reshape(-1) for array in arrays]
+    for start in range(0, flat[0].size, CHUNK):
+        yield start, [array[start : start + CHUNK] for array in flat]
+
+
+def same_bits(left: np.ndarray, right: np.ndarray) -> bool:
+    if left.shape != right.shape:
+        return False
+    if left.size <= CHUNK:
+        return left.tobytes() == right.tobytes()
+    return all(one.tobytes() == other.tobytes() for _, (one, other) in chunks(left, right))

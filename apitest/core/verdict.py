@@ -1,0 +1,168 @@
+"""Categories, and the record of one config's result."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from apitest.core.roles import Role
+
+if TYPE_CHECKING:  # `--help` imports this file, and must not load numpy.
+    from apitest.core.outcome import Outcome
+
+# Gravest first: of several findings, the earliest here names the verdict.
+FAILING = (
+    "paddle_crash",
+    "paddle_cuda",
+    "kernel_error",
+    "paddle_accuracy",
+    "paddle_bitwise",
+    "paddle_error",
+    "timeout",
+    "oom",
+    "paddle_edge",
+    "torch_error",
+    "config_parse",
+    "config_input",
+    "config_convert",
+)
+NOT_FAILING = ("known", "skip", "unsupported", "both_error", "inconclusive", "pass_without_cinn", "pass")
+CATEGORIES = FAILING + NOT_FAILING
+_MOST_LISTED = 64
+GRAVITY = {category: rank for rank, category in enumerate(CATEGORIES)}
+
+
+class CallSite(NamedTuple):
+    """The call that a finding is about."""
+
+    api: str
+    statement: str
+    """The name of its result."""
+    number: int
+    """Among the program's calls, from 1."""
+    alone: bool | None = None
+    """Whether it is wrong by itself, or only beside other calls. None where that was not tried."""
+
+
+class ErrorSize(NamedTuple):
+    absolute: float
+    """The largest finite difference."""
+    relative: float | None
+    """The difference at the worst element over that element's expected size; None if either is not finite."""
+    share: float
+    """Of the tensor's elements, those that differ."""
+
+
+@dataclass(slots=True)
+class Finding:
+    """One thing that went wrong, or that kept a check from being made."""
+
+    category: str
+    stage: str
+    """Who was doing what: `parse`, `inputs`, `static backward`, `compare forward`."""
+    symptom: str
+    """One word to group by: `value`, `nan`, `shape`, `dtype`, `error`, `SIGSEGV`."""
+    message: str
+    profile: str = "ordinary"
+    figures: dict[str, Any] = field(default_factory=dict)
+    runner: str | None = None
+    role: Role | None = None
+    tensor: str | None = None
+    """An output's path, or the input that was changed or whose gradient is wrong."""
+    gradient: bool = False
+    error: ErrorSize | None = None
+    call: CallSite | None = None
+    statement: str | None = None
+    """The call in which a runner failed, until `call` is worked out from it."""
+    proof: Any = field(default=None, repr=False, compare=False)
+    """The values behind it, as a `compare.proof.Proof`. They never leave the process."""
+
+    def to_record(self) -> dict[str, Any]:
+        record = {name: getattr(self, name) for name in ALWAYS_RECORDED}
+        for name in ("runner", "role", "tensor", "gradient", "error", "call"):
+            if value := getattr(self, name):
+                record[name] = value._asdict() if isinstance(value, tuple) else value  # type: ignore[attr-defined]
+        return record
+
+
+ALWAYS_RECORDED = ("category", "stage", "symptom", "message", "profile", "figures")
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What was really compared. Each dict is an ordered set."""
+
+    outputs: dict[str, None] = field(default_factory=dict)
+    gradients: dict[str, None] = field(default_factory=dict)
+    profiles: dict[str, None] = field(default_factory=dict)
+
+    def note(self, profile: str, name: str, is_gradient: bool) -> None:
+        (self.gradients if is_gradient else self.outputs)[name] = self.profiles[profile] = None
+
+    def absorb(self, other: "Evidence") -> None:
+        self.outputs |= other.outputs
+        self.gradients |= other.gradients
+        self.profiles |= other.profiles
+
+    def to_record(self) -> dict[str, list[str]]:
+        return {name: list(getattr(self, name))[:_MOST_LISTED] for name in self.__slots__}
+
+
+@dataclass(slots=True)
+class Verdict:
+    config: str
+    seed: int = 0
+    findings: list[Finding] = field(default_factory=list)
+    runners: dict[str, str] = field(default_factory=dict)
+    """Each runner's outcome on ordinary values: `ok`, or how it failed."""
+    backward_skipped: str | None = "the case stopped before it"
+    """Why gradients were not compared; None once they have been."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
+    output: str = ""
+    """What the worker printed during the case."""
+    evidence: Evidence = field(default_factory=Evidence)
+    outcomes: dict[Role, "Outcome"] = field(default_factory=dict, repr=False, compare=False)
+    """What each side gave. Like a finding's `proof`, they never leave the process."""
+
+    @property
+    def gravest(self) -> Finding | None:
+        return min(self.findings, key=lambda finding: GRAVITY[finding.category], default=None)
+
+    @property
+    def category(self) -> str:
+        gravest = self.gravest
+        return gravest.category if gravest else "pass"
+
+    def add(self, category: str, stage: str, symptom: str, message: str, **figures: Any) -> None:
+        self.findings.append(Finding(category, stage, symptom, message, figures=figures))
+
+    def drop_values(self) -> None:
+        """Frees the tensors behind it."""
+        self.outcomes = {}
+        for finding in self.findings:
+            finding.proof = None
+
+    def to_record(self) -> dict[str, Any]:
+        """The verdict as a line of results.jsonl; docs/logs.md describes the fields."""
+        gravest = self.gravest
+        record: dict[str, Any] = {
+            "config": self.config,
+            "category": gravest.category if gravest else "pass",
+            "stage": gravest.stage if gravest else "done",
+            "runners": self.runners,
+            "backward_compared": self.backward_skipped is None,
+            "seed": self.seed,
+            "seconds": round(self.seconds, 5),
+        }
+        if self.backward_skipped is not None:
+            record["backward_skipped"] = self.backward_skipped
+        if self.evidence.profiles:
+            record["evidence"] = self.evidence.to_record()
+        if self.figures:
+            record["figures"] = self.figures
+        if gravest:
+            ranked = sorted(self.findings, key=lambda finding: GRAVITY[finding.category])
+            record["message"] = gravest.message
+            record["findings"] = [found.to_record() for found in ranked]
+        if self.output:
+            record["output"] = self.output
+        return record

@@ -1,0 +1,3 @@
+"""The release of apitest."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,208 @@
+"""From one config line to its verdict, in this process."""
+
+import importlib
+import pkgutil
+import platform
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from apitest.cases.case import Case
+from apitest.cases.catalog import Catalog, Missing, Refused
+from apitest.config.call import Call
+from apitest.config.files import Line
+from apitest.config.parser import ParseError, parse
+from apitest.config.program import Statement
+from apitest.config.sites import name_call
+from apitest.core.errors import UsageError
+from apitest.core.roles import Progress
+from apitest.core.verdict import FAILING, Verdict
+from apitest.core.version import VERSION
+from apitest.inputs.generate import ORDINARY, Inputs, same_values
+from apitest.modes import MODES
+from apitest.modes.base import Mode
+from apitest.modes.program_check import ProgramCheck
+from apitest.settings import Settings
+from apitest.specs.registry import load_specs
+
+_INSTALL = {
+    "paddle": "pip install paddlepaddle, or a paddlepaddle-gpu 3.x build",
+    "torch": "pip install torch",
+    "triton": "pip install triton",
+}
+_OLDEST = {"paddle": (3, 0), "torch": (2, 6), "triton": (3, 0)}
+_FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
+_ON_EDGE_VALUES = {
+    **dict.fromkeys(("paddle_accuracy", "paddle_bitwise", "paddle_error"), "paddle_edge"),
+    **{category: category for category in ("kernel_error", "oom", "config_input")},
+}
+"""What counts on edge values. A reference that rejects them, or learns nothing from them, does not."""
+
+
+class NotAllowed(ParseError):
+    """The line calls something that is not a tensor API."""
+
+
+class Checker:
+    def __init__(self, settings: Settings, on_stage: Callable[[Progress, str], None] | None = None) -> None:
+        self.settings, self._on_stage, self._profile = settings, on_stage, ORDINARY
+        info = MODES[settings.mode]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for framework in info.frameworks:
+                import_framework(framework)
+            specs = load_specs(settings.plugins)
+            self.mode: Mode = pkgutil.resolve_name(info.factory)(settings)
+        self.catalog = Catalog(specs, self.mode.needs_paddle)
+
+    def describe(self) -> dict[str, Any]:
+        versions = {
+            "apitest": VERSION,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+        }
+        versions |= {name: _version(name) for name in MODES[self.settings.mode].frameworks}
+        return {"versions": versions, "device": self.settings.device, **self.mode.describe()}
+
+    def check(self, line: Line) -> Verdict:
+        verdict = Verdict(line.config, self.settings.seed)
+        start = time.perf_counter()
+        self._profile = ORDINARY
+        try:
+            # NaN and overflow are everyday values here.
+            with np.errstate(all="ignore"):
+                if case := self._prepare(line, verdict):
+                    self._run(case, verdict)
+        except MemoryError as error:
+            verdict.add("oom", self._stage, "oom", f"MemoryError: {error}")
+        except Exception:
+            # Never a pass, and never Paddle's fault.
+            category = "config_input" if self._stage in ("parse", "inputs") else "config_convert"
+            verdict.add(category, self._stage, "error", traceback.format_exc(limit=-2))
+        verdict.drop_values()
+        verdict.seconds = time.perf_counter() - start
+        return verdict
+
+    def case_of(self, config: str) -> Case:
+        """Raises ParseError or Missing."""
+        program, settings = parse(config), self.settings
+        apis = [self._api_of(statement) for statement in program.statements if type(statement.value) is Call]
+        if call := program.lone_call:
+            return Case.of_call(call, apis[0], settings.seed, settings.backward, self._report)
+        if not self.mode.takes_programs:
+            raise Missing(f"--mode {settings.mode} checks one call a line, and this line is a longer program")
+        # Imported late: the kernel modes need no Paddle.
+        from apitest.programs.prepare import prepare
+        from apitest.runners.dygraph import DygraphRunner
+
+        self._enter("inputs")
+        runner = DygraphRunner(settings.device, settings.amp)
+        return prepare(program, self.catalog, runner, settings.seed, settings.backward, self._report)
+
+    def examine(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
+        """Checks one set of inputs, and leaves the values behind each finding in the verdict."""
+        if case.is_lone_call:
+            self.mode.check(case, inputs, verdict)
+            for finding in verdict.findings:
+                name_call(finding, case.program)
+        else:
+            ProgramCheck(self.mode, case, inputs).run(verdict)
+        self.mode.conclude(verdict)
+
+    def _api_of(self, statement: Statement) -> Any:
+        assert type(statement.value) is Call
+        try:
+            return self.catalog.find(statement.value.api)
+        except Refused as error:
+            raise NotAllowed(str(error), statement.column) from None
+
+    def _enter(self, stage: str) -> None:
+        self._report(Progress(stage))
+
+    def _report(self, progress: Progress) -> None:
+        self._stage = progress.stage
+        if self._on_stage:
+            self._on_stage(progress, self._profile)
+
+    def _prepare(self, line: Line, verdict: Verdict) -> Case | None:
+        self._enter("parse")
+        try:
+            return self.case_of(line.config)
+        except ParseError as error:
+            symptom = "refused" if type(error) is NotAllowed else "syntax"
+            verdict.add("config_parse", "parse", symptom, f"{line.locate(error.column)}: {error.reason}")
+        except Missing as error:
+            verdict.add("unsupported", "parse", "no-such-api", str(error))
+        return None
+
+    def _run(self, case: Case, verdict: Verdict) -> None:
+        self._enter("inputs")
+        inputs = case.source.draw()
+        if not self.settings.backward:
+            verdict.backward_skipped = "--no-backward"
+        elif not any(slot.differentiable for slot in case.slots):
+            verdict.backward_skipped = "no input is differentiable"
+        self.examine(case, inputs, verdict)
+        verdict.drop_values()
+        if self.settings.values == "all" and verdict.category in _FIT_FOR_EDGE_VALUES:
+            for profile in case.source.edge_profiles():
+                self._run_edge(case, profile, inputs, verdict)
+                if any(finding.symptom == "cuda" for finding in verdict.findings):
+                    break  # Whatever ran next on this device would fail too.
+        if verdict.category in FAILING:
+            _note_for_triage(case, verdict)
+
+    def _run_edge(self, case: Case, profile: str, ordinary: Inputs, verdict: Verdict) -> None:
+        self._profile = profile
+        self._enter("inputs")
+        inputs = case.source.draw(profile)
+        if same_values(inputs, ordinary):
+            return
+        found = Verdict(verdict.config)
+        self.examine(case, inputs, found)
+        found.drop_values()
+        verdict.evidence.absorb(found.evidence)
+        verdict.figures["edge_profiles"] = verdict.figures.get("edge_profiles", 0) + 1
+        for finding in found.findings:
+            if finding.category in _ON_EDGE_VALUES or finding.symptom == "cuda":
+                finding.category, finding.profile = (
+                    _ON_EDGE_VALUES.get(finding.category, finding.category),
+                    profile,
+                )
+                finding.message = f"with the {profile} profile: {finding.message}"
+                verdict.findings.append(finding)
+
+
+def _note_for_triage(case: Case, verdict: Verdict) -> None:
+    """Triage imports no framework, so it cannot look these up."""
+    named = verdict.gravest.call.statement if verdict.gravest and verdict.gravest.call else None
+    step = next((step for step in case.steps if step.name == named), case.steps[-1])
+    verdict.figures["parameters"] = step.api.signature.positional
+    if step.spec.reference:
+        verdict.figures["family"] = step.spec.reference.__module__.rpartition(".")[2]
+
+
+def import_framework(name: str) -> None:
+    try:
+        importlib.import_module(name)
+    except (ImportError, OSError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UsageError(
+            f"this needs {name}, which cannot be imported ({cause}): {_INSTALL[name]}"
+        ) from error
+    version = _version(name)
+    # A build from source calls itself 0.0.0.
+    if (0, 0) < tuple(int(part) for part in version.split(".")[:2]) < _OLDEST[name]:
+        oldest = ".".join(map(str, _OLDEST[name]))
+        raise UsageError(f"this needs {name} {oldest} or later, not {version}: {_INSTALL[name]}")
+
+
+def _version(name: str) -> str:
+    module = sys.modules[name]
+    version = str(module.__version__)
+    return f"{version}+{module.version.commit[:10]}" if name == "paddle" and version == "0.0.0" else version

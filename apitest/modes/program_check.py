@@ -1,0 +1,148 @@
+"""Check a program of several calls in any mode, and name the call that is wrong."""
+
+from dataclasses import replace
+
+from apitest.cases.case import Case
+from apitest.compare.outcomes import UNDEFINED
+from apitest.config.sites import name_call
+from apitest.core.outcome import Outcome, Output
+from apitest.core.roles import REFERENCE
+from apitest.core.verdict import Finding, Verdict
+from apitest.inputs.generate import Inputs
+from apitest.modes.base import Mode
+from apitest.programs.call_by_call import Broken, CallByCall, agree
+from apitest.programs.cutting import first_failing_step
+
+_WRONG = ("paddle_accuracy", "paddle_bitwise", "paddle_error", "torch_accuracy")
+"""What running less of the program can say more about."""
+_ROUNDING_MAY_EXPLAIN = ("value", "nan", "inf", "shape", "missing", "ill-conditioned")
+_Pair = tuple[Outcome, Outcome]
+
+
+class ProgramCheck:
+    def __init__(self, mode: Mode, case: Case, inputs: Inputs) -> None:
+        self._mode, self._case, self._inputs = mode, case, inputs
+        self._wrong_alone: list[Finding] = []
+        self._is_each_judged = True
+
+    def run(self, verdict: Verdict) -> None:
+        mode, case = self._mode, self._case
+        if not mode.can_run_parts or case.is_cut_short:
+            mode.check(case, self._inputs, verdict)
+        else:
+            self._check(verdict)
+        if case.is_cut_short and verdict.category == "pass":
+            message = (
+                f"{case.steps[-1].name} raised when the inputs were drawn, so the calls after it never ran"
+            )
+            verdict.add("config_input", "inputs", "cut-short", message)
+        for finding in verdict.findings:
+            if finding.call is None:
+                name_call(finding, case.program)
+
+    def _check(self, verdict: Verdict) -> None:
+        mode, case, inputs = self._mode, self._case, self._inputs
+        mode.check(replace(case, thorough=False), inputs, verdict)
+        suspect = [finding for finding in verdict.findings if _is_suspect(finding)]
+        if not suspect or any(finding.symptom in ("cuda", "oom") for finding in verdict.findings):
+            return
+        others = [finding for finding in verdict.findings if not _is_suspect(finding)]
+        pairs = self._run_call_by_call(verdict)
+        if self._wrong_alone:
+            # What those calls do not account for is a second fault.
+            left = [f for f in suspect if pairs and _may_be_rounding(f) and not _adds_up(f, pairs)]
+        elif pairs and self._is_each_judged and mode.override_for(case) is None:
+            left = [f for f in suspect if not (_may_be_rounding(f) and _adds_up(f, pairs))]
+            verdict.figures["checked_call_by_call"] = True
+        else:
+            left = suspect
+        if rounded := {(f.gradient, f.tensor) for f in left if _may_be_rounding(f)}:
+            mode.check(case, inputs, thorough := Verdict(""))
+            left = [f for f in left if not _may_be_rounding(f)]
+            left += [
+                f
+                for f in thorough.findings
+                if f.stage.startswith("compare") and (f.gradient, f.tensor) in rounded
+            ]
+        self._cut_down([finding for finding in left if finding.category in _WRONG])
+        verdict.findings = sorted([*self._wrong_alone, *left], key=_order) + others
+
+    def _run_call_by_call(self, verdict: Verdict) -> list[_Pair]:
+        """Judges each call alone. Gives, for each side under test, its whole outcome and that of its calls."""
+        subject, baseline = self._mode.subject, self._mode.rerun_baseline
+        actual, expected = verdict.outcomes.get("subject"), verdict.outcomes.get("baseline")
+        self._chain = chain = CallByCall(self._case, self._inputs)
+        try:
+            if subject is None or actual is None:
+                raise Broken
+            try:
+                outputs = chain.forward(subject.run)
+            except Broken:
+                # The gradients are out of reach, but the calls so far can still be judged.
+                for part in chain.parts:
+                    self._judged(part.case, replace(part.inputs, upstream=None))
+                raise
+            pairs = [(actual, Outcome("", outputs, chain.backward(self._judged, outputs)))]
+            # A reference is right by definition. Another way of running Paddle must add up too.
+            if expected and expected.blame is not REFERENCE:
+                chain = CallByCall(self._case, self._inputs)
+                outputs = chain.forward(baseline)
+                pairs.append((expected, Outcome("", outputs, chain.backward(baseline, outputs))))
+            return pairs
+        except Broken:
+            self._is_each_judged = False
+            return []
+
+    def _judged(self, call: Case, inputs: Inputs) -> Outcome | None:
+        """Checks one call alone, and gives the subject's outcome."""
+        found, subject = Verdict(""), self._mode.subject
+        if call.is_random and subject:
+            # Its own domain shows what was drawn: a zero that a dropout is given would hide its mask.
+            self._mode.check(call, call.source.draw(), found)
+            outcome: Outcome | None = subject.run(call, inputs)
+        else:
+            self._mode.check(call, inputs, found)
+            outcome = found.outcomes.get("subject")
+        wrong = [finding for finding in found.findings if finding.category in _WRONG]
+        self._is_each_judged &= found.category == "pass" or bool(wrong)
+        for finding in wrong:
+            finding.statement = next(part.step.name for part in self._chain.parts if part.case is call)
+            name_call(finding, self._case.program, alone=True)
+        self._wrong_alone += wrong
+        return outcome
+
+    def _cut_down(self, findings: list[Finding]) -> None:
+        named: dict[tuple[str, str], str] = {}
+        for finding in findings:
+            kind = finding.category, finding.stage
+            if finding.statement is None and kind not in named:
+                named[kind] = first_failing_step(self._case, lambda part: self._fails(part, kind)).name  # noqa: B023
+            finding.statement = finding.statement or named[kind]
+            name_call(finding, self._case.program, alone=False if self._is_each_judged else None)
+
+    def _fails(self, part: Case, kind: tuple[str, str]) -> bool:
+        found = Verdict("")
+        self._mode.check(part, self._inputs, found)
+        return any((finding.category, finding.stage) == kind for finding in found.findings)
+
+
+def _is_suspect(finding: Finding) -> bool:
+    return finding.category in _WRONG or finding.symptom in (UNDEFINED, "ill-conditioned")
+
+
+def _order(finding: Finding) -> tuple[int, bool]:
+    return finding.call.number if finding.call else 0, finding.stage.endswith("backward")
+
+
+def _adds_up(finding: Finding, pairs: list[_Pair]) -> bool:
+    """Whether the calls, run one by one, give this tensor as the whole program did."""
+
+    def tensor(outcome: Outcome) -> Output | None:
+        return ((outcome.gradients if finding.gradient else outcome.outputs) or {}).get(finding.tensor or "")
+
+    return all(agree(tensor(whole), tensor(parts)) for whole, parts in pairs)
+
+
+def _may_be_rounding(finding: Finding) -> bool:
+    is_compared = finding.stage.startswith("compare") and finding.category != "paddle_bitwise"
+    return is_compared and finding.symptom in _ROUNDING_MAY_EXPLAIN

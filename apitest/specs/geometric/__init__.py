@@ -1,0 +1,1 @@
+"""Declarations for `paddle.geometric`."""

@@ -1,0 +1,1 @@
+"""Domains and steps that several declarations share. Nothing is declared here."""

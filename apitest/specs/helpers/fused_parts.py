@@ -1,0 +1,230 @@
+"""The steps that fused operators are made of, and ways to declare them.
+
+A fused kernel keeps its intermediate values in float32, so these references do too.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from apitest.inputs.domains import between, derived, ordinary, strictly
+from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers.randomness import dropout, result_like
+from apitest.specs.toolkit import F, Got, NoReference, Tensor, api, torch
+
+FUSED = "incubate.nn.functional."
+_COMPUTE_DTYPES = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32"}
+FLOAT8_LARGEST = 448
+
+
+def inference_api(*names: str, **declared: Any) -> Callable[[Any], Any]:
+    """As `api`, for an operator to which Paddle gives no backward pass on any device."""
+    return lambda reference: api(
+        *names, constants=tuple(inspect.signature(reference).parameters), **declared
+    )(reference)
+
+
+def only_outputs(defined: Callable[[Any], Sequence[bool]]) -> Callable[..., Any]:
+    """An `invoke` that leaves out the placeholders which Paddle returns for what a call did not ask for."""
+
+    def invoke(function: Callable[..., Any], *args: Any, **kwargs: Any) -> list[Any]:
+        outputs = function(*args, **kwargs)
+        bound = inspect.signature(function).bind(*args, **kwargs)
+        bound.apply_defaults()
+        outputs = outputs if isinstance(outputs, list | tuple) else [outputs]
+        return [out for out, keep in zip(outputs, defined(SimpleNamespace(**bound.arguments))) if keep]
+
+    return invoke
+
+
+def _scores_mask(draw: Draw) -> np.ndarray:
+    additive = draw.dtype.inexact
+    values = draw.spread(lambda u: np.where(u < 0.2, -1e4, u * 3 - 2) if additive else u >= 0.2)
+    if draw.ndim:
+        values[..., 0] = 0.5 if additive else 1  # Every query has a key to attend to.
+    return values
+
+
+scores_mask = Domain(_scores_mask, edges="all")
+"""Added to attention scores, or true where a key may be seen."""
+
+
+def uneven_parts(total: int, count: int, largest: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` sizes that add up to `total`, each from 1 to `largest` where that is possible."""
+    sizes = np.diff(np.linspace(0, total, count + 1).astype(int))
+    for giver, taker in zip(range(0, count, 2), range(1, count, 2)):
+        room = min(sizes[giver] - 1, largest - sizes[taker])
+        moved = rng.integers(1, room + 1) if room > 0 else 0
+        sizes[[giver, taker]] += (-moved, moved)
+    return sizes
+
+
+def weights(fan_in: Callable[[Any], int]) -> Domain:
+    """Scaled so that a layer's outputs are of the size of its inputs."""
+    return derived(between(-1.5, 1.6), lambda values, draw: values / max(fan_in(draw.args), 1) ** 0.5)
+
+
+def unless_quantised(domain: Domain) -> Domain:
+    """No integer stands for a NaN, and extreme sums overflow on their way to one."""
+    return domain.but(edges=lambda a, slot: "all" if a.quant_scale <= 0 and slot.dtype.inexact else "none")
+
+
+def accumulated(floats: Domain) -> Domain:
+    """`floats`, or the integer sums of a quantised matmul, to be multiplied by `sum_scales`."""
+    sums = strictly(-4000, 5000)
+    return Domain(lambda draw: (floats if draw.dtype.inexact else sums).draw(draw), edges=floats.edges)
+
+
+read_exactly = ordinary.but(smooth=False)
+"""Narrow floats that a kernel widens at once, so that their own rounding explains no error in its result."""
+sum_scales = strictly(2e-4, 5e-4)
+
+
+def wide(x: Tensor) -> Tensor:
+    """At least float32. None stays None."""
+    return x if x is None or x.dtype == torch.float64 else x.float()
+
+
+def stored_as(x: Tensor, dtype: Any) -> Tensor:
+    """`x` in a dtype that the API fixes, except in the float64 run that arbitrates."""
+    return x if x.dtype == torch.float64 else x.to(dtype)
+
+
+def computed_in(x: Tensor, compute_dtype: str) -> Any:
+    return x.dtype if x.is_floating_point() else getattr(torch, _COMPUTE_DTYPES[compute_dtype])
+
+
+def plus(x: Tensor, addend: Tensor) -> Tensor:
+    return x if addend is None else x + addend
+
+
+def times(x: Tensor, factor: Tensor) -> Tensor:
+    return x if factor is None else x * factor
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return plus(wide(x) @ wide(weight), bias)
+
+
+def swiglu(x: Tensor) -> Tensor:
+    gate, value = x.unflatten(-1, (2, x.shape[-1] // 2)).unbind(-2)
+    return F.silu(gate) * value
+
+
+def activated(x: Tensor, activation: str) -> Tensor:
+    if activation == "geglu":
+        gate, value = x.unflatten(-1, (2, x.shape[-1] // 2)).unbind(-2)
+        return F.gelu(gate) * value
+    return {"gelu": F.gelu, "relu": F.relu, "swiglu": swiglu}[activation](x)
+
+
+def normalised(
+    x: Tensor, scale: Tensor, bias: Tensor, epsilon: float, centred: bool = True
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Layer or RMS normalisation of the last axis, with each row's mean and inverse deviation."""
+    if any(vector is not None and vector.numel() != x.shape[-1] for vector in (scale, bias)):
+        raise ValueError("the scale and the bias must have one element for each that is normalised")
+    x = wide(x)
+    mean = x.mean(-1, keepdim=True)
+    x = x - mean if centred else x
+    inverse = (x.square().mean(-1, keepdim=True) + epsilon).rsqrt()
+    scale, bias = (vector if vector is None else vector.flatten() for vector in (scale, bias))
+    return plus(times(x * inverse, scale), bias), mean[..., 0].detach(), inverse[..., 0].detach()
+
+
+def hidden_dropout(x: Tensor, p: float, training: bool, mode: str = "upscale_in_train") -> Tensor:
+    if training and 0 < p < 1:
+        raise NoReference(
+            "the dropout mask that is drawn inside this operator cannot be read from its result"
+        )
+    return dropout(x, None, p, training, mode)
+
+
+def rotated(x: Tensor, cos: Tensor, sin: Tensor, adjacent: bool) -> Tensor:
+    """Rotary embedding. An element is paired with its neighbour, or with its like in the other half."""
+    half, axis = x.shape[-1] // 2, -1 if adjacent else -2
+    first, second = x.unflatten(-1, (half, 2) if adjacent else (2, half)).unbind(axis)
+    return x * cos + torch.stack((-second, first), axis).flatten(-2) * sin
+
+
+def rotary_angles(positions: int, size: int, base: float) -> np.ndarray:
+    """One for each position and each pair of elements."""
+    return np.outer(np.arange(positions), float(base) ** (np.arange(0, size, 2) / -max(size, 1)))
+
+
+def for_both_of_pair(angles: np.ndarray, adjacent: bool) -> np.ndarray:
+    return angles.repeat(2, -1) if adjacent else np.concatenate([angles, angles], -1)
+
+
+def causal_keys(queries: int, keys: int, shift: int = 0) -> Tensor:
+    """True where the key is no later than the query's position plus `shift`."""
+    return torch.arange(keys) <= torch.arange(queries)[:, None] + shift
+
+
+def attention_scores(
+    query: Tensor, key: Tensor, scale: float | None = None, mask: Tensor = None, allowed: Tensor = None
+) -> Tensor:
+    """Tensors are [..., heads, sequence, size]. Neighbouring query heads may share a key head."""
+    scale = max(query.shape[-1], 1) ** -0.5 if scale is None else scale
+    scores = (wide(query) * scale) @ _for_each_head(wide(key), query).mT
+    if mask is not None:
+        mask = mask.expand(scores.shape)
+        scores = scores + mask if mask.is_floating_point() else scores.masked_fill(mask == 0, -torch.inf)
+    return scores if allowed is None else scores.masked_fill(~allowed, -torch.inf)
+
+
+def attention_weights(
+    query: Tensor, key: Tensor, scale: float | None = None, mask: Tensor = None, allowed: Tensor = None
+) -> Tensor:
+    """A query that is `allowed` no key has weights of zero."""
+    if allowed is None or (seeing := allowed.any(-1, keepdim=True)).all():
+        return attention_scores(query, key, scale, mask, allowed).softmax(-1)
+    return attention_scores(query, key, scale, mask, allowed | ~seeing).softmax(-1) * seeing
+
+
+def attend(probabilities: Tensor, value: Tensor) -> Tensor:
+    return probabilities @ _for_each_head(wide(value), probabilities).to(probabilities.dtype)
+
+
+def _for_each_head(shared: Tensor, like: Tensor) -> Tensor:
+    heads, groups = like.shape[-3], shared.shape[-3]
+    if heads == groups:
+        return shared
+    if not groups or heads % groups:
+        raise ValueError(f"{heads} query heads cannot share {groups} key heads")
+    return shared.repeat_interleave(heads // groups, -3)
+
+
+def nearest_integers(
+    exact: Tensor, low: float, high: float, to_even: bool, drawn: Tensor, slack: Tensor
+) -> Tensor:
+    """`exact` rounded and clipped. Within `slack` of a tie either side is right, and `drawn` says which."""
+
+    def nearest(values: Tensor) -> Tensor:
+        return (values.round() if to_even else (values.abs() + 0.5).floor().copysign(values)).clamp(low, high)
+
+    if drawn is None:
+        return nearest(exact)
+    return drawn.to(exact.dtype).clamp(nearest(exact - slack), nearest(exact + slack))
+
+
+def rounding_slack(exact: Tensor, dtype: Any) -> Tensor:
+    """How far a kernel's few roundings to `dtype` may move a value, some of whose terms cancel."""
+    size = exact.abs()
+    return (size + size.mean()) * max(2 * torch.finfo(dtype).eps, 1e-5)
+
+
+def maybe_quantised(
+    x: Tensor, dtype: Any, scale: float, round_type: int, high: float, low: float, got: Got
+) -> Tensor:
+    """An operator's first output: `x` in `dtype`, or quantised if there is a positive `scale`."""
+    if scale <= 0:
+        return stored_as(x, dtype)
+    exact = x.detach() * (high * scale)
+    if high == FLOAT8_LARGEST:
+        return stored_as(exact.clamp(low, high), torch.float8_e4m3fn)
+    drawn, slack = result_like(got, x.shape), rounding_slack(exact, dtype)
+    return nearest_integers(exact, low, high, round_type == 0, drawn, slack).to(torch.int8)

@@ -1,0 +1,74 @@
+"""Rotary position embeddings."""
+
+from typing import Any
+
+import numpy as np
+
+from apitest.inputs.domains import below
+from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import fused_parts as parts
+from apitest.specs.helpers.fused_parts import (
+    FUSED,
+    only_outputs,
+    rotated,
+    wide,
+)
+from apitest.specs.toolkit import Tensor, api, torch
+
+
+def _sines(draw: Draw) -> np.ndarray:
+    """Of any angles, each shared by the two elements that it rotates."""
+    angles = draw.rng.uniform(-1.5, 1.5, (*draw.shape[:-1], (draw.shape[-1] + 1) // 2))
+    adjacent = getattr(draw.args, "use_neox_rotary_style", False)
+    return np.sin(parts.for_both_of_pair(angles, adjacent))[..., : draw.shape[-1]]
+
+
+def _cosines(draw: Draw) -> Any:
+    sines = draw.values(draw.args.sin)
+    return 0.6 if np.size(sines) != draw.size else np.sqrt(1 - np.square(sines, dtype=float))
+
+
+# The tables are constants of a model, and the operators' backward passes have no output for them.
+_TABLES: dict[str, Any] = {"sin": Domain(_sines), "cos": Domain(_cosines), "constants": ("sin", "cos")}
+
+
+@api(
+    FUSED + "fused_rotary_position_embedding",
+    position_ids=below(lambda a: a.sin.size // max(a.sin.shape[-1], 1) if a.sin else 1),
+    invoke=only_outputs(lambda a: (True, a.k is not None, a.v is not None)),
+    **_TABLES,
+)
+def fused_rotary_position_embedding(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    sin: Tensor,
+    cos: Tensor,
+    position_ids: Tensor,
+    use_neox_rotary_style: bool,
+    time_major: bool,
+    rotary_emb_base: float,
+) -> list[Tensor]:
+    given = [x for x in (q, k, v) if x is not None]
+    length, size = q.shape[0 if time_major else 1], q.shape[3]
+    if any(x.shape[:2] != q.shape[:2] or x.shape[3] != size for x in given):
+        raise ValueError("q, k and v may differ only in their number of heads")
+    if sin is None or cos is None:
+        if position_ids is not None or not use_neox_rotary_style:
+            raise ValueError("position_ids and the rotation of halves need sin and cos")
+        angles = torch.tensor(
+            parts.for_both_of_pair(parts.rotary_angles(length, size, rotary_emb_base), True)
+        )
+        sin, cos = (table.to(wide(q).dtype) for table in (angles.sin(), angles.cos()))
+    positions = torch.arange(length)[None] if position_ids is None else position_ids
+    sin, cos = (
+        table.flatten(0, -2)[positions.T if time_major else positions][:, :, None] for table in (sin, cos)
+    )
+    return [rotated(wide(x), cos, sin, use_neox_rotary_style).to(x.dtype) for x in given]
+
+
+@api(FUSED + "fused_partial_rope", **_TABLES)
+def fused_partial_rope(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    plain, paired = wide(x).split([x.shape[-1] - cos.shape[-1], cos.shape[-1]], -1)
+    halves = torch.cat([paired[..., ::2], paired[..., 1::2]], -1)
+    return torch.cat([plain, rotated(halves, cos, sin, adjacent=False)], -1).to(x.dtype)

@@ -1,0 +1,1 @@
+"""Declarations for `paddle.nn.functional`, `paddle.nn.quant` and `paddle.nn.utils`."""

@@ -1,0 +1,137 @@
+"""Dropouts and the activations that draw noise. Gradients are checked against what was drawn."""
+
+from typing import Any
+
+import numpy as np
+
+from apitest.inputs.domains import as_number, moderate, strictly
+from apitest.specs.helpers.elementwise_domains import with_edges_if
+from apitest.specs.helpers.randomness import (
+    drawn_mask,
+    dropout,
+    droppable,
+    nonzero_in,
+    require_categories,
+    require_distribution,
+    result_like,
+)
+from apitest.specs.toolkit import F, Got, Tensor, api, torch
+
+_SELU_FLOOR = -1.6732632423543772 * 1.0507009873554805
+
+
+def _drops(args: Any) -> bool:
+    return bool(args.training) and args.p != 0
+
+
+_input = with_edges_if(droppable, lambda a: not _drops(a), otherwise="scales")
+_DROPOUT: dict[str, Any] = {"p": as_number(strictly(0.1, 0.7)), "random": _drops}
+
+
+@api("nn.functional.dropout", x=_input, **_DROPOUT)
+def element_dropout(
+    x: Tensor, p: float, axis: Any, training: bool, mode: str, got: Got, inplace: bool = False
+) -> Tensor:
+    axes = [axis] if isinstance(axis, int) else axis
+    if training and 0 < p < 1 and axes is not None and not 0 <= min(axes) <= max(axes) < x.ndim:
+        raise ValueError("an axis is negative or out of range")
+    return dropout(x, nonzero_in(got, x), p, training, mode, axes)
+
+
+@api("nn.functional.dropout1d", input=_input, **_DROPOUT)
+def dropout1d(input: Tensor, p: float, training: bool, inplace: bool, got: Got) -> Tensor:
+    if input.ndim not in (2, 3):
+        raise ValueError("input must have two or three dimensions")
+    kept, axes = nonzero_in(got, input), list(range(input.ndim - 1))
+    # The docstring leaves open whether the samples of a batch share one mask.
+    if input.ndim == 3 and kept is not None and (kept == kept[:1]).all():
+        axes = [1]
+    return dropout(input, kept, p, training, axes=axes)
+
+
+def _declare_channel_dropout(name: str, spatial: str) -> None:
+    @api(name, x=_input, **_DROPOUT)
+    def channel_dropout(x: Tensor, p: float, training: bool, data_format: str, got: Got) -> Tensor:
+        if data_format not in (f"NC{spatial}", f"N{spatial}C") or x.ndim != len(data_format):
+            raise ValueError(f"x is not laid out as NC{spatial} or N{spatial}C")
+        return dropout(x, nonzero_in(got, x), p, training, axes=(0, data_format.index("C")))
+
+
+_declare_channel_dropout("nn.functional.dropout2d", "HW")
+_declare_channel_dropout("nn.functional.dropout3d", "DHW")
+
+
+def _alpha_dropout(x: Tensor, p: float, training: bool, got: Got, axes: tuple[int, ...] | None) -> Tensor:
+    if not 0 <= p <= 1:
+        raise ValueError("p is not a probability")
+    if not training or p == 1:
+        return x * 0 if training else x
+    if axes and x.ndim < 2:
+        raise ValueError("x has no channels")
+    gain = ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
+    shift = -gain * _SELU_FLOOR * p
+    if_kept, if_dropped = x * gain + shift, _SELU_FLOOR * gain + shift
+    result = result_like(got, x.shape)
+    if result is None or p == 0:
+        return if_kept
+    kept = (result - if_kept).abs() < (result - if_dropped).abs()
+    return torch.where(drawn_mask(kept, p, axes), if_kept, if_dropped)
+
+
+def _off_the_floor(draw: Any) -> np.ndarray:
+    # An input at the value that dropped units take would hide whether it was dropped.
+    values = np.asarray(droppable.draw(draw))
+    values[np.abs(values - _SELU_FLOOR) < 0.25] -= 1
+    return values
+
+
+_alpha_input = with_edges_if(droppable.but(draw=_off_the_floor), lambda a: not _drops(a))
+
+
+@api("nn.functional.alpha_dropout", x=_alpha_input, random=_drops)
+def alpha_dropout(x: Tensor, p: float, training: bool, got: Got) -> Tensor:
+    return _alpha_dropout(x, p, training, got, None)
+
+
+@api("nn.functional.feature_alpha_dropout", x=_alpha_input, random=_drops)
+def feature_alpha_dropout(x: Tensor, p: float, training: bool, got: Got) -> Tensor:
+    return _alpha_dropout(x, p, training, got, (0, 1))
+
+
+@api("nn.functional.rrelu", x=with_edges_if(droppable, lambda a: not a.training), random=lambda a: a.training)
+def rrelu(x: Tensor, lower: float, upper: float, training: bool, got: Got) -> Tensor:
+    if not 0 <= lower <= upper <= 1:
+        raise ValueError("the slopes must satisfy 0 <= lower <= upper <= 1")
+    result = result_like(got, x.shape)
+    if not training or result is None:
+        return F.leaky_relu(x, (lower + upper) / 2)
+    slope = (result / x.detach()).clamp(lower, upper)
+    # A narrower range is lost in rounding. The bounds may be float32, which the comparison judges.
+    if upper - lower > 1e4 * max(torch.finfo(x.dtype).eps, 2**-23):
+        require_distribution(slope[x < 0], "uniform", lambda v: ((v - lower) / (upper - lower)).clamp(0, 1))
+    return torch.where(x < 0, x * slope, x)
+
+
+def _level_if_hard(args: Any, outputs: list[np.ndarray], gradients: list[np.ndarray]) -> list[np.ndarray]:
+    """A hard sample hides the soft one whose gradient it takes. Any soft sample ignores a level upstream."""
+    if not args.hard or not gradients[0].ndim or not gradients[0].size:
+        return gradients
+    return [np.repeat(gradients[0].take([0], args.axis), gradients[0].shape[args.axis], args.axis)]
+
+
+@api("nn.functional.gumbel_softmax", x=moderate.but(edges="none"), random=True, upstream=_level_if_hard)
+def gumbel_softmax(x: Tensor, temperature: float, hard: bool, axis: int, got: Got) -> Tensor:
+    sample = result_like(got, x.shape)
+    if sample is None or not x.ndim or not x.numel():
+        return (x / temperature).softmax(axis)
+    logits, sample = x.movedim(axis, -1), sample.movedim(axis, -1)
+    winners = sample.argmax(-1, keepdim=True)
+    require_categories(logits.softmax(-1), winners)
+    if hard:
+        return torch.zeros_like(logits).scatter(-1, winners, 1).movedim(-1, axis)
+    if sample.shape[-1] > 1 and sample.min() > max(torch.finfo(x.dtype).tiny, 1e-25):
+        # The difference of two Gumbel draws is logistic.
+        noise = temperature * sample[..., :2].double().log() - logits[..., :2].detach()
+        require_distribution(noise.diff(), "Gumbel", torch.sigmoid)
+    weights = sample.abs() * ((logits - logits.detach()) / temperature).exp()
+    return (weights / weights.sum(-1, keepdim=True)).movedim(-1, axis)

@@ -1,0 +1,109 @@
+"""Losses on embeddings, and hinge losses over classes."""
+
+import numpy as np
+
+from apitest.inputs.domains import below, moderate, one_of, strictly
+from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers.loss_common import check_same_shape, reduced, size_along
+from apitest.specs.linalg.distances import pairwise_distance
+from apitest.specs.toolkit import F, Tensor, api, torch
+
+_DEFAULT_DISTANCE_EPSILON = 1e-6
+# The floor that Paddle puts under each squared length, so that a zero vector has a cosine.
+_SQUARED_LENGTH_EPSILON = 1e-11
+
+
+@api("nn.functional.cosine_embedding_loss", label=one_of(-1, 1))
+def cosine_embedding_loss(
+    input1: Tensor, input2: Tensor, label: Tensor, margin: float, reduction: str
+) -> Tensor:
+    check_same_shape(input1, input2)
+    if label.ndim != 1 or input1.ndim > 2:
+        raise ValueError("the inputs are vectors or batches of vectors, with one label for each")
+    first, second = ((x.square().sum(-1) + _SQUARED_LENGTH_EPSILON).sqrt() for x in (input1, input2))
+    cosine = (input1 * input2).sum(-1) / (first * second)
+    return reduced(torch.where(label == 1, 1 - cosine, F.relu(cosine - margin)), reduction)
+
+
+@api("nn.functional.triplet_margin_loss", input=moderate, positive=moderate, negative=moderate)
+def triplet_margin_loss(
+    input: Tensor,
+    positive: Tensor,
+    negative: Tensor,
+    margin: float,
+    p: float,
+    epsilon: float,
+    swap: bool,
+    reduction: str,
+) -> Tensor:
+    check_same_shape(input, positive, negative)
+    if margin < 0:
+        raise ValueError("the margin must not be negative")
+    far = pairwise_distance(input, negative, p, epsilon)
+    if swap:
+        far = torch.minimum(far, pairwise_distance(positive, negative, p, epsilon))
+    return reduced(F.relu(pairwise_distance(input, positive, p, epsilon) - far + margin), reduction)
+
+
+@api("nn.functional.triplet_margin_with_distance_loss", input=moderate, positive=moderate, negative=moderate)
+def triplet_margin_with_distance_loss(
+    input: Tensor, positive: Tensor, negative: Tensor, margin: float, swap: bool, reduction: str
+) -> Tensor:
+    return triplet_margin_loss(
+        input, positive, negative, margin, 2, _DEFAULT_DISTANCE_EPSILON, swap, reduction
+    )
+
+
+@api(
+    "nn.functional.npair_loss",
+    anchor=moderate,
+    positive=moderate,
+    labels=one_of(0, 1, 2),
+    constants=("labels",),
+)
+def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float) -> Tensor:
+    if not (anchor.numel() and positive.numel()):
+        raise ValueError("there are no embeddings")
+    same = (labels.reshape(-1, 1) == labels.reshape(1, -1)).to(anchor.dtype)
+    penalty = l2_reg / 4 * (anchor.square().sum(1).mean() + positive.square().sum(1).mean())
+    return penalty + F.cross_entropy(anchor @ positive.mT, same / same.sum(1, keepdim=True))
+
+
+@api(
+    "nn.functional.multi_margin_loss",
+    input=moderate,
+    label=below(lambda a: size_along(a.input, -1)),
+    weight=strictly(0.2, 3),
+)
+def multi_margin_loss(
+    input: Tensor, label: Tensor, p: int, margin: float, weight: Tensor | None, reduction: str
+) -> Tensor:
+    label = label.long().reshape(len(input), 1)
+    hinges = F.relu(margin - input.gather(1, label) + input).scatter(1, label, 0) ** p
+    if weight is not None:
+        check_same_shape(weight, input.sum(0))
+        # The docstring's formula puts the weight inside the power, but its text calls it a rescaling.
+        hinges = hinges * weight[label]
+    return reduced(hinges.mean(1), reduction)
+
+
+def _label_lists(draw: Draw) -> np.ndarray:
+    """Distinct classes, ended by -1. What follows the end must be ignored."""
+    if not draw.ndim:
+        return np.array(0)
+    labels = draw.rng.random(draw.shape).argsort()
+    ends = draw.rng.integers(1, max(draw.shape[-1], 2), (*draw.shape[:-1], 1))
+    return np.where(np.arange(draw.shape[-1]) == ends, -1, labels)
+
+
+@api("nn.functional.multi_label_margin_loss", input=moderate, label=Domain(_label_lists, smooth=False))
+def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
+    if input.ndim != 2:
+        raise ValueError("the input is a batch of scores")
+    check_same_shape(input, label)
+    is_listed = (label >= 0).cumprod(1)
+    targets = label.long() * is_listed
+    is_other = torch.zeros_like(targets).scatter_add(1, targets, is_listed) == 0
+    hinges = F.relu(1 - input.gather(1, targets)[:, :, None] + input[:, None])
+    pairs = is_listed.bool()[:, :, None] & is_other[:, None]
+    return reduced(hinges.where(pairs, 0).sum(2).mean(1), reduction)

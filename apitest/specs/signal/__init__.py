@@ -1,0 +1,1 @@
+"""Declarations for `paddle.fft`, `paddle.signal` and `paddle.audio`."""

@@ -1,0 +1,1 @@
+"""Declarations for `paddle` and `paddle.Tensor`."""

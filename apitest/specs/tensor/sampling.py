@@ -1,0 +1,291 @@
+"""Random tensors. A reference checks Paddle's sample, and returns it in the documented shape and dtype."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from apitest.inputs.domains import as_number, derived, one_of, strictly
+from apitest.inputs.draw import Draw
+from apitest.specs.helpers.elementwise_domains import sprinkled
+from apitest.specs.helpers.randomness import (
+    is_plausible_share,
+    require_categories,
+    require_distribution,
+    require_within,
+    result_like,
+)
+from apitest.specs.tensor.creation import counts, shape_of, sizes_from, template
+from apitest.specs.toolkit import Got, Tensor, api, default_float, require, torch
+
+Check = Callable[[Tensor], None]
+_IMPOSSIBLE = "an outcome of probability zero was drawn"
+chances = sprinkled(strictly(0.02, 0.7), 0, 1, every=8)
+means, deviations = strictly(-2, 3), strictly(0.2, 1.5)
+
+
+def _checked(got: Got, shape: Sequence[int], dtype: Any, check: Check) -> Tensor:
+    sample = result_like(got, shape)
+    if sample is None or sample.is_complex() != dtype.is_complex:
+        return torch.zeros(list(shape), dtype=dtype)
+    if sample.numel():
+        check(sample)
+    return sample.to(dtype)
+
+
+def _uniform(low: float, high: float) -> Check:
+    def check(sample: Tensor) -> None:
+        for part in (sample.real, sample.imag) if sample.is_complex() else (sample,):
+            require_within(part, low, high)
+            if low < high:
+                require_distribution(part, "uniform", lambda v: ((v - low) / (high - low)).clamp(0, 1))
+
+    return check
+
+
+@api("uniform", min=as_number(strictly(-3, -1)), max=as_number(strictly(2, 5)), random=True)
+def uniform(shape: Any, dtype: Any, min: float, max: float, seed: int, got: Got) -> Tensor:
+    return _checked(got, shape_of(shape), default_float(dtype), _uniform(min, max))
+
+
+@api("Tensor.uniform_", x=template, random=True)
+def uniform_in_place(x: Tensor, min: float, max: float, seed: int, got: Got) -> Tensor:
+    return _checked(got, x.shape, x.dtype, _uniform(min, max))
+
+
+@api("rand", rebind=sizes_from(0), random=True)
+def rand(shape: Any, dtype: Any, got: Got) -> Tensor:
+    return _checked(got, shape_of(shape), default_float(dtype), _uniform(0, 1))
+
+
+@api("rand_like", input=template, random=True)
+def rand_like(input: Tensor, dtype: Any, got: Got) -> Tensor:
+    return _checked(got, input.shape, dtype or input.dtype, _uniform(0, 1))
+
+
+def _normal_cdf(value: Tensor, mean: Tensor, std: Tensor) -> Tensor:
+    return torch.special.ndtr((value - mean) / std.abs())
+
+
+def _normal(mean: Any, std: Any) -> Check:
+    def check(sample: Tensor) -> None:
+        if not sample.is_complex():
+            require_distribution(sample, "normal", _normal_cdf, mean, std)
+            return
+        # The two parts share the variance.
+        for part, centre in ((sample.real, mean.real), (sample.imag, mean.imag)):
+            require_distribution(part, "complex normal", _normal_cdf, centre, std * 0.5**0.5)
+
+    return check
+
+
+def _log_normal(mean: Any, std: Any) -> Check:
+    def cdf(value: Tensor, mean: Tensor, std: Tensor) -> Tensor:
+        return _normal_cdf(value.log(), mean, std)
+
+    return lambda sample: require_distribution(sample, "log-normal", cdf, mean, std)
+
+
+@api("randn", "standard_normal", rebind=sizes_from(0), random=True)
+def randn(shape: Any, dtype: Any, got: Got) -> Tensor:
+    return _checked(got, shape_of(shape), default_float(dtype), _normal(0, 1))
+
+
+@api("randn_like", x=template, random=True)
+def randn_like(x: Tensor, dtype: Any, got: Got) -> Tensor:
+    return _checked(got, x.shape, dtype or x.dtype, _normal(0, 1))
+
+
+def _sample_and_shift(
+    mean: Any, std: Any, shape: Any, got: Got, check: Callable[[Any, Any], Check], transform: Any
+) -> tuple[Tensor, Any]:
+    """The sample, and a zero with the gradient of `mean + std * noise`, which is `transform(sample)`."""
+    like = mean if torch.is_tensor(mean) else std
+    if not torch.is_tensor(like):
+        if isinstance(mean, complex) and mean.real != mean.imag:
+            raise ValueError("Paddle takes a complex mean only with equal parts")
+        dtype = torch.complex64 if isinstance(mean, complex) else torch.float32
+        return _checked(got, shape_of(shape), dtype, check(mean, std)), 0
+    std = std.reshape(like.shape) if torch.is_tensor(std) else std
+    dtype = torch.promote_types(like.dtype, torch.complex64) if isinstance(mean, complex) else like.dtype
+    sample = _checked(got, like.shape, dtype, check(mean, std))
+    drawn = mean + std * ((transform(sample) - mean) / std).detach().nan_to_num(0, 0, 0)
+    return sample, (drawn - drawn.detach()).to(dtype)
+
+
+@api("normal", mean=means, std=deviations, random=True)
+def normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
+    sample, shift = _sample_and_shift(mean, std, shape, got, _normal, torch.clone)
+    return sample + shift
+
+
+@api("log_normal", mean=means, std=deviations, random=True)
+def log_normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
+    sample, shift = _sample_and_shift(mean, std, shape, got, _log_normal, torch.log)
+    return sample * (1 + shift)
+
+
+@api("normal_", x=template, random=True)
+def normal_in_place(x: Tensor, mean: Any, std: float, got: Got) -> Tensor:
+    return _checked(got, x.shape, x.dtype, _normal(mean, std))
+
+
+@api("log_normal_", x=template, random=True)
+def log_normal_in_place(x: Tensor, mean: float, std: float, got: Got) -> Tensor:
+    return _checked(got, x.shape, x.dtype, _log_normal(mean, std))
+
+
+@api("Tensor.exponential_", x=template, random=True)
+def exponential(x: Tensor, lam: float, got: Got) -> Tensor:
+    def check(sample: Tensor) -> None:
+        require_within(sample, 0, math.inf)
+        require_distribution(sample, "exponential", lambda v: -torch.expm1(-lam * v.clamp(min=0)))
+
+    return _checked(got, x.shape, x.dtype, check)
+
+
+@api("cauchy_", x=template, random=True)
+def cauchy(x: Tensor, loc: float, scale: float, got: Got) -> Tensor:
+    def check(sample: Tensor) -> None:
+        require_distribution(sample, "Cauchy", lambda v: ((v - loc) / scale).atan() / math.pi + 0.5)
+
+    return _checked(got, x.shape, x.dtype, check)
+
+
+def _counting(name: str, cdf: Callable[..., Tensor], *parameters: Any, most: float = math.inf) -> Check:
+    """For a distribution over 0, 1, 2 and so on, whose `cdf` need only hold there."""
+
+    def cdf_everywhere(count: Tensor, *given: Tensor) -> Tensor:
+        return torch.where(count < 0, 0, cdf(count.clamp(min=0), *given))
+
+    def check(sample: Tensor) -> None:
+        require_within(sample.double(), 0, most)
+        require_distribution(sample, name, cdf_everywhere, *parameters, discrete=True)
+
+    return check
+
+
+@api("geometric_", x=template, probs=strictly(0.1, 0.7), random=True)
+def geometric(x: Tensor, probs: Any, got: Got) -> Tensor:
+    from_zero = _counting("geometric", lambda failures, p: 1 - (1 - p) ** (failures + 1), probs)
+    # The docstring does not say whether the success itself is counted.
+    return _checked(got, x.shape, x.dtype, lambda sample: from_zero(sample - int(sample.min() >= 1)))
+
+
+@api("bernoulli_", x=template, p=chances, random=True)
+def bernoulli_in_place(x: Tensor, p: Any, got: Got) -> Tensor:
+    def check(sample: Tensor) -> None:
+        _counting("Bernoulli", lambda k, p: torch.where(k < 1, 1 - p, 1), p, most=1)(sample)
+        require(torch.where(sample == 1, sample * p > 0, (1 - sample) * p < 1).all(), _IMPOSSIBLE)
+
+    return _checked(got, x.shape, x.dtype, check)
+
+
+@api("bernoulli", x=chances, random=True)
+def bernoulli(x: Tensor, got: Got, p: float | None = None) -> Tensor:
+    if p is not None and not 0 <= p <= 1:
+        raise ValueError("p is not a probability")
+    return bernoulli_in_place(x, x if p is None else p, got)
+
+
+@api("poisson", x=strictly(0.1, 30), random=True)
+def poisson(x: Tensor, got: Got) -> Tensor:
+    check = _counting("Poisson", lambda k, rate: torch.special.gammaincc(k + 1, rate), x)
+    return _checked(got, x.shape, x.dtype, check)
+
+
+def _binomial_cdf(successes: Tensor, trials: Tensor, p: Tensor) -> Tensor:
+    total, chance = torch.zeros_like(successes), (1 - p) ** trials
+    for k in range(int(trials.max()) + 1):
+        total += chance * (k <= successes)
+        chance = chance * (trials - k) / (k + 1) * p / (1 - p)
+    return total
+
+
+@api("binomial", count=strictly(1, 60), prob=strictly(0.05, 0.9), random=True)
+def binomial(count: Tensor, prob: Tensor, got: Got) -> Tensor:
+    def check(sample: Tensor) -> None:
+        require((sample <= count).all(), "there are more successes than trials")
+        _counting("binomial", _binomial_cdf, count, prob)(sample)
+
+    return _checked(got, np.broadcast_shapes(count.shape, prob.shape), torch.int64, check)
+
+
+@api("standard_gamma", x=strictly(0.3, 8), random=True)
+def standard_gamma(x: Tensor, got: Got) -> Tensor:
+    def check(sample: Tensor) -> None:
+        require_within(sample, 0, math.inf)
+        require_distribution(sample, "gamma", lambda v, alpha: torch.special.gammainc(alpha, v.relu()), x)
+
+    return _checked(got, x.shape, x.dtype, check)
+
+
+def _integers(low: int, high: int | None) -> Check:
+    start, stop = (0, low) if high is None else (low, high)
+    if start >= stop:
+        raise ValueError("the range is empty")
+
+    def check(sample: Tensor) -> None:
+        if sample.dtype == torch.bool:
+            share_of_zeros = (start <= 0 < stop) / (stop - start)
+            require(is_plausible_share(~sample, share_of_zeros), "the share of False is not that of 0")
+            return
+        require_within(sample, start, stop - 1)
+        require_distribution(sample, "uniform", lambda k: (k - start + 1) / (stop - start), discrete=True)
+
+    return check
+
+
+@api("randint", random=True)
+def randint(low: int, high: int | None, shape: Any, dtype: Any, got: Got) -> Tensor:
+    return _checked(got, shape_of(shape), dtype or torch.int64, _integers(low, high))
+
+
+@api("randint_like", x=template, random=True)
+def randint_like(x: Tensor, low: int, high: int | None, dtype: Any, got: Got) -> Tensor:
+    return _checked(got, x.shape, dtype or x.dtype, _integers(low, high))
+
+
+@api("Tensor.random_", x=template, random=True)
+def random_in_place(x: Tensor, from_: int, to: int | None, got: Got) -> Tensor:
+    if to is None and from_ == 0:
+        to = int(2 / torch.finfo(x.dtype).eps) if x.is_floating_point() else torch.iinfo(x.dtype).max
+    return _checked(got, x.shape, x.dtype, _integers(from_, to))
+
+
+@api("randperm", n=counts, random=True)
+def randperm(n: int, dtype: Any, got: Got) -> Tensor:
+    def check(sample: Tensor) -> None:
+        require((sample.sort().values == torch.arange(n)).all(), "the result is not a permutation")
+        require(is_plausible_share(sample[1:] > sample[:-1], 0.5), "the result is close to sorted")
+        _integers(0, n)(sample[: n // 2 + 1])
+
+    return _checked(got, [n], dtype or torch.int64, check)
+
+
+def _with_an_impossible_category(weights: np.ndarray, draw: Draw) -> np.ndarray:
+    needed = 1 if draw.args.replacement else np.max(draw.values(draw.args.num_samples))
+    if draw.ndim and draw.shape[-1] > needed + 1:
+        weights[..., draw.rng.integers(draw.shape[-1])] = 0
+    return weights
+
+
+@api(
+    "multinomial",
+    x=derived(strictly(0.05, 4), _with_an_impossible_category),
+    num_samples=as_number(one_of(1, 2)),
+    random=True,
+)
+def multinomial(x: Tensor, num_samples: int, replacement: bool, got: Got) -> Tensor:
+    if x.ndim not in (1, 2) or num_samples < 1 or x.shape[-1] < (1 if replacement else num_samples):
+        raise ValueError("x must be one or more rows, each with enough categories")
+
+    def check(sample: Tensor) -> None:
+        require_within(sample, 0, x.shape[-1] - 1)
+        chosen = sample.clamp(0, x.shape[-1] - 1)
+        require((x.gather(-1, chosen) > 0).all(), _IMPOSSIBLE)
+        require(replacement or chosen.sort().values.diff().all(), "a category was drawn twice")
+        require_categories(x, chosen if replacement else chosen[..., :1])
+
+    return _checked(got, [*x.shape[:-1], num_samples], torch.int64, check)

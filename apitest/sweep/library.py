@@ -1,0 +1,107 @@
+"""Check lines and sweep files from Python. Cases run in workers, so the caller imports no framework."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from apitest.config.files import Line, read_lines
+from apitest.core.errors import UsageError
+from apitest.core.records import Record
+from apitest.core.verdict import FAILING
+from apitest.modes import validated
+from apitest.settings import Settings
+from apitest.sweep.job import Job
+from apitest.sweep.pool import Pool
+from apitest.sweep.records import read_records
+from apitest.sweep.sweep import Sweep
+from apitest.workers.devices import default_device
+from apitest.workers.resources import Resources
+
+PathLike = str | os.PathLike[str]
+_DEFAULT_RESOURCES = Resources()
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The verdict on one line."""
+
+    config: str
+    category: str
+    message: str
+    record: Record = field(repr=False)
+    """Everything, as in results.jsonl."""
+
+    @classmethod
+    def of(cls, record: Record) -> "Checked":
+        return cls(record["config"], record["category"], record.get("message", ""), record)
+
+    @property
+    def failed(self) -> bool:
+        """Whether it would fail a run. `unsupported` does not, and is no `pass` either."""
+        return self.category in FAILING
+
+
+@dataclass(frozen=True)
+class Swept:
+    """A finished sweep, with the results of any earlier run in its directory."""
+
+    directory: Path
+    categories: dict[str, int]
+    failures: int
+
+    def results(self) -> Iterator[Checked]:
+        return map(Checked.of, read_records(self.directory))
+
+
+def check_line(
+    config: str, settings: Settings | str = "accuracy", resources: Resources = _DEFAULT_RESOURCES
+) -> Checked:
+    """Loads the frameworks anew, which takes seconds: for several lines use `check_lines`."""
+    return check_lines([config], settings, resources)[0]
+
+
+def check_lines(
+    configs: Iterable[str], settings: Settings | str = "accuracy", resources: Resources = _DEFAULT_RESOURCES
+) -> list[Checked]:
+    """One verdict for each config, in order."""
+    if isinstance(configs, str):
+        raise UsageError("check_lines takes a list of lines; check_line takes one.")
+    lines = [_only_line(config) for config in configs]
+    with Pool(_settings(settings, resources), resources) as pool:
+        return list(map(Checked.of, pool.check(lines)))
+
+
+def sweep_files(
+    files: PathLike | Iterable[PathLike],
+    settings: Settings | str = "accuracy",
+    resources: Resources = _DEFAULT_RESOURCES,
+    *,
+    log_dir: PathLike | None = None,
+    known: PathLike | None = None,
+) -> Swept:
+    """As the command does: `files` may be globs, and a `log_dir` that holds a run is resumed."""
+    paths = tuple(os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files))
+    job = Job(
+        _settings(settings, resources),
+        resources,
+        files=paths,
+        log_dir=None if log_dir is None else os.fspath(log_dir),
+        known=None if known is None else os.fspath(known),
+    )
+    report = Sweep(job).run()
+    return Swept(report.directory, dict(report.tally.categories), report.tally.failures)
+
+
+def _only_line(config: str) -> Line:
+    lines = list(read_lines((), [config]))
+    if len(lines) != 1:
+        raise UsageError(f"Expected one config line, not {len(lines)}: {config[:200]!r}")
+    return lines[0]
+
+
+def _settings(settings: Settings | str, resources: Resources) -> Settings:
+    if isinstance(settings, Settings):
+        return validated(settings)
+    mode = validated(Settings(settings)).mode
+    return Settings(mode, default_device(mode, resources))

@@ -1,0 +1,1 @@
+"""Worker processes, their devices and their memory. The parent imports no framework."""

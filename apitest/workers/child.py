@@ -1,0 +1,213 @@
+"""The program that a worker process runs. On CPU one such process only forks the others."""
+
+import contextlib
+import ctypes
+import fcntl
+import gc
+import json
+import os
+import re
+import resource
+import signal
+import socket
+import sys
+import time
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NoReturn
+
+from apitest.config.files import Line
+from apitest.core.errors import UsageError
+from apitest.core.records import encode
+from apitest.core.roles import Progress
+from apitest.core.verdict import FAILING, Verdict
+from apitest.runners import device_memory
+from apitest.workers import machine, sanitizer
+from apitest.workers.crash_report import CrashReporter
+from apitest.workers.estimate import estimate, time_limit
+from apitest.workers.link import (
+    BIG,
+    END,
+    POISONED,
+    POSITION,
+    STARTED,
+    TIME_LIMIT,
+    Allowance,
+    Board,
+    Descriptors,
+    Setup,
+    read_output,
+)
+
+_CUDA_ERROR = re.compile("CUDA error|illegal memory access|Error \\[CUDA\\]", re.I)
+_FAILING = frozenset(FAILING)
+_LONG_ENOUGH_TO_GROW = 0.05
+_MOST_CACHED = 2 * machine.GB
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """The kernel kills this process group when the pipe closes, whatever code is running."""
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    with contextlib.suppress(BlockingIOError):
+        os.read(lifeline, 1)
+        os._exit(0)
+
+
+def _poisons(verdict: Verdict) -> bool:
+    return any(
+        finding.category == "paddle_cuda"
+        or finding.symptom in ("sanitizer", "cuda")
+        or (finding.category in ("kernel_error", "torch_error") and _CUDA_ERROR.search(finding.message))
+        for finding in verdict.findings
+    )
+
+
+class Child:
+    setup: Setup
+    checker: Any
+
+    def __init__(self, descriptors: Descriptors) -> None:
+        self.ceiling = 0
+        self.attach(descriptors)
+
+    def attach(self, descriptors: Descriptors) -> None:
+        _die_with_parent(descriptors.lifeline)
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+        os.dup2(descriptors.output, 1)
+        os.dup2(descriptors.output, 2)
+        self.descriptors = descriptors
+        self.messages = Connection(descriptors.messages)
+        self.board = Board(descriptors.board)
+
+    def load(self) -> None:
+        self.setup = self.messages.recv()
+        try:
+            self.checker = resolve_name(self.setup.checker)(self.setup.settings, on_stage=self.on_stage)
+            self.description = json.loads(encode(self.checker.describe()))
+            if self.setup.sanitizer and (complaint := sanitizer.first_report(read_output(1))):
+                raise UsageError(complaint)
+        except UsageError as error:
+            self.messages.send(("refused", str(error)))
+            os._exit(0)
+        gc.freeze()
+        gc.enable()
+        # Paddle's handler would print a trace that reads like a crash.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        self.crash_reporter = CrashReporter()
+        self.mapped_at_start, self.held_at_start = machine.mapped_memory(), machine.held_memory(os.getpid())
+
+    def on_stage(self, progress: Progress, profile: str) -> None:
+        self.board.set_stage(progress, profile)
+
+    def serve(self) -> NoReturn:
+        os.ftruncate(self.descriptors.output, 0)
+        self.messages.send(("ready", (os.getpid(), self.description)))
+        while True:
+            request, *arguments = self.messages.recv()
+            reply = getattr(self, request)(*arguments)
+            self.messages.send((request, reply))
+
+    def fork(self) -> int:
+        with socket.socket(fileno=os.dup(self.descriptors.messages)) as channel:
+            received = socket.recv_fds(channel, 1, len(Descriptors._fields))[1]
+        pid = os.fork()
+        if pid == 0:
+            os.setpgid(0, 0)
+            self.messages.close()
+            for descriptor in self.descriptors[1:]:
+                os.close(descriptor)
+            self.attach(Descriptors(*received))
+            self.serve()
+        for descriptor in received:
+            os.close(descriptor)
+        return pid
+
+    def reap(self, pid: int) -> int:
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    def run(self, batch: list[tuple[Any, ...]], allowance: Allowance, native_trace: bool) -> None:
+        self.crash_reporter.enable(native_trace)
+        self.limit_memory(allowance.ceiling)
+        numbers, settings = self.board.numbers, self.setup.settings
+        for position, fields in enumerate(batch):
+            if position >= numbers[END]:
+                break
+            line = Line(*fields)
+            need = estimate(line.config, settings)
+            if need.host > allowance.host or need.device > allowance.device:
+                self.report(BIG, json.dumps(need))
+                continue
+            self.board.set_stage(Progress("parse"), "ordinary")
+            numbers[STARTED] = started = time.monotonic()
+            numbers[TIME_LIMIT] = self.setup.timeout or time_limit(need, settings, self.setup.sanitizer)
+            numbers[POSITION] = position
+            verdict = self.check(line)
+            record = verdict.to_record()
+            if verdict.findings and _poisons(verdict):
+                self.report(POISONED, encode(record))
+                break
+            self.report(record["category"], encode(record))
+            if "gpu" in (settings.device, settings.torch_device):
+                device_memory.release("paddle", "torch")
+            if time.monotonic() - started > _LONG_ENOUGH_TO_GROW:
+                self.give_back_memory(min(allowance.host / 2, _MOST_CACHED))
+        numbers[STARTED] = 0
+
+    def check(self, line: Line) -> Verdict:
+        verdict: Verdict = self.checker.check(line)
+        output = self.descriptors.output
+        if self.setup.sanitizer and _poisons(verdict):
+            sanitizer.await_report(output)
+        if os.lseek(output, 0, os.SEEK_END):
+            printed = read_output(output)
+            os.ftruncate(output, 0)
+            if self.setup.sanitizer and (report := sanitizer.first_report(printed)):
+                is_kernel = self.setup.settings.mode.startswith("kernel")
+                blamed = "kernel_error" if is_kernel else "paddle_cuda"
+                category = "inconclusive" if sanitizer.OWN_FAILURE in report else blamed
+                verdict.add(category, "sanitizer", "sanitizer", report)
+            if verdict.category in _FAILING:
+                verdict.output += printed
+        return verdict
+
+    def report(self, tag: str, encoded: str) -> None:
+        data = f"{tag}\t{encoded}\n".encode()
+        while data:
+            data = data[os.write(self.descriptors.results, data) :]
+
+    def limit_memory(self, ceiling: int) -> None:
+        # CUDA maps far more than it uses, so on a GPU only the parent's guard applies.
+        settings = self.setup.settings
+        if ceiling != self.ceiling and settings.device == settings.torch_device == "cpu":
+            self.ceiling = ceiling
+            hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+            soft = self.mapped_at_start + ceiling
+            resource.setrlimit(resource.RLIMIT_DATA, (soft if hard < 0 else min(soft, hard), hard))
+
+    def give_back_memory(self, most_cached: float) -> None:
+        if machine.held_memory(os.getpid()) - self.held_at_start > most_cached:
+            gc.collect()
+            with contextlib.suppress(AttributeError):  # Only glibc has it.
+                ctypes.CDLL(None).malloc_trim(0)
+
+
+def main(descriptors: list[int]) -> NoReturn:
+    try:
+        child = Child(Descriptors(*descriptors))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with contextlib.suppress(OSError):
+            # Should the kernel ever have to kill something, let it be a worker.
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        child.load()
+        child.serve()
+    except (EOFError, ConnectionError):
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc(file=sys.stderr)
+        os._exit(1)

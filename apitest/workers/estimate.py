@@ -1,0 +1,67 @@
+"""How much memory and time a case should need, judged from its config alone."""
+
+import math
+import re
+from functools import lru_cache
+
+from apitest.config.call import TensorSpec
+from apitest.config.parser import MAX_LENGTH, ParseError, parse
+from apitest.core.dtypes import DTYPES
+from apitest.settings import Settings
+from apitest.workers.link import Need
+from apitest.workers.machine import GB
+
+BASE_SECONDS = 120.0
+SECONDS_PER_GB = 60.0
+_NEGLIGIBLE_ELEMENTS = 1 << 20
+_BEYOND_ANY_MACHINE = 1 << 200
+_SHAPE = re.compile(r"Tensor[^0-9\])]{0,40}([0-9,\s]*)")
+_SIZE = re.compile("[0-9]{1,30}")
+NOTHING = Need()
+
+
+@lru_cache(maxsize=4096)
+def _elements(shape: str) -> int:
+    return math.prod(map(int, _SIZE.findall(shape[:2000])))
+
+
+def _stored_elements(tensor: TensorSpec) -> int:
+    if tensor.strides is None or not tensor.size:
+        return tensor.size
+    return max(
+        tensor.size, 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.strides))
+    )
+
+
+def estimate(config: str, settings: Settings) -> Need:
+    """Takes the output to be as large as the largest input; the memory guard covers larger ones."""
+    if len(config) > MAX_LENGTH:
+        return NOTHING
+    if sum(map(_elements, _SHAPE.findall(config))) < _NEGLIGIBLE_ELEMENTS and "strides" not in config:
+        return NOTHING
+    try:
+        tensors = parse(config).tensors()
+    except ParseError:
+        return NOTHING
+    runners = 1 if settings.mode == "paddle_only" else 2
+    inputs, outputs = [(0, 0)], [(0, 0)]
+    for tensor in tensors:
+        dtype = DTYPES[tensor.dtype]
+        array, copy = tensor.size * dtype.storage.itemsize, _stored_elements(tensor) * dtype.itemsize
+        backward = settings.backward and dtype.inexact
+        # Runners take turns: each one's results stay as arrays, while only one's tensors are alive.
+        kept = runners * array - (copy if settings.device == "cpu" and array == copy else 0)
+        inputs.append((array + backward * kept, copy + backward * copy))
+        outputs.append((kept + backward * array, copy + backward * 2 * copy))
+    arrays, copies = (min(sum(sizes), _BEYOND_ANY_MACHINE) for sizes in zip(*inputs))
+    more_arrays, more_copies = (min(size, _BEYOND_ANY_MACHINE) for size in max(outputs))
+    if settings.device == "cpu":
+        return Need(arrays + copies + more_arrays + more_copies, 0, arrays + copies, 0)
+    return Need(arrays + more_arrays, copies + more_copies, arrays, copies)
+
+
+def time_limit(need: Need, settings: Settings, sanitizer: bool = False) -> float:
+    # Edge profiles run the case again about ten times.
+    repeats = 10 if settings.values == "all" else 1
+    seconds = BASE_SECONDS + SECONDS_PER_GB * repeats * (need.host + need.device) / GB
+    return seconds * (10 if sanitizer else 1)

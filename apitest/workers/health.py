@@ -1,0 +1,91 @@
+"""Tell a bad GPU from a bad case."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+from apitest.config.names import api_of
+from apitest.core.errors import UsageError
+from apitest.core.records import Record, Result
+from apitest.core.verdict import FAILING
+from apitest.workers.devices import Gpu
+from apitest.workers.solo import SoloCase
+
+STRIKES = 3
+PASSES_TO_CLEAR = 50
+_MOST_KILLED_STARTS = 25
+
+
+class Health:
+    """A GPU gets a strike for each case that fails on it and not elsewhere. Enough passes clear them."""
+
+    def __init__(self, gpus: list[Gpu], notify: Callable[[str], None]) -> None:
+        self._live = list(gpus)
+        self._notify = notify
+        self._retiring: list[Gpu] = []
+        self._strikes: defaultdict[Gpu, list[str]] = defaultdict(list)
+        self._passes: Counter[Gpu] = Counter()
+        self._failed_starts: Counter[Gpu | None] = Counter()
+        self._any_started = False
+        self._last_cause = ""
+        # Wrong results that another GPU did not repeat, each as (the failure, the second opinion).
+        # From a healthy GPU such a failure stands, since it may be a race; so it waits for that to be known.
+        self._disputed: defaultdict[Gpu, list[tuple[Result, Result]]] = defaultdict(list)
+
+    def newly_retired(self) -> list[Gpu]:
+        retiring, self._retiring = self._retiring, []
+        return retiring
+
+    def _retire(self, gpu: Gpu, reason: str) -> list[Result]:
+        self._live.remove(gpu)
+        self._retiring.append(gpu)
+        self._notify(f"GPU {gpu.index} is retired, and the others take its work: {reason}")
+        return [second_opinion for _, second_opinion in self._disputed.pop(gpu, [])]
+
+    def started(self, gpu: Gpu | None) -> None:
+        self._any_started = True
+        self._failed_starts[gpu] = 0
+
+    def failed_to_start(self, gpu: Gpu | None, cause: str | None) -> list[Result]:
+        """`cause` is None for a worker that was killed from outside."""
+        self._failed_starts[gpu] += 1
+        patience = _MOST_KILLED_STARTS if cause is None else STRIKES if self._any_started else 1
+        if self._failed_starts[gpu] < patience or (gpu and gpu not in self._live):
+            return []
+        cause = cause or "Workers keep being killed while they start."
+        # When two GPUs give one cause and none has started, the fault is not theirs.
+        if gpu is None or self._live == [gpu] or (cause == self._last_cause and not self._any_started):
+            raise UsageError(cause)
+        self._last_cause = cause
+        return self._retire(gpu, cause)
+
+    def passed(self, gpu: Gpu, count: int) -> list[Result]:
+        self._passes[gpu] += count
+        if self._passes[gpu] < PASSES_TO_CLEAR:
+            return []
+        self._strikes[gpu].clear()
+        return [failure for failure, _ in self._disputed.pop(gpu, [])]
+
+    def conclude(self, solo: SoloCase, record: Record, gpu: Gpu | None) -> list[Result]:
+        """The results that are settled by `record`, the last attempt at a case."""
+        result = Result.of(solo.annotated(record))
+        suspect = solo.avoid
+        if suspect is None or suspect == gpu or suspect not in self._live or result.category in FAILING:
+            return [result]
+        _, failure, fatal = next(attempt for attempt in solo.failures if attempt[0] == suspect)
+        if failure["category"] == "oom":  # It then ran alone, so the GPU is not all that changed.
+            return [result]
+        settled = [result]
+        if not fatal and failure["category"] != "timeout":
+            self._disputed[suspect].append((Result.of(failure), settled.pop()))
+        # One API with an erratic bug must not cost a GPU that works in between.
+        api, strikes = api_of(result.config), self._strikes[suspect]
+        if api not in strikes or not self._passes[suspect]:
+            strikes.append(api)
+        self._passes[suspect] = 0
+        if len(strikes) >= STRIKES and len(self._live) > 1:
+            settled += self._retire(suspect, f"{STRIKES} cases failed on it and not on another GPU.")
+        return settled
+
+    def release_all(self) -> list[Result]:
+        disputed, self._disputed = self._disputed, defaultdict(list)
+        return [failure for cases in disputed.values() for failure, _ in cases]
