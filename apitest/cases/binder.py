@@ -37,7 +37,7 @@ class Binder:
         return self.forms[leaf.name] if type(leaf) is Ref else leaf
 
     def bind(self, name: str, written: Call) -> Step | None:
-        """None where the statement only picks from a list of tensors or reads a dtype, which takes no step."""
+        """None where the statement takes no step: it picks from a list of tensors, or reads a dtype."""
         call = written.map(self._form_of)
         on_named_value = call.api.startswith(METHODS) and call.args and refs_in(written.args[0])
         if call.api == f"{METHODS}dtype" and [type(argument) for argument in call.args] == [Operand]:

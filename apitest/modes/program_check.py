@@ -68,7 +68,7 @@ class ProgramCheck:
         verdict.findings = sorted([*self._wrong_alone, *left], key=_order) + others
 
     def _run_call_by_call(self, verdict: Verdict) -> list[_Pair]:
-        """Judges each call alone. Gives, for each side under test, its whole outcome and that of its calls."""
+        """Judges each call alone. Gives each tested side's whole outcome, beside that of its calls."""
         subject, baseline = self._mode.subject, self._mode.rerun_baseline
         actual, expected = verdict.outcomes.get("subject"), verdict.outcomes.get("baseline")
         self._chain = chain = CallByCall(self._case, self._inputs)
