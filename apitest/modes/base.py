@@ -5,7 +5,8 @@ from typing import Any
 
 from apitest.cases.case import Case
 from apitest.compare.outcomes import Comparison, Sides
-from apitest.compare.tolerance import Override, Overrides
+from apitest.compare.overrides import Overrides
+from apitest.compare.tolerance import Override
 from apitest.core.dtypes import DTYPES
 from apitest.core.outcome import Outcome
 from apitest.core.roles import REFERENCE
