@@ -20,8 +20,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from apitest.config.dimensions import resize, size_groups
-from apitest.config.parser import parse_call
-from apitest.config.printer import format_call
+from apitest.config.parser import parse
+from apitest.config.printer import format_program
 from apitest.settings import Settings
 from apitest.sweep.pool import Pool
 from apitest.triage.causes import causes_of
@@ -38,19 +38,19 @@ def pool_for(mode, values):
 
 
 def elements(config):
-    return max(tensor.size for tensor in parse_call(config).tensors())
+    return max(tensor.size for tensor in parse(config).tensors())
 
 
 def enlarged(row):
     """The largest of a few enlargements that fails as the row does."""
-    pool, call = pool_for(row["mode"], row["values"]), parse_call(row["config"])
+    pool, call = pool_for(row["mode"], row["values"]), parse(row["config"])
     (original,) = pool.check([row["config"]])
     for factor in (200, 24, 10, 6, 3):
         for part in ("axes", "sites"):
             larger = call
             for group in size_groups(call):
                 larger = resize(larger, getattr(group, part) if group.size > 1 else (), group.size * factor)
-            if elements(config := format_call(larger)) <= 100_000:
+            if elements(config := format_program(larger)) <= 100_000:
                 (record,) = pool.check([config])
                 if {c.untraced() for c in causes_of(record)[:1]} & {
                     c.untraced() for c in causes_of(original)

@@ -1,4 +1,4 @@
-"""Change the sizes in a call together, so that the call has a good chance of staying valid.
+"""Change the sizes in a program together, so that it has a good chance of staying valid.
 
 Nothing here knows any API: sizes that are equal are taken to be tied. Run the result to learn whether it
 is still valid.
@@ -11,9 +11,11 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from apitest.config.call import Call, TensorSpec
+from apitest.config.program import Program
 
 Path = tuple[int | str, ...]
-"""An argument's position or keyword, then an index for each list or tuple around the value."""
+"""A statement's name, which is the whole path of an input. In a call there follow the argument's position or
+keyword, and an index for each list or tuple around the value."""
 
 _AXIS_KEYWORD = re.compile(r"(?:^|_)(?:axis|axes|dims?|perm|source|destination)\d?$")
 _NOT_A_SIZE = re.compile(r"stride|pad|dilation|offset|diagonal|shift|^p$|^(?:y|other|value|fill_value)$")
@@ -40,8 +42,8 @@ class SizeGroup:
         return self.axes + self.integers
 
 
-def values(call: Call) -> Iterator[tuple[Path, Any]]:
-    """Every argument and every item inside one, containers included, each with its path."""
+def values(program: Program) -> Iterator[tuple[Path, Any]]:
+    """Every input, every argument and every item inside one, containers included, each with its path."""
 
     def walk(path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
         yield path, value
@@ -49,36 +51,43 @@ def values(call: Call) -> Iterator[tuple[Path, Any]]:
             for index, item in enumerate(value):
                 yield from walk((*path, index), item)
 
-    for position, value in enumerate(call.args):
-        yield from walk((position,), value)
-    for keyword, value in call.kwargs.items():
-        yield from walk((keyword,), value)
+    for statement in program.statements:
+        if type(call := statement.value) is Call:
+            for argument, value in (*enumerate(call.args), *call.kwargs.items()):
+                yield from walk((statement.name, argument), value)
+        else:
+            yield (statement.name,), statement.value
 
 
-def size_groups(call: Call) -> list[SizeGroup]:
-    """The sets of equal sizes in a call, largest first.
+def is_item(path: Path) -> bool:
+    """Whether `path` leads into a list or tuple."""
+    return len(path) > 2
 
-    A lone integer counts where it repeats a size of 2 or more, or where the call has no tensor. So does a
+
+def size_groups(program: Program) -> list[SizeGroup]:
+    """The sets of equal sizes in a program, largest first.
+
+    A lone integer counts where it repeats a size of 2 or more, or where the program has no tensor. So does a
     list of integers, unless it holds a 0 or a number below -1, as only axes and paddings do.
     """
     axes: dict[int, list[Site]] = defaultdict(list)
     listed: dict[int, list[Site]] = defaultdict(list)
     lone: dict[int, list[Site]] = defaultdict(list)
-    has_empty_tensor = any(tensor.size == 0 for tensor in call.tensors())
-    for path, value in values(call):
-        keyword = path[0] if isinstance(path[0], str) else ""
+    has_empty_tensor = any(tensor.size == 0 for tensor in program.tensors())
+    for path, value in values(program):
+        keyword = path[1] if len(path) > 1 and isinstance(path[1], str) else ""
         if type(value) is TensorSpec:
             for axis, size in enumerate(value.shape):
                 axes[size].append(Site(path, axis))
         elif _AXIS_KEYWORD.search(keyword) or _NOT_A_SIZE.search(keyword):
             continue
-        elif type(value) is int and len(path) == 1 and value > 1:
+        elif type(value) is int and not is_item(path) and value > 1:
             lone[value].append(Site(path))
         elif is_integer_list(value) and all(n > 0 or n == -1 or (n == 0 and has_empty_tensor) for n in value):
             for index, size in enumerate(value):
                 if size >= 0:
                     listed[size].append(Site((*path, index)))
-    sizes = {*axes, *listed} if call.tensors() else {*listed, *lone}
+    sizes = {*axes, *listed} if program.tensors() else {*listed, *lone}
     return [
         SizeGroup(size, tuple(axes[size]), (*listed[size], *lone[size]))
         for size in sorted(sizes, reverse=True)
@@ -89,56 +98,64 @@ def is_integer_list(value: Any) -> bool:
     return type(value) in (list, tuple) and all(type(item) is int for item in value)
 
 
-def resize(call: Call, sites: Iterable[Site], size: int) -> Call:
-    """`call` with `size` at each of `sites`."""
+def resize(program: Program, sites: Iterable[Site], size: int) -> Program:
+    """`program` with `size` at each of `sites`."""
     for path, axis in sites:
         value: Any = size
         if axis is not None:
-            tensor = value_at(call, path)
+            tensor = value_at(program, path)
             value = _reshaped(tensor, (*tensor.shape[:axis], size, *tensor.shape[axis + 1 :]))
-        call = with_value(call, path, value)
-    return call
+        program = with_value(program, path, value)
+    return program
 
 
-def drop_axis(call: Call, sites: Iterable[Site]) -> Call:
-    """`call` without the tensor axes and list items at `sites`. Lone integers stay, as do axis numbers."""
+def drop_axis(program: Program, sites: Iterable[Site]) -> Program:
+    """`program` without the tensor axes and list items at `sites`. Lone integers stay, as do axis numbers."""
     # From the back, so that each removal leaves the remaining sites where they were.
-    for path, axis in sorted(sites, key=lambda site: (site.path[1:], site.axis or 0), reverse=True):
+    for path, axis in sorted(sites, key=lambda site: (site.path[2:], site.axis or 0), reverse=True):
         if axis is not None:
-            tensor = value_at(call, path)
-            call = with_value(call, path, _reshaped(tensor, tensor.shape[:axis] + tensor.shape[axis + 1 :]))
-        elif len(path) > 1:
-            call = without_item(call, path)
-    return call
+            tensor = value_at(program, path)
+            program = with_value(
+                program, path, _reshaped(tensor, tensor.shape[:axis] + tensor.shape[axis + 1 :])
+            )
+        elif is_item(path):
+            program = without_item(program, path)
+    return program
 
 
-def value_at(call: Call, path: Path) -> Any:
-    head, *indices = path
-    value = call.kwargs[head] if isinstance(head, str) else call.args[head]
-    for index in indices:
-        value = value[index]
+def value_at(program: Program, path: Path) -> Any:
+    name, *steps = path
+    value: Any = next(statement.value for statement in program.statements if statement.name == name)
+    for step in steps:
+        if type(value) is Call:
+            value = value.kwargs if isinstance(step, str) else value.args
+        value = value[step]
     return value
 
 
-def with_value(call: Call, path: Path, value: Any) -> Call:
-    last = path[-1]
-    if isinstance(last, str):
-        return replace(call, kwargs={**call.kwargs, last: value})
-    return _spliced(call, path[:-1], last, [value])
+def with_value(program: Program, path: Path, value: Any) -> Program:
+    if len(path) > 1:
+        return _spliced(program, path, [value])
+    statements = [replace(s, value=value) if s.name == path[0] else s for s in program.statements]
+    return replace(program, statements=tuple(statements))
 
 
-def without_item(call: Call, path: Path) -> Call:
-    """`call` without one argument, or without one item of a list or tuple."""
-    last = path[-1]
-    if isinstance(last, str):
-        return replace(call, kwargs={name: value for name, value in call.kwargs.items() if name != last})
-    return _spliced(call, path[:-1], last, [])
+def without_item(program: Program, path: Path) -> Program:
+    """`program` without one argument, or without one item of a list or tuple. Every statement stays."""
+    return _spliced(program, path, [])
 
 
-def _spliced(call: Call, parent: Path, index: int, items: list[Any]) -> Call:
-    old = value_at(call, parent) if parent else call.args
-    new = type(old)([*old[:index], *items, *old[index + 1 :]])
-    return with_value(call, parent, new) if parent else replace(call, args=new)
+def _spliced(program: Program, path: Path, items: list[Any]) -> Program:
+    """With `items`, one or none, in the place of the argument or item at `path`."""
+    parent, step = value_at(program, path[:-1]), path[-1]
+    if isinstance(step, str):
+        others = {name: value for name, value in parent.kwargs.items() if name != step}
+        changed = replace(parent, kwargs={**parent.kwargs, step: items[0]} if items else others)
+    elif type(parent) is Call:
+        changed = replace(parent, args=(*parent.args[:step], *items, *parent.args[step + 1 :]))
+    else:
+        changed = type(parent)([*parent[:step], *items, *parent[step + 1 :]])
+    return with_value(program, path[:-1], changed)
 
 
 def _reshaped(tensor: TensorSpec, shape: tuple[int, ...]) -> TensorSpec:

@@ -9,6 +9,7 @@ from apitest.config.call import Call
 from apitest.config.dimensions import is_integer_list, values
 from apitest.config.files import expand, read_lines
 from apitest.config.parser import ParseError, parse_call
+from apitest.config.program import Program
 from apitest.core.errors import UsageError
 
 _REPORTED = 10
@@ -50,6 +51,8 @@ def elements(call: Call) -> int:
     """The size of the largest tensor that the call takes, or that its integers may describe."""
     sizes = [tensor.size for tensor in call.tensors()]
     if not sizes:
-        sizes.append(math.prod(value for _, value in values(call) if type(value) is int and value > 0))
-    sizes += [math.prod(value) for _, value in values(call) if is_integer_list(value) and value]
+        sizes.append(
+            math.prod(value for _, value in values(Program.of(call)) if type(value) is int and value > 0)
+        )
+    sizes += [math.prod(value) for _, value in values(Program.of(call)) if is_integer_list(value) and value]
     return max(sizes)

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from apitest.config import dimensions
 from apitest.config.call import Call, DtypeArg, TensorSpec
-from apitest.config.dimensions import Site, SizeGroup, resize, size_groups, value_at
+from apitest.config.dimensions import Site, SizeGroup, is_item, size_groups, value_at
+from apitest.config.program import RESULT, Program
 
 BIG = 2**31
 LARGEST = 2**33
@@ -67,16 +69,22 @@ def strided(call: Call) -> Iterator[list[Attempt]]:
 MUTATIONS: dict[str, Mutation] = {kind.__name__: kind for kind in (zero_size, big_tensor, dtype, strided)}
 
 
+def resize(call: Call, sites: tuple[Site, ...], size: int) -> Call:
+    return dimensions.resize(Program.of(call), sites, size).calls()[RESULT]
+
+
 def _groups(call: Call) -> list[SizeGroup]:
     """Axes of size 1 are mostly there to broadcast, and other sizes say more of what is tied."""
     has_tensors = bool(call.tensors())
-    groups = [group for group in size_groups(call) if group.size and (group.axes or not has_tensors)]
+    groups = [
+        group for group in size_groups(Program.of(call)) if group.size and (group.axes or not has_tensors)
+    ]
     return [group for group in groups if group.size > 1] or groups
 
 
 def _site_sets(call: Call, group: SizeGroup) -> tuple[list[tuple[Site, ...]], list[tuple[Site, ...]]]:
     """All of a group's axes, and, as sizes may be equal by chance, those that line up from either end."""
-    listed = tuple(site for site in group.integers if len(site.path) > 1)
+    listed = tuple(site for site in group.integers if is_item(site.path))
     whole = [sites for sites in dict.fromkeys([group.axes + listed, group.axes, group.sites]) if sites]
     aligned: dict[int, tuple[Site, ...]] = {}
     for site in group.axes + listed:
@@ -91,8 +99,12 @@ def _site_sets(call: Call, group: SizeGroup) -> tuple[list[tuple[Site, ...]], li
 def _holder(call: Call, site: Site) -> Any:
     """The shape, or the list of integers, in which a size stands."""
     if site.axis is not None:
-        return value_at(call, site.path).shape
-    return value_at(call, site.path[:-1]) if len(site.path) > 1 else (value_at(call, site.path),)
+        return value_at(Program.of(call), site.path).shape
+    return (
+        value_at(Program.of(call), site.path[:-1])
+        if is_item(site.path)
+        else (value_at(Program.of(call), site.path),)
+    )
 
 
 def _enlarged(call: Call, size: int, sites: tuple[Site, ...]) -> Attempt | None:

@@ -7,13 +7,14 @@ from itertools import combinations
 from apitest.config import dimensions
 from apitest.config.call import Call, TensorSpec
 from apitest.config.dimensions import Site, SizeGroup
+from apitest.config.program import RESULT, Program
 
 _MOST_PAIRED = 8
 
 
 def weight(call: Call) -> tuple[int, ...]:
     """What shrinking lowers. An empty tensor weighs as its other axes do."""
-    values = [value for _, value in dimensions.values(call)]
+    values = [value for _, value in dimensions.values(Program.of(call))]
     tensors = call.tensors()
     return (
         sum(replace(t, shape=tuple(size or 1 for size in t.shape)).size for t in tensors),
@@ -24,6 +25,10 @@ def weight(call: Call) -> tuple[int, ...]:
 
 
 def smaller_calls(call: Call) -> Iterator[Call]:
+    return (program.calls()[RESULT] for program in _smaller(Program.of(call)))
+
+
+def _smaller(call: Program) -> Iterator[Program]:
     groups = [group for group in dimensions.size_groups(call) if group.size > 1]
     yield from _all_sizes_capped(call, groups)
     yield from _with_fewer_arguments(call)
@@ -43,7 +48,7 @@ def _below(size: int) -> list[int]:
     return sorted({n for n in (1, 2, 3, 4, 8, size // 8, size // 2, size * 3 // 4, size - 1) if 0 < n < size})
 
 
-def _resized(call: Call, changes: list[tuple[SizeGroup, int]]) -> Iterator[Call]:
+def _resized(call: Program, changes: list[tuple[SizeGroup, int]]) -> Iterator[Program]:
     """With and without the integers that repeat those sizes."""
     with_integers = without_integers = call
     for group, size in changes:
@@ -52,12 +57,12 @@ def _resized(call: Call, changes: list[tuple[SizeGroup, int]]) -> Iterator[Call]
     yield from (with_integers, without_integers)
 
 
-def _all_sizes_capped(call: Call, groups: list[SizeGroup]) -> Iterator[Call]:
+def _all_sizes_capped(call: Program, groups: list[SizeGroup]) -> Iterator[Program]:
     for cap in (2, 4, 8, 32):
         yield from _resized(call, [(group, cap) for group in groups if group.size > cap])
 
 
-def _halved_together(call: Call, groups: list[SizeGroup]) -> Iterator[Call]:
+def _halved_together(call: Program, groups: list[SizeGroup]) -> Iterator[Program]:
     """Keeps a ratio or a product, such as that of channels to groups, or a reshape's."""
     for factor in (2, 3, 5):
         divisible = [group for group in groups if group.size % factor == 0]
@@ -65,20 +70,21 @@ def _halved_together(call: Call, groups: list[SizeGroup]) -> Iterator[Call]:
             yield from _resized(call, [(group, group.size // factor) for group in chosen])
 
 
-def _with_fewer_arguments(call: Call) -> Iterator[Call]:
-    for keyword in reversed(call.kwargs):
-        yield dimensions.without_item(call, (keyword,))
-    for count in range(1, len(call.args)):
-        yield replace(call, args=call.args[:count])
+def _with_fewer_arguments(call: Program) -> Iterator[Program]:
+    lone = call.calls()[RESULT]
+    for keyword in reversed(lone.kwargs):
+        yield dimensions.without_item(call, (RESULT, keyword))
+    for count in range(1, len(lone.args)):
+        yield Program.of(replace(lone, args=lone.args[:count]))
     for path, value in dimensions.values(call):
-        if type(value) is TensorSpec and path != (0,):
-            is_item = len(path) > 1
+        if type(value) is TensorSpec and path != (RESULT, 0):
+            is_item = dimensions.is_item(path)
             yield dimensions.without_item(call, path) if is_item else dimensions.with_value(call, path, None)
         elif type(value) in (list, tuple) and len(value) > 3:
             yield dimensions.with_value(call, path, value[: len(value) // 2])
 
 
-def _with_fewer_axes(call: Call) -> Iterator[Call]:
+def _with_fewer_axes(call: Program) -> Iterator[Program]:
     everything = list(dimensions.values(call))
     ranks = {path: len(value.shape) for path, value in everything if type(value) is TensorSpec}
     most = max(ranks.values(), default=0)
@@ -105,7 +111,7 @@ def _parts(group: SizeGroup) -> Iterator[tuple[Site, ...]]:
     yield from ((site,) for site in group.axes)
 
 
-def _with_plainer_values(call: Call) -> Iterator[Call]:
+def _with_plainer_values(call: Program) -> Iterator[Program]:
     for path, value in dimensions.values(call):
         if type(value) is TensorSpec:
             yield dimensions.with_value(call, path, TensorSpec(value.shape, value.dtype))
