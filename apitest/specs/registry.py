@@ -2,16 +2,14 @@
 
 import importlib
 import pkgutil
-import runpy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
-from apitest.core.errors import UsageError
 from apitest.inputs.draw import Domain
 from apitest.inputs.generate import AdjustUpstream
+from apitest.specs.plugins import load_plugin
 from apitest.specs.signature import Signature
 
 Reference = TypeVar("Reference", bound=Callable[..., Any])
@@ -90,10 +88,5 @@ def load_specs(plugins: Iterable[str] = ()) -> dict[str, Spec]:
     """The built-in declarations, then each plugin file's, which may replace them."""
     _load_families()
     for plugin in plugins:
-        if not Path(plugin).is_file():
-            raise UsageError(f"plugin {plugin}: no such file")
-        try:
-            runpy.run_path(plugin)
-        except Exception as error:
-            raise UsageError(f"plugin {plugin}: {type(error).__name__}: {error}") from error
+        load_plugin(plugin)
     return SPECS
