@@ -6,8 +6,15 @@ import sys
 import zlib
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import CodeType
 
 from apitest.core.errors import UsageError
+
+
+class _UncachedLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        # Cached bytecode would miss an edit made within the same second.
+        return self.source_to_code(self.get_data(self.path), self.path)
 
 
 def load_plugin(plugin: str) -> None:
@@ -19,13 +26,12 @@ def load_plugin(plugin: str) -> None:
     if str(path.parent) not in sys.path:
         sys.path.insert(0, str(path.parent))
     importlib.invalidate_caches()
-    loader = SourceFileLoader(_module_name(path), str(path))
+    loader = _UncachedLoader(_module_name(path), str(path))
     spec = importlib.util.spec_from_loader(loader.name, loader)
     assert spec
     module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
     try:
-        # From its source: cached bytecode would miss an edit made within the same second.
-        exec(loader.source_to_code(path.read_bytes(), path), vars(module))
+        loader.exec_module(module)
     except Exception as error:
         del sys.modules[loader.name]
         raise UsageError(f"plugin {plugin}: {type(error).__name__}: {error}") from error
