@@ -23,6 +23,8 @@ from apitest.inputs.generate import ORDINARY, Inputs
 Rerun = Callable[[Case, Inputs], Outcome]
 _MARGIN = 4
 """The small multiple of a measured error that is allowed."""
+_RAREST = 32
+"""How many times its own measured error the unluckiest of millions of elements may be off by."""
 _CHEAP_TO_REDRAW = 2**18
 _ALWAYS_NOMINAL = ("epsilon", "eps")
 _FLOAT32 = DTYPES["float32"]
@@ -68,6 +70,9 @@ class Arbiter:
             for measure in (self._allow_for_cancellation, self._allow_for_conditioning):
                 if any(dispute.is_marginal() for dispute in self._open()):
                     measure(pattern)
+        for pattern in range(nudges.PATTERNS):
+            if any(dispute.is_marginal() for dispute in self._open()):
+                self._allow_for_rare_cancellation(pattern)
 
     def settle_flips(self, disputes: list[Dispute]) -> None:
         """For integers and booleans that a program derives from floats: a near tie may go either way."""
@@ -224,6 +229,25 @@ class Arbiter:
             limit = np.maximum(max(4 * base, 2e-4 * (base > 1e-8)) * dispute.magnitude(), base * largest)
             margin = 2 if dispute.precision.eps > 1e-4 else _MARGIN
             dispute.allow(cancellation=np.minimum(margin * loss, limit))
+
+    def _allow_for_rare_cancellation(self, pattern: int) -> None:
+        """Among many rows a few lose far more digits than the rest, and which few depends on the formula.
+
+        So as many elements may lose about as much as the baseline's own worst do, wherever they are.
+        """
+        nearby = nudges.altered(self.case, self.inputs, nudges.by_rounding(pattern, 2, None), widen=False)
+        native = self._run(self.case, nearby)
+        exact = self._run(self.case, nudges.altered(self.case, nearby, None, widen=True))
+        for dispute, values in self._open_in(native):
+            if (wide := dispute.values_in(exact)) is None or wide.dtype == values.dtype:
+                continue
+            loss = np.abs(values - wide)
+            plain = rounding(dispute.precision) * np.maximum(np.abs(wide), dispute.scale)
+            lost = loss[(loss > plain / _MARGIN) & (loss < np.inf)]
+            if dispute.index.size <= _MARGIN * lost.size:
+                explained = dispute.allowed() - dispute.slack.get("rare cancellation", 0)
+                reach = _MARGIN if dispute.precision.eps > 1e-4 else _RAREST
+                dispute.allow(**{"rare cancellation": np.minimum(_MARGIN * lost.max(), reach * explained)})
 
     def _allow_for_kinks(self) -> None:
         """Where the gradient jumps there is no derivative, and frameworks may choose differently."""
