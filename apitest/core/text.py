@@ -1,0 +1,8 @@
+"""Make text from files and workers safe to show."""
+
+
+def printable(text: str) -> str:
+    """Control characters, which a terminal would obey and XML forbids, become their escapes."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
