@@ -10,6 +10,7 @@ from apitest.cases.step import Api, Step
 from apitest.config.call import Call
 from apitest.config.printer import format_program
 from apitest.config.program import RESULT, Program, Ref
+from apitest.core.pattern import Pattern
 from apitest.core.roles import Progress
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import InputSource
@@ -97,6 +98,12 @@ class Case:
 
     def is_written(self, slot: Slot) -> bool:
         return slot.index in self.written
+
+    def under(self, pattern: Pattern) -> "Case":
+        """The same case, which names the pattern in each stage that it announces."""
+        changed, report, encoded = copy.copy(self), self.report, pattern.encoded()
+        changed.report = lambda progress: report(Progress(*progress[:3], encoded))
+        return changed
 
     def with_arguments(self, changes_to: Callable[[Step], dict[str, Any]]) -> "Case":
         """The same case and tensors, with other values for some plain arguments."""

@@ -33,6 +33,11 @@ class Api:
         return name if owner == "paddle.Tensor" else None
 
     @cached_property
+    def differentiates(self) -> bool:
+        """Whether its result is made of gradients, and so depends on which inputs want one."""
+        return self.name.startswith(("paddle.autograd.", "paddle.nn.utils.clip_grad"))
+
+    @cached_property
     def in_place(self) -> bool:
         """Whether its result is the new value of its first argument."""
         name = self.name.rpartition(".")[2]

@@ -55,7 +55,7 @@ def finite_difference(
         outputs = subject(case, replace(shifted, upstream=None)).outputs
         if outputs is None or inputs.upstream is None:
             return None
-        pairs = [(outputs[path], gradient) for path, gradient in inputs.upstream(outputs).items()]
+        pairs = [(outputs[path], gradient) for path, gradient in inputs.flowing(outputs).items()]
         # Outputs that are NaN for other inputs' sake would hide this one's slope.
         terms = [(out.values * g.values.conj()).real for out, g in pairs if type(out) is HostTensor]
         return sum(float(term.sum(where=np.isfinite(term))) for term in terms)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from apitest.core.dtypes import OF_NUMPY
+from apitest.core.dtypes import OF_NUMPY, DType
 from apitest.core.roles import PADDLE, Blame, Role
 from apitest.core.tensors import HostTensor
 
@@ -37,6 +37,8 @@ class Outcome:
     blame: Blame = PADDLE
     choices: dict[str, dict[str, Output]] = field(default_factory=dict)
     """For each call in a longer program that has many right answers: its operands and its results."""
+    autocast: DType | None = None
+    """The precision in which autocast ran part of the program, if it did."""
     generator: Any = None
     """The state in which a random program left the framework's generator."""
 

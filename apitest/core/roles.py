@@ -28,3 +28,5 @@ class Progress(NamedTuple):
     """The category of a crash here."""
     statement: str = ""
     """The name of the call that is running, if that is known."""
+    pattern: str = ""
+    """The gradient pattern that is being tried, encoded."""

@@ -1,6 +1,6 @@
 """A tensor's values in numpy: what every runner takes and gives back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,3 +73,16 @@ def same_bits(left: np.ndarray, right: np.ndarray) -> bool:
     if left.size <= CHUNK:
         return left.tobytes() == right.tobytes()
     return all(one.tobytes() == other.tobytes() for _, (one, other) in chunks(left, right))
+
+
+def same_results(ours: Mapping[str, object] | None, theirs: Mapping[str, object] | None) -> bool:
+    """Whether two sets of outputs, or of gradients, have the very same bits."""
+    if ours is None or theirs is None:
+        return ours is theirs
+    return list(ours) == list(theirs) and all(map(_same_result, ours.values(), theirs.values()))
+
+
+def _same_result(one: object, other: object) -> bool:
+    if type(one) is not HostTensor or type(other) is not HostTensor:
+        return type(one) is type(other) and one == other
+    return one.dtype is other.dtype and one.python == other.python and same_bits(one.values, other.values)

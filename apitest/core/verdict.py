@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from apitest.core.pattern import Pattern
 from apitest.core.roles import Role
 
 if TYPE_CHECKING:  # `--help` imports this file, and must not load numpy.
@@ -70,14 +71,19 @@ class Finding:
     gradient: bool = False
     error: ErrorSize | None = None
     call: CallSite | None = None
+    pattern: Pattern | None = None
     statement: str | None = None
     """The call in which a runner failed, until `call` is worked out from it."""
     proof: Any = field(default=None, repr=False, compare=False)
     """The values behind it, as a `compare.proof.Proof`. They never leave the process."""
 
+    def under(self, pattern: Pattern) -> "Finding":
+        self.pattern, self.message = pattern, f"{pattern.words}: {self.message}"
+        return self
+
     def to_record(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in ALWAYS_RECORDED}
-        for name in ("runner", "role", "tensor", "gradient", "error", "call"):
+        for name in ("runner", "role", "tensor", "gradient", "error", "call", "pattern"):
             if value := getattr(self, name):
                 record[name] = value._asdict() if isinstance(value, tuple) else value  # type: ignore[attr-defined]
         return record
@@ -93,6 +99,7 @@ class Evidence:
     outputs: dict[str, None] = field(default_factory=dict)
     gradients: dict[str, None] = field(default_factory=dict)
     profiles: dict[str, None] = field(default_factory=dict)
+    patterns: dict[str, None] = field(default_factory=dict)
 
     def note(self, profile: str, name: str, is_gradient: bool) -> None:
         (self.gradients if is_gradient else self.outputs)[name] = self.profiles[profile] = None
@@ -101,6 +108,7 @@ class Evidence:
         self.outputs |= other.outputs
         self.gradients |= other.gradients
         self.profiles |= other.profiles
+        self.patterns |= other.patterns
 
     def to_record(self) -> dict[str, list[str]]:
         return {name: list(getattr(self, name))[:_MOST_LISTED] for name in self.__slots__}

@@ -10,6 +10,7 @@ import numpy as np
 from apitest.config.call import TensorSpec, map_leaves
 from apitest.core.dtypes import DType
 from apitest.core.outcome import Output
+from apitest.core.pattern import Pattern
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Draw, Slot
 from apitest.inputs.profiles import PROFILES
@@ -29,12 +30,26 @@ class Inputs:
     seed: int
     """For the framework's own generator."""
     profile: str = ORDINARY
+    pattern: Pattern | None = None
+    """None for the full backward pass."""
     generator: Any = None
     """A state of that generator to go on from, in place of the seed."""
     precision: DType | None = None
     """In a longer program, each call's float results are widened to at least this."""
     disturb: Callable[[np.ndarray, DType], np.ndarray] | None = None
     """In a longer program, gives the factors by which to multiply a result that was rounded to a dtype."""
+
+    def wants_gradient(self, slot: Slot) -> bool:
+        return (
+            slot.differentiable
+            and self.upstream is not None
+            and (self.pattern is None or self.pattern.wants(slot.name))
+        )
+
+    def flowing(self, outputs: dict[str, Output]) -> dict[str, HostTensor]:
+        """The gradient that flows into each output that is used."""
+        gradients = self.upstream(outputs) if self.upstream else {}
+        return {path: g for path, g in gradients.items() if self.pattern is None or self.pattern.uses(path)}
 
     def changed(self, change: Callable[[int | str, HostTensor], HostTensor]) -> "Inputs":
         """With `change` applied to each tensor by slot index, and to each upstream gradient by path."""

@@ -21,6 +21,8 @@ _CATEGORY_OF_KIND = {"oom": "oom", "unsupported": "unsupported", "no_reference":
 class Mode(ABC):
     needs_paddle = True
     takes_programs = True
+    tries_patterns = True
+    """Whether the checker puts `subject` through the gradient patterns."""
     can_run_parts = True
     """Whether a part of a program can be checked by itself, to find the call that is wrong."""
     subject: Runner | None = None

@@ -26,6 +26,7 @@ from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs, same_values
 from apitest.modes import MODES
 from apitest.modes.base import Mode
+from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
 from apitest.settings import Settings
 from apitest.specs.registry import load_specs
@@ -108,11 +109,25 @@ class Checker:
         """Checks one set of inputs, and leaves the values behind each finding in the verdict."""
         if case.is_lone_call:
             self.mode.check(case, inputs, verdict)
-            for finding in verdict.findings:
-                name_call(finding, case.program)
         else:
             ProgramCheck(self.mode, case, inputs).run(verdict)
+        if inputs.profile == ORDINARY:
+            self._try_patterns(case, inputs, verdict)
+        for finding in verdict.findings:
+            if finding.call is None:
+                name_call(finding, case.program)
         self.mode.conclude(verdict)
+
+    def _try_patterns(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
+        mode, full = self.mode, verdict.outcomes.get("subject")
+        if not (mode.tries_patterns and mode.subject and full and full.gradients) or case.is_cut_short:
+            return
+        if getattr(mode.subject, "compiles", False) and self.settings.values != "all":
+            return
+        before = len(verdict.findings)
+        PatternCheck(mode, mode.subject.run).check_all(case, inputs, full, verdict)
+        if not case.is_lone_call and len(verdict.findings) > before:
+            ProgramCheck(mode, case, inputs).name_calls_of_patterns(verdict.findings[before:])
 
     def _api_of(self, statement: Statement) -> Any:
         assert type(statement.value) is Call

@@ -17,6 +17,8 @@ _ABOUT_MEMORY = frozenset(
 
 
 class Layout(Peers):
+    tries_patterns = False
+
     def __init__(self, settings: Settings) -> None:
         self._views = ViewRunner(next(iter(LAYOUTS)), settings.device, settings.amp)
         self._contiguous = ContiguousRunner(settings.device, settings.amp)

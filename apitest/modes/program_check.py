@@ -1,5 +1,6 @@
 """Check a program of several calls in any mode, and name the call that is wrong."""
 
+import contextlib
 from dataclasses import replace
 
 from apitest.cases.case import Case
@@ -10,6 +11,7 @@ from apitest.core.roles import REFERENCE
 from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
+from apitest.modes.patterns import PatternCheck
 from apitest.programs.call_by_call import Broken, CallByCall, agree
 from apitest.programs.cutting import first_failing_step
 
@@ -36,9 +38,25 @@ class ProgramCheck:
                 f"{case.steps[-1].name} raised when the inputs were drawn, so the calls after it never ran"
             )
             verdict.add("config_input", "inputs", "cut-short", message)
-        for finding in verdict.findings:
-            if finding.call is None:
-                name_call(finding, case.program)
+
+    def name_calls_of_patterns(self, findings: list[Finding]) -> None:
+        """Looks for the first call that fails under some gradient pattern alone too."""
+        subject, chain, failing = self._mode.subject, CallByCall(self._case, self._inputs), {}
+        assert subject
+
+        def run(call: Case, inputs: Inputs) -> Outcome:
+            full, found = subject.run(call, inputs), Verdict("")
+            PatternCheck(self._mode, subject.run).check_all(call, inputs, full, found)
+            for finding in found.findings:
+                failing[finding.category, finding.stage] = chain.name_of(call)
+            return full
+
+        with contextlib.suppress(Broken):
+            chain.backward(run, chain.forward(subject.run))
+        for finding in findings:
+            if name := failing.get((finding.category, finding.stage)):
+                finding.statement = name
+                name_call(finding, self._case.program, alone=True)
 
     def _check(self, verdict: Verdict) -> None:
         mode, case, inputs = self._mode, self._case, self._inputs
@@ -106,7 +124,7 @@ class ProgramCheck:
         wrong = [finding for finding in found.findings if finding.category in _WRONG]
         self._is_each_judged &= found.category == "pass" or bool(wrong)
         for finding in wrong:
-            finding.statement = next(part.step.name for part in self._chain.parts if part.case is call)
+            finding.statement = self._chain.name_of(call)
             name_call(finding, self._case.program, alone=True)
         self._wrong_alone += wrong
         return outcome

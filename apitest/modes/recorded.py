@@ -63,7 +63,7 @@ class _Playback:
 class Replay(Peers):
     """The Paddle at hand is the baseline, since only it can be run again to measure rounding."""
 
-    can_run_parts = False
+    can_run_parts = tries_patterns = False
 
     def __init__(self, settings: Settings) -> None:
         self._recording, self._playback = Recording(settings.recording), _Playback()

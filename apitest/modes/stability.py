@@ -21,6 +21,8 @@ RUNS = 4
 
 
 class Stability(Mode):
+    tries_patterns = False
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(replace(settings, bitwise=True))
         self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)

@@ -56,8 +56,7 @@ class CallByCall:
     def __init__(self, case: Case, inputs: Inputs) -> None:
         self._case, self._inputs = case, inputs
         self._leaves = [
-            _Node(tensor, bool(inputs.upstream) and slot.differentiable)
-            for slot, tensor in zip(case.slots, inputs.tensors)
+            _Node(tensor, inputs.wants_gradient(slot)) for slot, tensor in zip(case.slots, inputs.tensors)
         ]
         self._nodes: dict[Ref, _Node] = dict(zip(case.refs, self._leaves))
         self._plain = Values()
@@ -103,6 +102,9 @@ class CallByCall:
             for slot, leaf in zip(self._case.slots, self._leaves)
             if leaf.needs_gradient
         }
+
+    def name_of(self, call: Case) -> str:
+        return next(part.step.name for part in self.parts if part.case is call)
 
     def _plain_value(self, leaf: Any) -> Any:
         return self._plain.at(leaf.ref) if type(leaf) is Plain else leaf

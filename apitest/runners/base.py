@@ -48,6 +48,8 @@ class FrameworkRunner(ABC):
     name: str
     role: Role = "subject"
     blame = PADDLE
+    compiles = False
+    """Whether other inputs that want a gradient cost it a compilation."""
     makes_choices = True
     """Whether a call that has many right answers picks its own. A reference follows the subject's."""
     _statement: str | None = None
@@ -76,8 +78,13 @@ class FrameworkRunner(ABC):
         """Makes one call on its operands, and leaves in `values` whatever that overwrites."""
 
     @abstractmethod
-    def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
-        """Each leaf's gradient or None, given pairs of an output and the gradient that flows into it."""
+    def backward(
+        self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any], keep_graph: bool = False
+    ) -> list[Any]:
+        """Each leaf's gradient or None, given pairs of an output and the gradient that flows into it.
+
+        With `keep_graph`, it leaves all ready for a second pass, and its own gradients are not used.
+        """
 
     def is_unsupported(self, message: str) -> bool:
         return False
@@ -90,9 +97,9 @@ class FrameworkRunner(ABC):
         self._statement = None
         case.report(Progress(stage := f"{self.name} forward", self.blame.crashed))
         try:
-            leaves = [slot for slot in case.slots if slot.differentiable] if inputs.upstream else []
+            leaves = [slot for slot in case.slots if inputs.wants_gradient(slot)]
             tensors = [
-                self.upload(tensor, slot, bool(leaves) and slot.differentiable)
+                self.upload(tensor, slot, inputs.wants_gradient(slot))
                 for tensor, slot in zip(inputs.tensors, case.slots)
             ]
             results = self.forward(case, inputs, tensors, outcome)
@@ -104,11 +111,14 @@ class FrameworkRunner(ABC):
                 else:
                     outcome.choices.setdefault(path[0], {})[path[1]] = output
             outcome.outputs = outputs
-            if leaves and inputs.upstream:
+            if leaves:
                 case.report(Progress(stage := f"{self.name} backward", self.blame.crashed))
-                flowing = [(results[path], gradient) for path, gradient in inputs.upstream(outputs).items()]
+                flowing = [(results[path], gradient) for path, gradient in inputs.flowing(outputs).items()]
                 flowing = [pair for pair in flowing if self.is_tensor(pair[0])]
-                gradients = self.backward(flowing, [tensors[slot.index] for slot in leaves])
+                wanting = [tensors[slot.index] for slot in leaves]
+                if inputs.pattern and inputs.pattern.kind == "twice":
+                    self.backward(flowing, wanting, keep_graph=True)
+                gradients = self.backward(flowing, wanting)
                 outcome.gradients = {
                     slot.name: None if gradient is None else self.download(gradient)
                     for slot, gradient in zip(leaves, gradients)

@@ -144,7 +144,9 @@ class DygraphRunner(FrameworkRunner):
             raise LookupError(f"{step.api.name} is not a Paddle API; use --mode kernel")
         return step.api.function
 
-    def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
+    def backward(
+        self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any], keep_graph: bool = False
+    ) -> list[Any]:
         roots, gradients, seen = [], [], set()
         for output, gradient in outputs:
             if output.stop_gradient:
@@ -154,8 +156,11 @@ class DygraphRunner(FrameworkRunner):
             seen.add(id(output))
             gradients.append(self.upstream_for(output, gradient))
         if roots:
-            paddle.autograd.backward(roots, gradients)
+            paddle.autograd.backward(roots, gradients, retain_graph=keep_graph)
             self.raise_pending_device_error()
+        if keep_graph:
+            for leaf in leaves:
+                leaf.clear_gradient(False)
         return [leaf.grad for leaf in leaves]
 
     def upstream_for(self, output: Any, gradient: HostTensor) -> Any:

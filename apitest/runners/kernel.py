@@ -166,7 +166,9 @@ class KernelRunner(TorchRunner):
         with self.watching():
             return self.function(*args, **kwargs)
 
-    def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
+    def backward(
+        self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any], keep_graph: bool = False
+    ) -> list[Any]:
         roots = [out for out, _ in outputs if out.requires_grad]
         if not roots:
             return [None] * len(leaves)
@@ -178,7 +180,7 @@ class KernelRunner(TorchRunner):
         with self.watching():
             # `torch.autograd.grad` would be a call of its own to an observer, which is off during one.
             return torch.autograd.graph._engine_run_backward(
-                tuple(roots), upstream, False, False, tuple(leaves), True, accumulate_grad=False
+                tuple(roots), upstream, keep_graph, False, tuple(leaves), True, accumulate_grad=False
             )
 
     @contextmanager

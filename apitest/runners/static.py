@@ -59,6 +59,7 @@ _NO_KERNEL = re.compile(
 
 class StaticRunner(DygraphRunner):
     name = "static"
+    compiles = True
 
     def __init__(self, backend: Backend, device: str = "cpu", amp: bool = False) -> None:
         super().__init__(device, amp)

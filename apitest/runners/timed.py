@@ -56,8 +56,10 @@ class _Timing:
         self.watch.stop("forward")
         return super().results(case, values)  # type: ignore[misc]
 
-    def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
-        gradients = super().backward(outputs, leaves)  # type: ignore[misc]
+    def backward(
+        self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any], keep_graph: bool = False
+    ) -> list[Any]:
+        gradients = super().backward(outputs, leaves, keep_graph)  # type: ignore[misc]
         if any(gradient is not None for gradient in gradients):
             self.watch.stop("backward")
         return gradients

@@ -55,7 +55,9 @@ class TorchRunner(FrameworkRunner):
     def needs_gradient(self, tensor: Any) -> bool:
         return tensor.requires_grad
 
-    def backward(self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any]) -> list[Any]:
+    def backward(
+        self, outputs: list[tuple[Any, HostTensor]], leaves: list[Any], keep_graph: bool = False
+    ) -> list[Any]:
         flowing = [(out, gradient) for out, gradient in outputs if out.requires_grad]
         if not flowing:
             return [None] * len(leaves)
@@ -63,7 +65,7 @@ class TorchRunner(FrameworkRunner):
         gradients = tuple([self.to_torch(gradient.cast(_OUR_DTYPES[out.dtype])) for out, gradient in flowing])
         # What `torch.autograd.grad` calls, less a shape check that spends half a second importing sympy.
         return torch.autograd.graph._engine_run_backward(
-            roots, gradients, False, False, tuple(leaves), True, accumulate_grad=False
+            roots, gradients, keep_graph, False, tuple(leaves), True, accumulate_grad=False
         )
 
     def argument(self, name: str, value: Any, tensors: list[Any]) -> Any:

@@ -40,7 +40,9 @@ _KIND_OF_PROFILE = {profile: kind for kind, profiles in _KINDS_OF_VALUES.items()
 _BAD_MEMORY = ("SIGSEGV", "SIGABRT", "SIGBUS")
 _SLIGHT = 1e-3
 
-_PREAMBLE = re.compile(r"^with the \w+ profile: |^\S+:\d+:\d+: |^Traceback.*\n(?:[ \t].*\n)*")
+_PREAMBLE = re.compile(
+    r"^with the \w+ profile: |^(?:when|in a second) [^:]*: |^\S+:\d+:\d+: |^Traceback.*\n(?:[ \t].*\n)*"
+)
 _DTYPE_NAMES = "|".join([*DTYPES, "double", "float", "Double", "Float", "Half", "BFloat16", "Long", "Int"])
 _PARTICULARS = re.compile(
     rf"0x[0-9a-fA-F]+|\b(?:paddle\.|torch\.)?(?:{_DTYPE_NAMES})\b|(?<![A-Za-z_])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"

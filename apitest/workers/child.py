@@ -69,6 +69,7 @@ def _poisons(verdict: Verdict) -> bool:
 class Child:
     setup: Setup
     checker: Any
+    pattern = ""
 
     def __init__(self, descriptors: Descriptors) -> None:
         self.ceiling = 0
@@ -104,6 +105,11 @@ class Child:
 
     def on_stage(self, progress: Progress, profile: str) -> None:
         self.board.set_stage(progress, profile)
+        if progress.pattern != self.pattern:
+            # Each gradient pattern runs the case again, and has the time limit to itself.
+            self.pattern = progress.pattern
+            if progress.pattern:
+                self.board.numbers[STARTED] = time.monotonic()
 
     def serve(self) -> NoReturn:
         os.ftruncate(self.descriptors.output, 0)

@@ -8,6 +8,7 @@ from typing import Any
 from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse
 from apitest.config.sites import name_call
+from apitest.core.pattern import Pattern
 from apitest.core.records import Record
 from apitest.core.roles import REFERENCE, Progress
 from apitest.core.verdict import FAILING, Finding, Verdict
@@ -75,6 +76,8 @@ def crash(progress: Progress, symptom: str, output: str) -> Finding:
 def place(finding: Finding, line: Line, progress: Progress, profile: str) -> None:
     """Says where the worker was when it died or was stopped."""
     finding.stage, finding.profile, finding.statement = progress.stage, profile, progress.statement or None
+    if pattern := Pattern.decoded(progress.pattern):
+        finding.under(pattern)
     with contextlib.suppress(ParseError):
         name_call(finding, parse(line.config))
 

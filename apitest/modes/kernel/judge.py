@@ -6,7 +6,7 @@ from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
 from apitest.core.outcome import Outcome
 from apitest.core.roles import KERNEL
-from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.tensors import HostTensor, same_results
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs, same_values
 from apitest.modes.base import Mode, cannot_go_on, note_failures
@@ -68,17 +68,6 @@ def _not_in_float64(case: Case, inputs: Inputs) -> Outcome:
 
 
 def _repeats(actual: Outcome, passed: Outcome) -> bool:
-    if actual.failure or not _same_results(actual.outputs, passed.outputs):
+    if actual.failure or not same_results(actual.outputs, passed.outputs):
         return False
-    return actual.gradients is None or _same_results(actual.gradients, passed.gradients)
-
-
-def _same_results(ours: dict | None, theirs: dict | None) -> bool:
-    if ours is None or theirs is None or list(ours) != list(theirs):
-        return False
-    return all(
-        (one.dtype, one.python) == (other.dtype, other.python) and same_bits(one.values, other.values)
-        if type(one) is HostTensor and type(other) is HostTensor
-        else type(one) is type(other) and one == other
-        for one, other in zip(ours.values(), theirs.values())
-    )
+    return actual.gradients is None or same_results(actual.gradients, passed.gradients)

@@ -1,0 +1,130 @@
+"""Try backward as people really use it: with frozen inputs, with unused outputs, and twice.
+
+The runner's own full backward pass is the expected value, so this needs no reference.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from apitest.cases.case import Case
+from apitest.compare.arbiter import Rerun
+from apitest.compare.outcomes import Sides
+from apitest.core.outcome import Outcome
+from apitest.core.pattern import Pattern
+from apitest.core.tensors import HostTensor, same_results
+from apitest.core.verdict import FAILING, Verdict
+from apitest.inputs.generate import Inputs
+from apitest.modes.base import Mode, note_failures
+
+T = TypeVar("T")
+_MOST_OF_A_LIST = 3
+_MOST_OF_A_CALL = 8
+_MOST_OF_A_PROGRAM = 3
+
+
+def patterns_of(case: Case, inputs: Inputs, full: Outcome) -> list[Pattern]:
+    if inputs.upstream is None or full.outputs is None or full.gradients is None:
+        return []
+    if any(step.api.differentiates for step in case.steps):
+        return []
+    patterns = [Pattern("no-gradient")]
+    if not any(full.gradients.values()):
+        return patterns
+    most = _MOST_OF_A_CALL if case.is_lone_call else _MOST_OF_A_PROGRAM
+    by_argument: dict[str, list[str]] = defaultdict(list)
+    for slot in case.slots:
+        if slot.differentiable:
+            by_argument[slot.param].append(slot.name)
+    names = [name for listed in by_argument.values() for name in _spread(listed, _MOST_OF_A_LIST)]
+    if len(names) > 1:
+        patterns += [Pattern("input", name) for name in _spread(names, most)]
+    if len(names) > 2:
+        # As in a model's first layer.
+        patterns.append(Pattern("frozen", names[0]))
+    if len(paths := list(inputs.upstream(full.outputs))) > 1:
+        patterns += [Pattern("output", path) for path in _spread(paths, _MOST_OF_A_LIST + case.is_lone_call)]
+    # Paddle has no way to clear the gradient of a sparse tensor between two passes.
+    if not any(tensor.sparse for tensor in inputs.tensors):
+        patterns.append(Pattern("twice"))
+    return patterns
+
+
+def _spread(items: Sequence[T], most: int) -> list[T]:
+    """The first, the last, and some between."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(number * (len(items) - 1) / (most - 1))] for number in range(most)]
+
+
+class PatternCheck:
+    def __init__(self, mode: Mode, run: Rerun, measure: Rerun | None = None) -> None:
+        """`run` is the runner under test. `measure` stands in for it in float64, if it cannot run so."""
+        self._mode, self._run, self._measure = mode, run, measure or run
+
+    def check_all(
+        self,
+        case: Case,
+        inputs: Inputs,
+        full: Outcome,
+        verdict: Verdict,
+        is_chosen: Callable[[Pattern], bool] = lambda _: True,
+    ) -> None:
+        for pattern in filter(is_chosen, patterns_of(case, inputs, full)):
+            self.check(case, replace(inputs, pattern=pattern), full, verdict)
+            if any(finding.symptom in ("cuda", "oom") for finding in verdict.findings):
+                return
+
+    def check(self, case: Case, inputs: Inputs, full: Outcome, verdict: Verdict) -> None:
+        """For the pattern of `inputs`."""
+        pattern = inputs.pattern
+        assert pattern
+        case = case.under(pattern)
+        actual = self._run(case, inputs)
+        expected = _as_if(pattern, self._run, case, inputs, full)
+        if expected.failure:
+            return
+        found = Verdict("")
+        if not (
+            same_results(actual.outputs, full.outputs) and same_results(actual.gradients, expected.gradients)
+        ):
+            sides = Sides(self._run, partial(_as_if, pattern, self._measure), False, coarsest=actual.autocast)
+            self._mode.compare(case, inputs, found, sides, actual, _without_undefined(expected, actual))
+        if actual.failure or actual.changed_inputs != full.changed_inputs:
+            note_failures(found, actual)
+        wrong = [finding for finding in found.findings if finding.category in FAILING]
+        verdict.findings += [finding.under(pattern) for finding in wrong]
+        if not actual.failure:
+            verdict.evidence.patterns[pattern.encoded()] = None
+
+
+def _as_if(pattern: Pattern, run: Rerun, case: Case, inputs: Inputs, full: Outcome | None = None) -> Outcome:
+    """What the pattern should give: the full backward pass, with zeros for the unused outputs."""
+
+    def silenced(key: int | str, tensor: HostTensor) -> HostTensor:
+        is_used = isinstance(key, int) or pattern.uses(key)
+        return tensor if is_used else tensor.holding(np.zeros_like(tensor.values))
+
+    if full is None or pattern.kind == "output":
+        full = run(case, replace(inputs, pattern=None).changed(silenced))
+    gradients = {name: value for name, value in (full.gradients or {}).items() if pattern.wants(name)}
+    return replace(full, runner="full-backward", role="baseline", gradients=gradients or None)
+
+
+def _without_undefined(expected: Outcome, actual: Outcome) -> Outcome:
+    """A zero gradient times an infinite derivative is NaN, where an unused output adds nothing."""
+
+    def defined(name: str, gradient: HostTensor | None) -> HostTensor | None:
+        ours = (actual.gradients or {}).get(name)
+        if gradient is None or ours is None or ours.values.shape != gradient.values.shape:
+            return gradient
+        return gradient.holding(np.where(np.isnan(gradient.values), ours.values, gradient.values))
+
+    gradients = expected.gradients
+    return replace(
+        expected, gradients=gradients and {name: defined(name, g) for name, g in gradients.items()}
+    )
