@@ -94,6 +94,6 @@ def gaps(rows: list[Row]) -> dict[str, list[str]]:
         if row.not_computing:
             found[f"Not counted: {row.not_computing}"].append(row.api)
         elif not row.is_covered:
-            lacks = ["config"] * (not row.lines) + ["reference"] * (not row.reference)
+            lacks = [name for name, has in (("config", row.lines), ("reference", row.reference)) if not has]
             found[f"No {' and no '.join(lacks)}"].append(row.api)
     return found

@@ -12,14 +12,11 @@ from apitest.config import dimensions
 from apitest.config.call import Call, DtypeArg, TensorSpec
 from apitest.config.dimensions import Site, SizeGroup, is_item, size_groups, value_at
 from apitest.config.program import RESULT, Program
+from apitest.specs.helpers.storage import depends_on_layout
 
 BIG = 2**31
 LARGEST = 2**33
 _PEERS = (("float16", "bfloat16", "float32", "float64"), ("complex64", "complex128"), ("int32", "int64"))
-# What these give, or whether they are valid, depends by definition on where elements lie in memory.
-_READ_MEMORY = frozenset(
-    {"as_strided", "view", "view_as", "as_complex", "view_as_complex", "set_", "resize_"}
-)
 
 
 class Attempt(NamedTuple):
@@ -49,7 +46,7 @@ def big_tensor(call: Call) -> Iterator[list[Attempt]]:
 
 def dtype(call: Call) -> Iterator[list[Attempt]]:
     """Every tensor of one dtype, and every argument that names it, takes another width."""
-    if call.api.rpartition(".")[2] in _READ_MEMORY and len(call.args) + len(call.kwargs) > 1:
+    if depends_on_layout(call.api) and len(call.args) + len(call.kwargs) > 1:
         return
     for old in dict.fromkeys(tensor.dtype for tensor in call.tensors()):
         for new in next((peers for peers in _PEERS if old in peers), ()):
@@ -58,7 +55,7 @@ def dtype(call: Call) -> Iterator[list[Attempt]]:
 
 
 def strided(call: Call) -> Iterator[list[Attempt]]:
-    if ".sparse." in call.api or call.api.rpartition(".")[2] in _READ_MEMORY:
+    if ".sparse." in call.api or depends_on_layout(call.api):
         return
     for lay_out in (_transposed, _with_gaps):
         mutant = call.map(lambda leaf: lay_out(leaf) if type(leaf) is TensorSpec else leaf)  # noqa: B023

@@ -179,7 +179,7 @@ positive = between(0.05, 8)
 moderate = between(-1.5, 2)
 """For arguments of long products and exponentials, which ordinary values would saturate."""
 nonzero = derived(ordinary, _off_zero)
-# Beside a large offset, the small rows would keep hardly a digit.
+# The offset profile starts from ordinary values: small rows plus a large offset would lose all digits.
 varied_scale = derived(ordinary, _vary_scale).but(own_edges={"offset": _ordinary})
 axes = as_list(Domain(_axes))
 axis = as_number(Domain(_axes))

@@ -8,12 +8,7 @@ from apitest.inputs.generate import Inputs
 from apitest.modes.peers import Peers
 from apitest.runners.views import LAYOUTS, ContiguousRunner, ViewRunner, has_layout
 from apitest.settings import Settings
-
-# By their documentation these describe, reinterpret or replace the memory behind a tensor.
-_ABOUT_MEMORY = frozenset(
-    {"is_contiguous", "stride", "strides", "get_strides", "offset"}
-    | {"as_strided", "view", "view_as", "set_", "resize_", "vector_to_parameters"}
-)
+from apitest.specs.helpers.storage import depends_on_layout
 
 
 class Layout(Peers):
@@ -25,7 +20,7 @@ class Layout(Peers):
         super().__init__(settings, self._views, self._contiguous)
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
-        if any(step.api.name.rpartition(".")[2] in _ABOUT_MEMORY for step in case.steps):
+        if any(depends_on_layout(step.api.name) for step in case.steps):
             return verdict.add("inconclusive", "inputs", "about-memory", "its result depends on the layout")
         if not any(map(has_layout, inputs.tensors)):
             return verdict.add(

@@ -20,8 +20,10 @@ __all__ = [
     "api",
     "default_float",
     "floating",
+    "is_inexact",
     "require",
     "torch",
+    "widened",
 ]
 
 
@@ -37,6 +39,7 @@ class _LazyModule:
 
 torch: Any = _LazyModule("torch")
 F: Any = _LazyModule("torch.nn.functional")
+special: Any = _LazyModule("scipy.special")
 Tensor: TypeAlias = Any
 Got: TypeAlias = list[Any] | None
 """Paddle's outputs in order, as torch tensors; None if Paddle raised."""
@@ -76,6 +79,15 @@ def default_float(dtype: Any) -> Any:
     return torch.float32 if dtype is None else dtype
 
 
+def is_inexact(x: Tensor) -> bool:
+    return x.is_floating_point() or x.is_complex()
+
+
 def floating(x: Tensor) -> Tensor:
     """`x`, or its float32 copy if it holds integers."""
-    return x if x.is_floating_point() or x.is_complex() else x.float()
+    return x if is_inexact(x) else x.float()
+
+
+def widened(x: Tensor) -> Tensor:
+    """A narrower float as float32, so that a reference of several steps rounds only once. None stays None."""
+    return x.float() if x is not None and x.is_floating_point() and x.itemsize < 4 else x

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from apitest.inputs.domains import moderate
+from apitest.specs.helpers.shape_arguments import listed
 from apitest.specs.toolkit import Tensor, api
 
 _smooth = moderate.but(edges="none")
@@ -16,10 +17,6 @@ _smooth = moderate.but(edges="none")
 
 def _each(function: Callable[[Any], Any], tensors: Any) -> Any:
     return tuple(map(function, tensors)) if isinstance(tensors, list | tuple) else function(tensors)
-
-
-def _listed(tensors: Any) -> list[Any]:
-    return list(tensors) if isinstance(tensors, list | tuple) else [tensors]
 
 
 def _samples(tensor: Any, batch_axis: int | None) -> Any:
@@ -34,7 +31,7 @@ def _products(coefficients: Any, x: Any, batch_axis: int | None) -> Any:
 
 
 def _sums(coefficients: Any, xs: Any, batch_axis: int | None) -> Any:
-    first, *others = (_products(coefficients, x, batch_axis).tanh().sum(2) for x in _listed(xs))
+    first, *others = (_products(coefficients, x, batch_axis).tanh().sum(2) for x in listed(xs))
     return sum(others, first)
 
 
@@ -48,7 +45,7 @@ def _evaluated(lazy: Any) -> Any:
 
 
 def _differentiate(function: Callable[..., Any], ys: Any, xs: Any, batch_axis: int | None = None) -> Any:
-    for x in _listed(xs):
+    for x in listed(xs):
         x.stop_gradient = False
 
     def computed(coefficients: Any) -> Any:

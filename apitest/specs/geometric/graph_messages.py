@@ -9,8 +9,7 @@ import numpy as np
 
 from apitest.inputs.domains import as_number, below, between, derived, exactly, nonzero, ordinary
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.reducing import at_least_single
-from apitest.specs.toolkit import Tensor, api
+from apitest.specs.toolkit import Tensor, api, widened
 
 
 def _rows(slot: Any) -> int:
@@ -66,7 +65,7 @@ def _pooled(messages: Tensor, index: Tensor, count: int, reduce_op: str) -> Tens
     """Row i reduces the messages whose index is i, and is zero if there are none."""
     if reduce_op not in ("sum", "mean", "max", "min"):
         raise ValueError(f"unknown reduction {reduce_op}")
-    index, wide = index.long().flatten(), at_least_single(messages)
+    index, wide = index.long().flatten(), widened(messages)
     shape, column = (count, *wide.shape[1:]), (-1,) + (1,) * (wide.ndim - 1)
     arrivals = index.bincount(minlength=count).reshape(column)
     if reduce_op in ("sum", "mean"):

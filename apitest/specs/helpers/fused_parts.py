@@ -13,7 +13,8 @@ import numpy as np
 from apitest.inputs.domains import between, derived, ordinary, strictly
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers.randomness import dropout, result_like
-from apitest.specs.toolkit import F, Got, NoReference, Tensor, api, torch
+from apitest.specs.helpers.shape_arguments import listed
+from apitest.specs.toolkit import F, Got, NoReference, Tensor, api, torch, widened
 
 FUSED = "incubate.nn.functional."
 _COMPUTE_DTYPES = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32"}
@@ -34,8 +35,9 @@ def only_outputs(defined: Callable[[Any], Sequence[bool]]) -> Callable[..., Any]
         outputs = function(*args, **kwargs)
         bound = inspect.signature(function).bind(*args, **kwargs)
         bound.apply_defaults()
-        outputs = outputs if isinstance(outputs, list | tuple) else [outputs]
-        return [out for out, keep in zip(outputs, defined(SimpleNamespace(**bound.arguments))) if keep]
+        return [
+            out for out, keep in zip(listed(outputs), defined(SimpleNamespace(**bound.arguments))) if keep
+        ]
 
     return invoke
 
@@ -68,11 +70,11 @@ def weights(fan_in: Callable[[Any], int]) -> Domain:
 
 
 def unless_quantised(domain: Domain) -> Domain:
-    """No integer stands for a NaN, and extreme sums overflow on their way to one."""
+    """A quantised result gets no edge values: NaN and infinity cannot be converted to integers."""
     return domain.but(edges=lambda a, slot: "all" if a.quant_scale <= 0 and slot.dtype.inexact else "none")
 
 
-def accumulated(floats: Domain) -> Domain:
+def or_integer_sums(floats: Domain) -> Domain:
     """`floats`, or the integer sums of a quantised matmul, to be multiplied by `sum_scales`."""
     sums = strictly(-4000, 5000)
     return Domain(lambda draw: (floats if draw.dtype.inexact else sums).draw(draw), edges=floats.edges)
@@ -81,11 +83,6 @@ def accumulated(floats: Domain) -> Domain:
 read_exactly = ordinary.but(smooth=False)
 """Narrow floats that a kernel widens at once, so that their own rounding explains no error in its result."""
 sum_scales = strictly(2e-4, 5e-4)
-
-
-def wide(x: Tensor) -> Tensor:
-    """At least float32. None stays None."""
-    return x if x is None or x.dtype == torch.float64 else x.float()
 
 
 def stored_as(x: Tensor, dtype: Any) -> Tensor:
@@ -106,7 +103,7 @@ def times(x: Tensor, factor: Tensor) -> Tensor:
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    return plus(wide(x) @ wide(weight), bias)
+    return plus(widened(x) @ widened(weight), bias)
 
 
 def swiglu(x: Tensor) -> Tensor:
@@ -127,7 +124,7 @@ def normalised(
     """Layer or RMS normalisation of the last axis, with each row's mean and inverse deviation."""
     if any(vector is not None and vector.numel() != x.shape[-1] for vector in (scale, bias)):
         raise ValueError("the scale and the bias must have one element for each that is normalised")
-    x = wide(x)
+    x = widened(x)
     mean = x.mean(-1, keepdim=True)
     x = x - mean if centred else x
     inverse = (x.square().mean(-1, keepdim=True) + epsilon).rsqrt()
@@ -144,7 +141,7 @@ def hidden_dropout(x: Tensor, p: float, training: bool, mode: str = "upscale_in_
 
 
 def rotated(x: Tensor, cos: Tensor, sin: Tensor, adjacent: bool) -> Tensor:
-    """Rotary embedding. An element is paired with its neighbour, or with its like in the other half."""
+    """Rotary embedding. An element is paired with its neighbour, or with the one half a row away."""
     half, axis = x.shape[-1] // 2, -1 if adjacent else -2
     first, second = x.unflatten(-1, (half, 2) if adjacent else (2, half)).unbind(axis)
     return x * cos + torch.stack((-second, first), axis).flatten(-2) * sin
@@ -169,7 +166,7 @@ def attention_scores(
 ) -> Tensor:
     """Tensors are [..., heads, sequence, size]. Neighbouring query heads may share a key head."""
     scale = max(query.shape[-1], 1) ** -0.5 if scale is None else scale
-    scores = (wide(query) * scale) @ _for_each_head(wide(key), query).mT
+    scores = (widened(query) * scale) @ _for_each_head(widened(key), query).mT
     if mask is not None:
         mask = mask.expand(scores.shape)
         scores = scores + mask if mask.is_floating_point() else scores.masked_fill(mask == 0, -torch.inf)
@@ -186,7 +183,7 @@ def attention_weights(
 
 
 def attend(probabilities: Tensor, value: Tensor) -> Tensor:
-    return probabilities @ _for_each_head(wide(value), probabilities).to(probabilities.dtype)
+    return probabilities @ _for_each_head(widened(value), probabilities).to(probabilities.dtype)
 
 
 def _for_each_head(shared: Tensor, like: Tensor) -> Tensor:

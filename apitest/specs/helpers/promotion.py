@@ -6,7 +6,7 @@ are floats, if one is complex, or if one has no dimensions.
 
 from typing import Any
 
-from apitest.specs.toolkit import Tensor, torch
+from apitest.specs.toolkit import Tensor, is_inexact, torch
 
 _KINDS = (bool, int, float, complex)
 
@@ -15,7 +15,9 @@ def _kind(value: Any) -> int:
     """A place in `_KINDS`."""
     if not torch.is_tensor(value):
         return _KINDS.index(type(value))
-    return 3 if value.is_complex() else 2 if value.is_floating_point() else int(value.dtype != torch.bool)
+    if is_inexact(value):
+        return _KINDS.index(complex if value.is_complex() else float)
+    return _KINDS.index(bool if value.dtype == torch.bool else int)
 
 
 def _with_number(x: Tensor, number: Any) -> Any:

@@ -1,59 +1,22 @@
-"""Checks that a sample could have come from a distribution, and dropout in terms of the mask drawn.
-
-Each check rejects a correct sample about once in 10^9 times, which is six standard deviations.
-"""
+"""Checks that a sample could have come from a distribution, and dropout in terms of the mask drawn."""
 
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from apitest.inputs.domains import nonzero
+from apitest.specs.helpers.statistics import is_plausible_count, is_plausibly_uniform
 from apitest.specs.toolkit import Tensor, require, torch
 
-_SURPRISE = 21.0
-"""Minus the logarithm of the chance at which a sample is rejected."""
 _LARGEST_SAMPLE = 2**18
-# A generator of 24 bits gives the very end of its range once in 2^24 draws.
-_TAILS = (2.0**-23, 1e-3, 0.02, 0.1, 0.3, 0.5)
 
 droppable = nonzero.but(edges="scales")
 """For the input of a dropout: a zero or a NaN would hide whether its element was dropped."""
 
 
-def _is_plausible_count(count: int, trials: int, p: float) -> bool:
-    """By Chernoff's bound, which holds for few trials and for rare events too."""
-    surprise = 0.0
-    for seen, chance in ((count, p), (trials - count, 1 - p)):
-        if seen:
-            surprise += seen * math.log(seen / (trials * chance)) if chance > 0 else math.inf
-    return surprise <= _SURPRISE
-
-
 def is_plausible_share(mask: Tensor, p: float) -> bool:
     """Whether each element of `mask` could have been set independently with probability `p`."""
-    return _is_plausible_count(int(mask.count_nonzero()), mask.numel(), p)
-
-
-def is_plausibly_uniform(quantiles: Tensor) -> bool:
-    """Whether a vector could hold independent draws from [0, 1): by its moments, tails and order."""
-    count = quantiles.numel()
-    if not count:
-        return True
-    centred = quantiles - 0.5
-    pairs = centred[: count // 2 * 2].view(-1, 2).prod(1)
-    # Terms with mean zero, their variance and their largest size, for Bernstein's bound.
-    for terms, variance, largest in (
-        (centred, 1 / 12, 0),
-        (centred * centred - 1 / 12, 1 / 180, 1 / 6),
-        (pairs, 1 / 144, 1 / 4),
-    ):
-        bound = math.sqrt(2 * _SURPRISE * variance * len(terms)) + _SURPRISE * largest * 2 / 3
-        if not abs(float(terms.sum())) <= bound:
-            return False
-    return all(
-        is_plausible_share(quantiles < tail, tail) and is_plausible_share(quantiles > 1 - tail, tail)
-        for tail in _TAILS
-    )
+    return is_plausible_count(int(mask.count_nonzero()), mask.numel(), p)
 
 
 def _thinned(values: Any, shape: Sequence[int]) -> Tensor:
@@ -61,7 +24,9 @@ def _thinned(values: Any, shape: Sequence[int]) -> Tensor:
     if not torch.is_tensor(values):
         return torch.tensor(values, dtype=torch.float64)
     flat = values.detach().expand(shape).reshape(-1)
-    return flat[:: len(flat) // _LARGEST_SAMPLE + 1 | 1].double()
+    step = len(flat) // _LARGEST_SAMPLE + 1
+    # An odd step, since an even one would skip whole columns of most shapes.
+    return flat[:: step if step % 2 else step + 1].double()
 
 
 def require_quantiles(low: Tensor, high: Tensor, name: str) -> None:
@@ -69,7 +34,7 @@ def require_quantiles(low: Tensor, high: Tensor, name: str) -> None:
     generator = torch.Generator(low.device).manual_seed(0)
     jitter = torch.rand(low.shape, generator=generator, dtype=low.dtype, device=low.device)
     require(
-        is_plausibly_uniform((low + (high - low) * jitter).reshape(-1)),
+        is_plausibly_uniform((low + (high - low) * jitter).reshape(-1).cpu().numpy()),
         f"the {low.numel()} values examined do not follow the {name} distribution",
     )
 
@@ -112,6 +77,11 @@ def require_within(sample: Tensor, low: float, high: float) -> None:
             least >= ends[0] and most <= ends[1],
             f"the values run from {least.item()} to {most.item()}, outside [{low}, {high}]",
         )
+
+
+def drops(*rates: str) -> Callable[[Any], bool]:
+    """Whether a call drops anything, given the names of its dropout rates."""
+    return lambda a: bool(getattr(a, "training", True)) and any(getattr(a, rate) != 0 for rate in rates)
 
 
 def drawn_mask(kept: Tensor, p: float, axes: Sequence[int] | None = None, shows: Tensor = None) -> Tensor:

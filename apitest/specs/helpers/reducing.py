@@ -9,19 +9,20 @@ import numpy as np
 from apitest.core.tensors import chunks
 from apitest.inputs.domains import derived, ordinary
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.toolkit import Got, Tensor, torch
+from apitest.specs.helpers.shape_arguments import listed
+from apitest.specs.toolkit import Got, Tensor, is_inexact, torch
 
 _LONG = 256
 
 
 def axes_of(axis: Any, ndim: int) -> list[int]:
     """The axes that a reduction removes, ascending. None and an empty list both mean all."""
-    listed = [] if axis is None else list(axis) if isinstance(axis, list | tuple) else [axis]
+    given = [] if axis is None else listed(axis)
     rank = max(ndim, 1)
-    if not all(-rank <= item < rank for item in listed):
+    if not all(-rank <= item < rank for item in given):
         raise ValueError(f"axis {axis} is out of range for {ndim} dimensions")
-    axes = sorted({int(item) % rank for item in listed})
-    if len(axes) < len(listed):
+    axes = sorted({int(item) % rank for item in given})
+    if len(axes) < len(given):
         raise ValueError(f"axis {axis} names a dimension twice")
     return axes if axes and ndim else list(range(ndim))
 
@@ -36,15 +37,6 @@ def as_rows(x: Tensor, axis: Any, keepdim: bool) -> tuple[Tensor, list[int]]:
 
 def cast(x: Tensor, dtype: Any) -> Tensor:
     return x if dtype is None else x.to(dtype)
-
-
-def is_inexact(x: Tensor) -> bool:
-    return x.is_floating_point() or x.is_complex()
-
-
-def at_least_single(x: Tensor) -> Tensor:
-    """Half precision is for storing, not for accumulating."""
-    return x.float() if x.is_floating_point() and x.itemsize < 4 else x
 
 
 def same(left: Tensor, right: Tensor) -> Tensor:
@@ -71,8 +63,8 @@ def among_ties(x: Tensor, dim: int, index: Tensor, got: Got, position: int) -> T
 def reduced_axes(draw: Draw) -> list[int]:
     axis = draw.values(getattr(draw.args, "axis", getattr(draw.args, "dim", None)))
     try:
-        listed = None if axis is None else [int(i) for item in np.atleast_1d(axis) for i in np.ravel(item)]
-        return axes_of(listed, draw.ndim)
+        given = None if axis is None else [int(i) for item in np.atleast_1d(axis) for i in np.ravel(item)]
+        return axes_of(given, draw.ndim)
     except (TypeError, ValueError):
         return list(range(draw.ndim))
 
@@ -82,7 +74,7 @@ def term_count(draw: Draw) -> int:
     return math.prod(draw.shape[axis] for axis in reduced_axes(draw))
 
 
-def sprinkled(base: Domain, value: float, share: float) -> Domain:
+def with_share_of(base: Domain, value: float, share: float) -> Domain:
     """`base`, with about `share` of its elements set to `value`. A tiny tensor is left as it is."""
 
     def sprinkle(values: np.ndarray, draw: Draw) -> np.ndarray:
@@ -141,5 +133,5 @@ def repeating(distinct: Callable[[Draw], int]) -> Domain:
 summands = accumulated(term_count)
 averaged = accumulated(term_count, keep_finite=False)
 factors = ordinary.but(draw=_factors)
-with_zeros = sprinkled(ordinary, 0, 1 / 3)
-with_nans = sprinkled(ordinary, math.nan, 1 / 5)
+with_zeros = with_share_of(ordinary, 0, 1 / 3)
+with_nans = with_share_of(ordinary, math.nan, 1 / 5)

@@ -70,6 +70,12 @@ def length(x: Any, axis: int) -> int:
     return x.shape[axis] if -x.ndim <= axis < x.ndim else 1
 
 
+def from_start(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise IndexError(f"axis {axis} is out of range for {rank} dimensions")
+    return axis % rank
+
+
 def pick(draw: Draw, low: int, high: int) -> int:
     return int(draw.rng.integers(low, max(low, high) + 1))
 

@@ -12,7 +12,7 @@ import numpy as np
 from apitest.config.call import map_leaves
 from apitest.inputs.domains import derived, ordinary
 from apitest.inputs.draw import Domain, Draw, Slot
-from apitest.specs.helpers.reducing import sprinkled
+from apitest.specs.helpers.reducing import with_share_of
 from apitest.specs.toolkit import Tensor, torch
 
 Layout = Callable[[Draw], str | None]
@@ -43,7 +43,7 @@ any_layout = either()
 
 def sparse(layout: Layout = any_layout, base: Domain = ordinary) -> Domain:
     """`base` at about half of the places, or at all of them where `layout` gives None."""
-    scattered = derived(sprinkled(base, 0, 0.5), _empty_a_row)
+    scattered = derived(with_share_of(base, 0, 0.5), _empty_a_row)
 
     def draw_values(draw: Draw) -> np.ndarray:
         kind = layout(draw)
@@ -58,7 +58,7 @@ def sparse(layout: Layout = any_layout, base: Domain = ordinary) -> Domain:
 
 
 facing_gaps = ordinary.but(edges="scales")
-"""What multiplies a sparse tensor stays finite: a gap times infinity is nothing, but a zero gives NaN."""
+"""What multiplies a sparse tensor stays finite: infinity times a stored 0 is NaN, but times a gap is 0."""
 
 
 def _empty_a_row(values: np.ndarray, draw: Draw) -> np.ndarray:

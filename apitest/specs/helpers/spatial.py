@@ -43,11 +43,6 @@ def check_rank(x: Tensor, spatial_axes: int) -> None:
         raise ValueError(f"expected {spatial_axes + 2} dimensions, not {x.ndim}")
 
 
-def widened(x: Tensor) -> Tensor:
-    """Half precision as float32, so that a reference of several steps rounds only once."""
-    return x.float() if x is not None and x.is_floating_point() and x.itemsize < 4 else x
-
-
 def per_axis(setting: Any, count: int) -> list[Any]:
     values = list(setting) if isinstance(setting, list | tuple) else [setting] * count
     if len(values) != count:
@@ -69,9 +64,12 @@ def explicit_pads(
 ) -> Pads:
     """Any form that a convolution's or a pooling's `padding` may take."""
     if isinstance(padding, str):
-        same = {"SAME": True, "VALID": False}[padding.upper()]
+        if padding.upper() == "VALID":
+            return [(0, 0)] * len(sizes)
+        if padding.upper() != "SAME":
+            raise ValueError(f"no padding is called {padding!r}")
         totals = [
-            max((-(-size // step) - 1) * step + reach - size, 0) * same
+            max((math.ceil(size / step) - 1) * step + reach - size, 0)
             for size, reach, step in zip(sizes, span, stride)
         ]
         return [(total // 2, total - total // 2) for total in totals]

@@ -34,7 +34,7 @@ def distinct(size: int, draw: Draw, beside: np.ndarray | None = None) -> np.ndar
     size = max(min(size, _limit(draw)), 1)
     if beside is None:
         return np.resize(draw.rng.choice(size, min(size, draw.size), replace=False), draw.shape)
-    # Counting up through each key's group in turn repeats nothing within a group that fits.
+    # Elements with the same key get consecutive indices, so they differ unless they outnumber `size`.
     indices = np.empty(draw.size, np.int64)
     indices[np.argsort(beside, axis=None, kind="stable")] = distinct(size, draw).reshape(-1)
     return indices.reshape(draw.shape)

@@ -109,7 +109,7 @@ def volumes(windows: Windows) -> Tensor:
 def free_where_empty(
     out: Tensor, windows: Windows, got: Got, layout: str | None = None, place: int = 0
 ) -> Tensor:
-    """`out` in `layout`. A window without elements has no maximum or mean, so Paddle's value stands."""
+    """`out` in `layout`. A window without elements has no maximum or mean, so Paddle's value is accepted."""
     if got and any((starts >= stops).any() for starts, stops in windows):
         theirs = channels_first(got[place], layout)
         if theirs.shape == out.shape:

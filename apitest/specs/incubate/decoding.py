@@ -9,16 +9,8 @@ import numpy as np
 from apitest.inputs.domains import derived, distinct_below, strictly
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers import fused_parts as parts
-from apitest.specs.helpers.fused_parts import (
-    FUSED,
-    attend,
-    attention_weights,
-    inference_api,
-    plus,
-    times,
-    wide,
-)
-from apitest.specs.toolkit import Got, NoReference, Tensor, torch
+from apitest.specs.helpers.fused_parts import FUSED, attend, attention_weights, inference_api, plus, times
+from apitest.specs.toolkit import Got, NoReference, Tensor, floating, torch, widened
 
 # An edge value in one step's inputs would stay in the cache, which no caller can recover from.
 _activations = strictly(-1.5, 2)
@@ -38,7 +30,7 @@ def _split_heads(qkv: Tensor, key_heads: int, size: int) -> tuple[Tensor, ...]:
 
 
 def _with_unlike_values(cache: np.ndarray, draw: Draw) -> np.ndarray:
-    """Or every channel would average out to the same number over a long past."""
+    """Without this, every channel would average to the same number over a long sequence."""
     cache[1:] += draw.rng.uniform(-3, 3, draw.shape[-1])
     return cache
 
@@ -49,7 +41,7 @@ def _longest_past(a: Any) -> int:
 
 @inference_api(
     FUSED + "masked_multihead_attention",
-    x=parts.accumulated(_activations),
+    x=parts.or_integer_sums(_activations),
     cache_kv=derived(_activations, _with_unlike_values),
     bias=strictly(-0.5, 0.5),
     src_mask=_mask,
@@ -87,7 +79,9 @@ def masked_multihead_attention(
         raise NoReference("neither sequence_lengths nor src_mask says how much of the cache is filled")
     _, batch, key_heads, capacity, size = cache_kv.shape
     scale, bias = (vector if vector is None else vector.flatten() for vector in (qkv_out_scale, bias))
-    query, key, value = _split_heads(plus(times(wide(x).flatten(1), scale), bias), key_heads, size)
+    query, key, value = _split_heads(
+        plus(times(floating(widened(x)).flatten(1), scale), bias), key_heads, size
+    )
     if rotary_emb_dims:
         cos, sin = rotary_tensor.flatten()[: 2 * batch * size].reshape(2, batch, 1, rotary_emb_dims, -1)
         query, key = (
@@ -183,11 +177,13 @@ def _with_lengths_on_host(function: Callable[..., Any], *args: Any, **kwargs: An
 
 @inference_api(
     FUSED + "block_multihead_attention",
-    qkv=parts.accumulated(_activations),
+    qkv=parts.or_integer_sums(_activations),
     key_cache=_cache,
     value_cache=_cache,
     seq_lens_this_time=Domain(_new_lengths, smooth=False),
-    seq_lens_encoder=_following("seq_lens_this_time", lambda lengths, a: lengths * (not _is_decoding(a))),
+    seq_lens_encoder=_following(
+        "seq_lens_this_time", lambda lengths, a: np.where(_is_decoding(a), 0, lengths)
+    ),
     seq_lens_decoder=Domain(_past_lengths, smooth=False),
     padding_offsets=_following("seq_lens_this_time", lambda n, a: _padding_before(n, a).repeat(n)),
     cum_offsets=_following("seq_lens_this_time", _padding_before),
@@ -252,7 +248,7 @@ def block_multihead_attention(
     counts, pasts = seq_lens_this_time.flatten().long(), seq_lens_decoder.flatten().long()
     sequence = torch.arange(len(counts)).repeat_interleave(counts)
     position = torch.arange(len(sequence)) + (pasts + counts - counts.cumsum(0))[sequence]
-    projected = plus(times(wide(qkv), qkv_out_scale), qkv_bias)
+    projected = plus(times(floating(widened(qkv)), qkv_out_scale), qkv_bias)
     query, key, value = _split_heads(projected, key_cache.shape[1], key_cache.shape[3])
     if rope_emb is not None:
         angles = rope_emb[:, 0, position, :, : query.shape[-1] // 2]
@@ -268,7 +264,7 @@ def block_multihead_attention(
     ):
         if scales is None:
             cache[places] = new.to(cache.dtype)
-            readable.append(wide(cache[block_tables]))
+            readable.append(floating(widened(cache[block_tables])))
             continue
         scales, inverses = (table.expand(len(counts), -1)[..., None] for table in (scales, inverses))
         exact = new * scales[sequence]
@@ -282,7 +278,9 @@ def block_multihead_attention(
             parts.rounding_slack(exact, dtype),
         )
         cache[places] = (levels + _UINT8_ZERO).to(cache.dtype)
-        readable.append((wide(cache[block_tables]) - _UINT8_ZERO) * inverses[:, None, :, :, None])
+        readable.append(
+            (floating(widened(cache[block_tables])) - _UINT8_ZERO) * inverses[:, None, :, :, None]
+        )
 
     outputs = []
     for row, (past, *new) in enumerate(

@@ -10,12 +10,11 @@ from apitest.specs.helpers.fused_parts import (
     read_exactly,
     stored_as,
     swiglu,
-    wide,
 )
-from apitest.specs.toolkit import F, NoReference, Tensor, torch
+from apitest.specs.toolkit import F, NoReference, Tensor, torch, widened
 
 _BLOCK = 128
-# Unlike rows give unlike scales. No float8 value stands for an infinity.
+# Rows of different sizes get different scales. float8 cannot hold an infinity.
 quantisable = derived(
     read_exactly, lambda values, draw: values * draw.rng.uniform(0.1, 1, (*draw.shape[:-1], 1)).astype("f")
 ).but(edges="none")
@@ -29,7 +28,7 @@ def _spread(scales: Tensor, like: Tensor, height: int) -> Tensor:
 
 def quantised_blocks(x: Tensor, height: int, power_of_two: bool, epsilon: float = 0) -> tuple[Tensor, Tensor]:
     """A matrix in float8, and the factor that restores each block of `height` rows and 128 columns."""
-    x = wide(x)
+    x = widened(x)
     size = F.pad(x.abs(), (0, -x.shape[1] % _BLOCK, 0, -x.shape[0] % height))
     blocks = size.reshape(size.shape[0] // height, height, size.shape[1] // _BLOCK, _BLOCK)
     peak = blocks.amax((1, 3)).clamp(min=epsilon)
@@ -42,7 +41,7 @@ def quantised_blocks(x: Tensor, height: int, power_of_two: bool, epsilon: float 
 def _restored(x: Tensor, scales: Tensor, height: int = 1) -> Tensor:
     if not scales.is_floating_point():
         raise NoReference("scales that are packed as exponents, four to an integer, are not described")
-    return wide(x) * _spread(scales, x, height)
+    return widened(x) * _spread(scales, x, height)
 
 
 @inference_api(FUSED + "fp8_quant_blockwise", x=quantisable)
@@ -99,7 +98,7 @@ def fused_transpose_wlch_split_quant(
 def fused_weighted_swiglu_act_quant(
     x: Tensor, prob: Tensor, using_pow2_scaling: bool
 ) -> tuple[Tensor, Tensor]:
-    out = swiglu(wide(x)).flatten(0, -2)
+    out = swiglu(widened(x)).flatten(0, -2)
     return quantised_blocks(out if prob is None else out * prob.reshape(-1, 1), 1, using_pow2_scaling)
 
 

@@ -13,10 +13,9 @@ from apitest.specs.helpers.fused_parts import (
     maybe_quantised,
     plus,
     times,
-    wide,
 )
-from apitest.specs.helpers.randomness import dropout, result_like
-from apitest.specs.toolkit import F, Got, Tensor, api, torch
+from apitest.specs.helpers.randomness import dropout, drops, result_like
+from apitest.specs.toolkit import F, Got, Tensor, api, floating, torch, widened
 
 
 @api(FUSED + "fused_matmul_bias")
@@ -43,7 +42,7 @@ def fused_linear_activation(
 
 @inference_api(
     FUSED + "fused_bias_act",
-    x=parts.accumulated(parts.unless_quantised(ordinary)),
+    x=parts.or_integer_sums(parts.unless_quantised(ordinary)),
     bias=parts.unless_quantised(moderate),
     dequant_scales=parts.sum_scales,
     shift=strictly(-1, 1),
@@ -63,7 +62,9 @@ def fused_bias_act(
     quant_min_bound: float,
     got: Got,
 ) -> Tensor:
-    out = times(plus(activated(plus(times(wide(x), dequant_scales), bias), act_method), shift), smooth)
+    out = times(
+        plus(activated(plus(times(floating(widened(x)), dequant_scales), bias), act_method), shift), smooth
+    )
     dtype = parts.computed_in(x, compute_dtype)
     return maybe_quantised(out, dtype, quant_scale, quant_round_type, quant_max_bound, quant_min_bound, got)
 
@@ -72,27 +73,23 @@ def fused_bias_act(
 def swiglu(x: Tensor, y: Tensor) -> Tensor:
     if y is not None and y.shape != x.shape:
         raise ValueError("y must have the shape of x")
-    return (parts.swiglu(wide(x)) if y is None else F.silu(wide(x)) * y).to(x.dtype)
-
-
-def _drops(a: Any) -> bool:
-    return a.training and a.p > 0
+    return (parts.swiglu(widened(x)) if y is None else F.silu(widened(x)) * y).to(x.dtype)
 
 
 def _unless_dropping(a: Any, slot: Slot) -> str:
     """On edge values the sum would not show which elements were dropped."""
-    return "none" if _drops(a) else "all"
+    return "none" if drops("p")(a) else "all"
 
 
 @api(
     FUSED + "fused_dropout_add",
     x=nonzero.but(edges=_unless_dropping),
     y=ordinary.but(edges=_unless_dropping, smooth=False),
-    random=_drops,
+    random=drops("p"),
 )
 def fused_dropout_add(x: Tensor, y: Tensor, p: float, training: bool, mode: str, got: Got) -> Tensor:
     result = result_like(got, x.shape) if training and 0 < p < 1 else None
-    return (dropout(wide(x), None if result is None else result != y, p, training, mode) + y).to(x.dtype)
+    return (dropout(widened(x), None if result is None else result != y, p, training, mode) + y).to(x.dtype)
 
 
 @inference_api(
@@ -103,7 +100,7 @@ def fused_dropout_add(x: Tensor, y: Tensor, p: float, training: bool, mode: str,
 def cross_entropy_with_softmax_bwd_w_downcast(label: Tensor, softmax: Tensor, loss_grad: Tensor) -> Tensor:
     label, loss_grad = (column.reshape(*softmax.shape[:-1], 1) for column in (label, loss_grad))
     is_target = torch.arange(softmax.shape[-1]) == label
-    return parts.stored_as((wide(softmax) - is_target.float()) * loss_grad, torch.bfloat16)
+    return parts.stored_as((widened(softmax) - is_target.float()) * loss_grad, torch.bfloat16)
 
 
 @inference_api(

@@ -13,9 +13,9 @@ from apitest.specs.helpers.fused_parts import (
     only_outputs,
     plus,
     unless_quantised,
-    wide,
 )
-from apitest.specs.toolkit import Got, Tensor, api
+from apitest.specs.helpers.randomness import drops
+from apitest.specs.toolkit import Got, Tensor, api, floating, widened
 
 _QUANTISABLE = {
     **dict.fromkeys(("x", "residual"), unless_quantised(varied_scale)),
@@ -28,7 +28,8 @@ def _summed_rows(x: Tensor, bias: Tensor, residual: Tensor, alpha: float, begin_
         raise ValueError("residual must have the shape of x")
     if not -x.ndim <= begin_norm_axis < x.ndim:
         raise ValueError("begin_norm_axis is out of range")
-    total = wide(x) if residual is None else wide(x) + alpha * wide(residual)
+    total = floating(widened(x))
+    total = total if residual is None else total + alpha * widened(residual)
     rows = total.reshape(math.prod(x.shape[:begin_norm_axis]), math.prod(x.shape[begin_norm_axis:]))
     return rows if bias is None else rows + bias.flatten()
 
@@ -119,7 +120,7 @@ def fast_rms_norm(x: Tensor, scale: Tensor, epsilon: float, got: Got) -> list[Te
     x=varied_scale,
     residual=varied_scale,
     nominal=("ln_epsilon",),
-    random=lambda a: a.training and a.dropout_rate > 0,
+    random=drops("dropout_rate"),
 )
 def fused_bias_dropout_residual_layer_norm(
     x: Tensor,
@@ -132,5 +133,5 @@ def fused_bias_dropout_residual_layer_norm(
     training: bool,
     mode: str,
 ) -> Tensor:
-    total = residual + hidden_dropout(plus(wide(x), bias), dropout_rate, training, mode)
+    total = residual + hidden_dropout(plus(widened(x), bias), dropout_rate, training, mode)
     return normalised(total, ln_scale, ln_bias, ln_epsilon)[0].to(x.dtype)

@@ -3,9 +3,9 @@
 from typing import Any
 
 from apitest.inputs.domains import below, derived, exactly, one_of, probabilities, strictly
-from apitest.specs.helpers.fused_parts import FUSED, inference_api, plus, read_exactly, swiglu, wide
+from apitest.specs.helpers.fused_parts import FUSED, inference_api, plus, read_exactly, swiglu
 from apitest.specs.incubate.float8 import quantisable, quantised_blocks
-from apitest.specs.toolkit import F, Tensor, api, torch
+from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
 # Despite their name, the gate's logits have been through a softmax. The bias only steers the choice.
 _GATE: dict[str, Any] = {"gate_logits": probabilities(), "corr_bias": strictly(0, 0.2)}
@@ -58,7 +58,7 @@ def moe_gate_dispatch_and_quant(
 
 @api(FUSED + "moe_combine", combine_weights=strictly(0.05, 1), scatter_index=_rows_of_x)
 def moe_combine(x: Tensor, combine_weights: Tensor, scatter_index: Tensor) -> Tensor:
-    chosen = wide(x)[scatter_index.reshape(combine_weights.shape)]
+    chosen = widened(x)[scatter_index.reshape(combine_weights.shape)]
     return (chosen * combine_weights[..., None]).sum(1).to(x.dtype)
 
 
@@ -70,7 +70,10 @@ def moe_combine(x: Tensor, combine_weights: Tensor, scatter_index: Tensor) -> Te
 )
 def moe_combine_no_weight(x: Tensor, combine_weight: Tensor, scatter_index: Tensor, epsilon: float) -> Tensor:
     return (
-        wide(x)[scatter_index].masked_fill((combine_weight.abs() <= epsilon)[..., None], 0).sum(1).to(x.dtype)
+        widened(x)[scatter_index]
+        .masked_fill((combine_weight.abs() <= epsilon)[..., None], 0)
+        .sum(1)
+        .to(x.dtype)
     )
 
 
@@ -100,7 +103,7 @@ def cal_aux_loss(
     moe_k: int,
     clip_min: float,
 ) -> list[Tensor]:
-    probability = wide(gate_prob)
+    probability = widened(gate_prob)
     counted = tokens_mask if dispatch_tokens_mask is None else dispatch_tokens_mask
     length = probability.new_tensor(
         gate_prob.numel() / num_experts if counted is None else float(counted.sum())
@@ -155,7 +158,7 @@ def int_bincount(x: Tensor, low: int, high: int, dtype: Any) -> Tensor:
 def batched_gemm(
     lhs: Tensor, rhs: Tensor, batch_sizes: list[int], trans_lhs: bool, trans_rhs: bool
 ) -> Tensor:
-    groups, right = wide(lhs).split(list(batch_sizes)), wide(rhs)
+    groups, right = widened(lhs).split(list(batch_sizes)), widened(rhs)
     if trans_lhs:
         return torch.stack([a.T @ b for a, b in zip(groups, right.split(list(batch_sizes)))]).to(lhs.dtype)
     return torch.cat([a @ (b.T if trans_rhs else b) for a, b in zip(groups, right, strict=True)]).to(
@@ -167,7 +170,7 @@ def batched_gemm(
     FUSED + "fused_swiglu_weighted_bwd", o1=read_exactly, do2_s=read_exactly, unzipped_probs=strictly(0.05, 1)
 )
 def fused_swiglu_weighted_bwd(o1: Tensor, do2_s: Tensor, unzipped_probs: Tensor) -> list[Tensor]:
-    x, probability = wide(o1), unzipped_probs.reshape(*o1.shape[:-1], 1)
+    x, probability = widened(o1), unzipped_probs.reshape(*o1.shape[:-1], 1)
     (gate, value), out, flowing = x.chunk(2, -1), swiglu(x), do2_s * probability
     slope = gate.sigmoid() * (1 + gate * (-gate).sigmoid())
     gradient = torch.cat([flowing * value * slope, flowing * F.silu(gate)], -1)

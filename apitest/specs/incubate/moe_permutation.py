@@ -6,12 +6,12 @@ import numpy as np
 
 from apitest.inputs.domains import strictly
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.fused_parts import inference_api, wide
-from apitest.specs.toolkit import Got, NoReference, Tensor, torch
+from apitest.specs.helpers.fused_parts import inference_api
+from apitest.specs.toolkit import Got, NoReference, Tensor, torch, widened
 
 
 def _routes(counts: Any, draw: Draw) -> np.ndarray:
-    """Each expert gets so many distinct tokens, in columns at random. The rest is -1."""
+    """Each expert gets its count of distinct tokens, in random columns. The rest is -1."""
     tokens, k = draw.shape
     chosen = np.concatenate([np.repeat(np.arange(len(counts)), counts), np.full(draw.size - sum(counts), -1)])
     return draw.rng.permuted(chosen.reshape(k, tokens).T[draw.rng.permutation(tokens)], axis=1)
@@ -83,7 +83,7 @@ def moe_unpermute(
         raise NoReference("the documentation defines a row map only for the given tokens and experts")
     probabilities = token_prob_unzipped.flatten()[rowmap] * (rowmap >= 0)
     weights = probabilities if using_weighted_combine else rowmap >= 0
-    rows = wide(hidden_states_unzipped)[rowmap].masked_fill((rowmap < 0)[..., None], 0)
+    rows = widened(hidden_states_unzipped)[rowmap].masked_fill((rowmap < 0)[..., None], 0)
     return [
         (rows * weights[..., None]).sum(1).to(hidden_states_unzipped.dtype),
         probabilities.gather(1, routes.clamp(min=0)) * (routes >= 0),

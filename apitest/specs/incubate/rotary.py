@@ -7,13 +7,8 @@ import numpy as np
 from apitest.inputs.domains import below
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers import fused_parts as parts
-from apitest.specs.helpers.fused_parts import (
-    FUSED,
-    only_outputs,
-    rotated,
-    wide,
-)
-from apitest.specs.toolkit import Tensor, api, torch
+from apitest.specs.helpers.fused_parts import FUSED, only_outputs, rotated
+from apitest.specs.toolkit import Tensor, api, torch, widened
 
 
 def _sines(draw: Draw) -> np.ndarray:
@@ -59,16 +54,16 @@ def fused_rotary_position_embedding(
         angles = torch.tensor(
             parts.for_both_of_pair(parts.rotary_angles(length, size, rotary_emb_base), True)
         )
-        sin, cos = (table.to(wide(q).dtype) for table in (angles.sin(), angles.cos()))
+        sin, cos = (table.to(widened(q).dtype) for table in (angles.sin(), angles.cos()))
     positions = torch.arange(length)[None] if position_ids is None else position_ids
     sin, cos = (
         table.flatten(0, -2)[positions.T if time_major else positions][:, :, None] for table in (sin, cos)
     )
-    return [rotated(wide(x), cos, sin, use_neox_rotary_style).to(x.dtype) for x in given]
+    return [rotated(widened(x), cos, sin, use_neox_rotary_style).to(x.dtype) for x in given]
 
 
 @api(FUSED + "fused_partial_rope", **_TABLES)
 def fused_partial_rope(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    plain, paired = wide(x).split([x.shape[-1] - cos.shape[-1], cos.shape[-1]], -1)
+    plain, paired = widened(x).split([x.shape[-1] - cos.shape[-1], cos.shape[-1]], -1)
     halves = torch.cat([paired[..., ::2], paired[..., 1::2]], -1)
     return torch.cat([plain, rotated(halves, cos, sin, adjacent=False)], -1).to(x.dtype)

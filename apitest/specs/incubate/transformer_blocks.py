@@ -12,9 +12,9 @@ from apitest.specs.helpers.fused_parts import (
     linear,
     normalised,
     plus,
-    wide,
 )
-from apitest.specs.toolkit import Tensor, api, torch
+from apitest.specs.helpers.randomness import drops
+from apitest.specs.toolkit import Tensor, api, torch, widened
 
 _small = between(-0.5, 0.5)
 _PROJECTION = parts.weights(lambda a: a.x.shape[-1])
@@ -27,7 +27,7 @@ _QUERY_PROJECTION = parts.weights(lambda a: a.x.shape[-1] * 8)
     linear1_weight=_PROJECTION,
     linear2_weight=parts.weights(lambda a: a.linear2_weight.shape[0]),
     nominal=("ln1_epsilon", "ln2_epsilon"),
-    random=lambda a: a.training and a.dropout1_rate + a.dropout2_rate > 0,
+    random=drops("dropout1_rate", "dropout2_rate"),
 )
 def fused_feedforward(
     x: Tensor,
@@ -66,7 +66,7 @@ def fused_feedforward(
     attn_mask=parts.scores_mask,
     constants=("attn_mask", "cache_kv"),  # The operator's backward pass has no output for them.
     nominal=("pre_ln_epsilon", "ln_epsilon"),
-    random=lambda a: a.training and a.dropout_rate + a.attn_dropout_rate > 0,
+    random=drops("dropout_rate", "attn_dropout_rate"),
 )
 def fused_multi_head_attention(
     x: Tensor,
@@ -114,7 +114,7 @@ def fused_multi_head_attention(
     **dict.fromkeys(("qkv_weights", "linear_weights", "ffn1_weights", "ffn2_weights"), _PROJECTION),
     x=moderate,
     attn_mask=parts.scores_mask,
-    random=lambda a: a.training and a.dropout_rate > 0,
+    random=drops("dropout_rate"),
 )
 def fused_multi_transformer(
     x: Tensor,
@@ -144,7 +144,7 @@ def fused_multi_transformer(
     def of_layer(tensors: list[Tensor] | None) -> Tensor:
         return tensors[layer] if tensors else None
 
-    out = wide(x)
+    out = widened(x)
     shared: dict[str, Any] = {
         "pre_layer_norm": pre_layer_norm,
         "training": training,
@@ -207,7 +207,7 @@ def fused_gate_attention(
     """`use_flash_attn` picks a kernel, not a result."""
 
     def heads(data: Tensor, weight: Tensor) -> Tensor:
-        return torch.einsum("nbqa,ahc->nbhqc", wide(data), wide(weight))
+        return torch.einsum("nbqa,ahc->nbhqc", widened(data), widened(weight))
 
     if merge_qkv:
         key, (query_weight, key_weight, value_weight) = query, qkv_weight.permute(0, 3, 1, 2)
@@ -215,6 +215,6 @@ def fused_gate_attention(
     out = parts.attend(plus(scores, nonbatched_bias).softmax(-1), heads(key, value_weight))
     if has_gating:
         out = out * (heads(query, gate_linear_weight) + gate_linear_bias[:, None]).sigmoid()
-    return plus(torch.einsum("nbhqc,hco->nbqo", out, wide(out_linear_weight)), out_linear_bias).to(
+    return plus(torch.einsum("nbhqc,hco->nbqo", out, widened(out_linear_weight)), out_linear_bias).to(
         query.dtype
     )

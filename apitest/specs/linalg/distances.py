@@ -6,6 +6,7 @@ from typing import Any
 from apitest.inputs.domains import derived, nonzero, ordinary, varied_scale
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers.matrix_domains import well_conditioned
+from apitest.specs.helpers.shape_arguments import from_start
 from apitest.specs.toolkit import Tensor, api, torch
 
 _SPECTRAL = (2, -2, "nuc")
@@ -82,7 +83,7 @@ _slices = derived(ordinary, _around_max_norm).but(edges="scales", own_edges={"al
 
 @api("renorm", x=_slices)
 def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
-    others = [other for other in range(x.ndim) if other != range(x.ndim)[axis]]
+    others = [other for other in range(x.ndim) if other != from_start(axis, x.ndim)]
     norms = vector_norm(x, p, others, keepdim=True) if others else x.abs()
     return x * (max_norm / norms.where(norms > max_norm, max_norm))
 

@@ -13,8 +13,8 @@ Arrays = list[np.ndarray]
 _reflector_scales = strictly(0.2, 1.4)
 
 
-def _is_alike(got: Got, *results: Tensor) -> bool:
-    """Whether Paddle's outputs have the form of these and hold something, so that they can be followed."""
+def _has_form_of(got: Got, *results: Tensor) -> bool:
+    """Whether Paddle's outputs have the shapes and dtypes of `results`, and are not empty."""
     forms = [(out.shape, out.dtype) for out in got or () if out is not None]
     return forms == [(out.shape, out.dtype) for out in results] and all(out.numel() for out in results)
 
@@ -34,7 +34,8 @@ def cholesky(x: Tensor, upper: bool) -> Tensor:
 
 @api("linalg.lu", x=domains.well_conditioned)
 def lu(x: Tensor, pivot: bool, get_infos: bool) -> tuple[Tensor, ...]:
-    return tuple(torch.linalg.lu_factor_ex(x, pivot=pivot))[: 3 if get_infos else 2]
+    factors, pivots, infos = torch.linalg.lu_factor_ex(x, pivot=pivot)
+    return (factors, pivots, infos) if get_infos else (factors, pivots)
 
 
 @api("linalg.lu_unpack", y=domains.pivots, exact=True)
@@ -56,7 +57,7 @@ def _qr_upstream(args: SimpleNamespace, outputs: Arrays, gradients: Arrays) -> A
 @api("linalg.qr", x=domains.well_conditioned, upstream=_qr_upstream)
 def qr(x: Tensor, mode: str, got: Got) -> Tensor | tuple[Tensor, Tensor]:
     q, r = torch.linalg.qr(x, "reduced" if mode == "r" else mode)
-    if got and _is_alike(got, *([r] if mode == "r" else [q, r])):
+    if got and _has_form_of(got, *([r] if mode == "r" else [q, r])):
         rank = min(x.shape[-2:])
         signs = _phases(r.diagonal(0, -2, -1).real.sign() * got[-1].diagonal(0, -2, -1).real)
         r = torch.cat([r[..., :rank, :] * signs[..., None], r[..., rank:, :]], -2)
@@ -93,7 +94,7 @@ def ormqr(x: Tensor, tau: Tensor, y: Tensor, left: bool, transpose: bool) -> Ten
 
 
 def _eigh_upstream(args: SimpleNamespace, outputs: Arrays, gradients: Arrays) -> Arrays:
-    """Keeps what rotates the vectors. The rest turns their phases, or leaves the Hermitian matrices."""
+    """Keeps the part that rotates the eigenvectors into each other: only that has a defined gradient."""
     vectors = outputs[1]
     within = domains.adjoint(vectors) @ gradients[1]
     rotation = np.triu(within, 1)
@@ -103,7 +104,7 @@ def _eigh_upstream(args: SimpleNamespace, outputs: Arrays, gradients: Arrays) ->
 @api("linalg.eigh", x=domains.one_hermitian_triangle, upstream=_eigh_upstream)
 def eigh(x: Tensor, UPLO: str, got: Got) -> tuple[Tensor, Tensor]:
     values, vectors = torch.linalg.eigh(x, UPLO)
-    return values, _in_phase_with(vectors, got[1]) if got and _is_alike(got, values, vectors) else vectors
+    return values, _in_phase_with(vectors, got[1]) if got and _has_form_of(got, values, vectors) else vectors
 
 
 @api("linalg.eigvalsh", x=domains.one_hermitian_triangle)
@@ -119,7 +120,7 @@ def _order_of(theirs: Tensor, values: Tensor) -> Tensor:
 
 
 def _eig_upstream(args: SimpleNamespace, outputs: Arrays, gradients: Arrays) -> Arrays:
-    """Nothing flows into the phase of a vector."""
+    """The phase of an eigenvector is arbitrary, so that part of the upstream gradient is removed."""
     vectors = outputs[1]
     turning = (vectors.conj() * gradients[1]).sum(-2, keepdims=True).imag
     return [gradients[0], gradients[1] - 1j * turning * vectors]
@@ -128,7 +129,7 @@ def _eig_upstream(args: SimpleNamespace, outputs: Arrays, gradients: Arrays) -> 
 @api("linalg.eig", x=domains.any_matrix, upstream=_eig_upstream)
 def eig(x: Tensor, got: Got) -> tuple[Tensor, Tensor]:
     values, vectors = torch.linalg.eig(x)
-    if not (got and _is_alike(got, values, vectors)):
+    if not (got and _has_form_of(got, values, vectors)):
         return values, vectors
     order = _order_of(got[0], values)
     return values.gather(-1, order), _in_phase_with(vectors.take_along_dim(order[..., None, :], -1), got[1])
@@ -137,4 +138,4 @@ def eig(x: Tensor, got: Got) -> tuple[Tensor, Tensor]:
 @api("linalg.eigvals", x=domains.any_matrix, constants=("x",))
 def eigvals(x: Tensor, got: Got) -> Tensor:
     values = torch.linalg.eigvals(x)
-    return values.gather(-1, _order_of(got[0], values)) if got and _is_alike(got, values) else values
+    return values.gather(-1, _order_of(got[0], values)) if got and _has_form_of(got, values) else values

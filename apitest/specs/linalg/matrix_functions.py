@@ -133,7 +133,7 @@ def matrix_rank(x: Tensor, tol: Any, hermitian: bool, atol: Any, rtol: Any, got:
     absolute = torch.as_tensor(next((t for t in (tol, atol) if t is not None), 0), dtype=values.dtype)
     if rtol is None:
         default = max(x.shape[-2:]) * torch.finfo(values.dtype).eps
-        rtol = 0 if tol is not None else default * (absolute <= 0)
+        rtol = 0 if tol is not None else torch.full_like(absolute, default).where(absolute <= 0, 0)
     return (values > torch.maximum(absolute, values.amax(-1) * rtol)[..., None]).sum(-1, dtype=dtype)
 
 

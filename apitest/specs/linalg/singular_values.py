@@ -44,7 +44,7 @@ def _gradient(factors: Factors, upstream: Factors) -> Tensor:
     core = core + s_gradient.diag_embed()
     if u.is_complex():
         core = core + (1j * within_u.diagonal(0, -2, -1).imag / s).diag_embed()
-    # Where a factor is not square, its span moves too.
+    # A factor that is not square has a further term, for the change of the space that it spans.
     is_tall, is_wide = u.shape[-2] > rank, vh.shape[-1] > rank
     core = core - within_u / across if is_tall else core
     core = core - within_v.mH / down if is_wide else core
@@ -89,7 +89,7 @@ def _has_form(got: Got, x: Tensor, shapes: list[tuple[int, ...]]) -> bool:
 def _defined_upstream(
     args: SimpleNamespace, outputs: list[np.ndarray], gradients: list[np.ndarray]
 ) -> list[np.ndarray]:
-    """Nothing flows into the vectors of the null space, nor into the phase that U and V share."""
+    """No gradient is sent into what is arbitrary: the null space, and the phase that U and V share."""
     (u, s, vh), (u_gradient, _, vh_gradient) = outputs, gradients
     rank = s.shape[-1]
     if args.full_matrices:
@@ -126,7 +126,7 @@ def _low_rank(draw: Draw) -> np.ndarray:
     """Of rank `q` once it is centred, so that the randomised algorithms are exact."""
     *batch, rows, columns = draw.shape
     is_centred = getattr(draw.args, "center", False)
-    rank = max(min(_kept_rank(draw.shape, draw.args.q), rows - is_centred, columns), 0)
+    rank = max(min(_kept_rank(draw.shape, draw.args.q), rows - 1 if is_centred else rows, columns), 0)
     left, right = (draw.rng.standard_normal((*batch, size, rank)) for size in (rows, columns))
     left = left - left.mean(-2, keepdims=True) if is_centred else left
     singular_values = np.linspace(3, 1, rank) * (rows * columns / max(rank, 1)) ** 0.5

@@ -1,6 +1,5 @@
 """Attention over whole sequences, and the masked softmaxes that go with it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,9 @@ from apitest.specs.helpers.fused_parts import (
     inference_api,
     scores_mask,
     uneven_parts,
-    wide,
 )
-from apitest.specs.toolkit import NoReference, Tensor, api, torch
+from apitest.specs.helpers.randomness import drops
+from apitest.specs.toolkit import NoReference, Tensor, api, torch, widened
 
 _HIDING_KEYS = (
     "is_causal",
@@ -41,10 +40,6 @@ def _unless_keys_are_hidden(a: Any, slot: Slot) -> str:
 _unsaturated = moderate.but(edges=_unless_keys_are_hidden)
 # An infinite value times a weight that may have underflowed is either infinite or NaN.
 UNSATURATED = {"query": _unsaturated, "key": _unsaturated, "value": ordinary.but(edges="scales")}
-
-
-def drops(rate: str) -> Callable[[Any], bool]:
-    return lambda a: getattr(a, "training", True) and getattr(a, rate) > 0
 
 
 def sequence_attention(
@@ -219,11 +214,11 @@ def variable_length_memory_efficient_attention(
 def softmax_mask_fuse(x: Tensor, mask: Tensor) -> Tensor:
     if mask.shape != (x.shape[0], 1, *x.shape[2:]) or x.ndim != 4:
         raise ValueError("x must be 4-D, and mask must have its shape with one head")
-    return (wide(x) + mask).softmax(-1).to(x.dtype)
+    return (widened(x) + mask).softmax(-1).to(x.dtype)
 
 
 @api("incubate.softmax_mask_fuse_upper_triangle")
 def softmax_mask_fuse_upper_triangle(x: Tensor) -> Tensor:
     if x.ndim != 4 or x.shape[2] != x.shape[3]:
         raise ValueError("x must be 4-D, and square in its last two axes")
-    return wide(x).masked_fill(~causal_keys(*x.shape[2:]), -torch.inf).softmax(-1).to(x.dtype)
+    return widened(x).masked_fill(~causal_keys(*x.shape[2:]), -torch.inf).softmax(-1).to(x.dtype)

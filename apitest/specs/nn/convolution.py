@@ -17,10 +17,9 @@ from apitest.specs.helpers.spatial import (
     per_axis,
     spans,
     spatial_shape,
-    widened,
     window_counts,
 )
-from apitest.specs.toolkit import Tensor, api, torch
+from apitest.specs.toolkit import Tensor, api, torch, widened
 
 
 def _convolution(rank: int) -> Callable[..., Tensor]:

@@ -10,20 +10,17 @@ from apitest.specs.helpers.randomness import (
     drawn_mask,
     dropout,
     droppable,
+    drops,
     nonzero_in,
     require_categories,
     require_distribution,
     result_like,
 )
+from apitest.specs.helpers.shape_arguments import listed
 from apitest.specs.toolkit import F, Got, Tensor, api, torch
 
 _SELU_FLOOR = -1.6732632423543772 * 1.0507009873554805
-
-
-def _drops(args: Any) -> bool:
-    return bool(args.training) and args.p != 0
-
-
+_drops = drops("p")
 _input = with_edges_if(droppable, lambda a: not _drops(a), otherwise="scales")
 _DROPOUT: dict[str, Any] = {"p": as_number(strictly(0.1, 0.7)), "random": _drops}
 
@@ -32,7 +29,7 @@ _DROPOUT: dict[str, Any] = {"p": as_number(strictly(0.1, 0.7)), "random": _drops
 def element_dropout(
     x: Tensor, p: float, axis: Any, training: bool, mode: str, got: Got, inplace: bool = False
 ) -> Tensor:
-    axes = [axis] if isinstance(axis, int) else axis
+    axes = None if axis is None else listed(axis)
     if training and 0 < p < 1 and axes is not None and not 0 <= min(axes) <= max(axes) < x.ndim:
         raise ValueError("an axis is negative or out of range")
     return dropout(x, nonzero_in(got, x), p, training, mode, axes)
@@ -112,14 +109,17 @@ def rrelu(x: Tensor, lower: float, upper: float, training: bool, got: Got) -> Te
     return torch.where(x < 0, x * slope, x)
 
 
-def _level_if_hard(args: Any, outputs: list[np.ndarray], gradients: list[np.ndarray]) -> list[np.ndarray]:
-    """A hard sample hides the soft one whose gradient it takes. Any soft sample ignores a level upstream."""
+def _constant_if_hard(args: Any, outputs: list[np.ndarray], gradients: list[np.ndarray]) -> list[np.ndarray]:
+    """A one-hot result has the gradient of a soft sample that Paddle does not return.
+
+    So the upstream gradient is made constant along the axis. The right answer is then 0 for every sample.
+    """
     if not args.hard or not gradients[0].ndim or not gradients[0].size:
         return gradients
     return [np.repeat(gradients[0].take([0], args.axis), gradients[0].shape[args.axis], args.axis)]
 
 
-@api("nn.functional.gumbel_softmax", x=moderate.but(edges="none"), random=True, upstream=_level_if_hard)
+@api("nn.functional.gumbel_softmax", x=moderate.but(edges="none"), random=True, upstream=_constant_if_hard)
 def gumbel_softmax(x: Tensor, temperature: float, hard: bool, axis: int, got: Got) -> Tensor:
     sample = result_like(got, x.shape)
     if sample is None or not x.ndim or not x.numel():

@@ -4,8 +4,7 @@ from typing import Any
 
 from apitest.inputs.domains import as_number, below, between
 from apitest.inputs.draw import Domain, Draw, Slot
-from apitest.specs.helpers.spatial import widened
-from apitest.specs.toolkit import F, Tensor, api, torch
+from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
 
 @api("nn.functional.linear")

@@ -10,12 +10,9 @@ from apitest.specs.helpers.fused_parts import (
     inference_api,
     uneven_parts,
 )
-from apitest.specs.nn.attention import (
-    UNSATURATED,
-    drops,
-    scaled_dot_product_attention,
-    sequence_attention,
-)
+from apitest.specs.helpers.randomness import drops
+from apitest.specs.helpers.shape_arguments import listed
+from apitest.specs.nn.attention import UNSATURATED, scaled_dot_product_attention, sequence_attention
 from apitest.specs.toolkit import NoReference, Tensor, api, torch
 
 _FLASH = "nn.functional.flash_attention."
@@ -143,7 +140,9 @@ def flash_attn_varlen_qkvpacked(
     varlen_padded: bool,
     training: bool,
 ) -> tuple[Tensor, None]:
-    real = (torch.arange(max_seqlen_q) < cu_seqlens_q.diff()[:, None]).flatten() if varlen_padded else ...
+    real = torch.ones(len(qkv), dtype=torch.bool)
+    if varlen_padded:
+        real = (torch.arange(max_seqlen_q) < cu_seqlens_q.diff()[:, None]).flatten()
     out = _each_sequence(*_unpacked(qkv[real]), cu_seqlens_q, cu_seqlens_k, scale, dropout, causal, training)
     padded = out.new_zeros(len(qkv), *out.shape[1:])
     padded[real] = out
@@ -192,7 +191,7 @@ def flashmask_attention(
     if window_size is not None:
         if startend_row_indices is not None:
             raise ValueError("window_size and startend_row_indices exclude each other")
-        window = (window_size,) if isinstance(window_size, int) else window_size
+        window = listed(window_size)
         allowed = (
             allowed & causal_keys(queries, keys, window[-1]) & ~causal_keys(queries, keys, -window[0] - 1)
         )

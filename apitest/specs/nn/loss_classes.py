@@ -6,7 +6,8 @@ import numpy as np
 
 from apitest.inputs.domains import below, between, derived, moderate, ordinary, probabilities, strictly
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.loss_common import check_same_shape, reduced, size_along
+from apitest.specs.helpers.loss_common import check_same_shape, reduced
+from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import F, Got, Tensor, api, require, torch
 
 _class_weights = strictly(0.2, 3)
@@ -39,9 +40,7 @@ def _cross_entropy_labels(draw: Draw) -> np.ndarray:
     # Paddle documents a negative ignore_index as ignoring nothing, so such a label has no defined share
     # in a plain mean, and cannot be smoothed.
     is_undefined = a.ignore_index < 0 and (a.label_smoothing or (a.reduction == "mean" and a.weight is None))
-    return _classes(
-        draw, size_along(a.input, a.axis), None if a.soft_label or is_undefined else a.ignore_index
-    )
+    return _classes(draw, length(a.input, a.axis), None if a.soft_label or is_undefined else a.ignore_index)
 
 
 def _scores(draw: Draw) -> np.ndarray:
@@ -56,7 +55,7 @@ def _picked(log_probabilities: Tensor, label: Tensor, axis: int, ignore_index: i
     if list(label.shape) != expected:
         raise ValueError("there must be one label for each sample")
     counts = label != ignore_index
-    classes = label * counts
+    classes = label.where(counts, 0)
     return -log_probabilities.gather(axis, classes).where(counts, 0), classes, counts
 
 
@@ -70,7 +69,7 @@ def _weighted_reduction(losses: Tensor, weights: Tensor, reduction: str) -> Tens
         return reduced(losses * weights, reduction)
     # The mean of a batch that is all ignored is 0.
     total = weights.sum()
-    return (losses * weights).sum() / (total + (total == 0))
+    return (losses * weights).sum() / total.where(total != 0, 1)
 
 
 @api(
@@ -128,7 +127,7 @@ def _softmax_labels(draw: Draw) -> np.ndarray:
     a = draw.args
     if a.soft_label:
         return _distributions(draw, a.axis)
-    return _classes(draw, size_along(a.logits, a.axis), a.ignore_index)
+    return _classes(draw, length(a.logits, a.axis), a.ignore_index)
 
 
 @api(
@@ -154,7 +153,7 @@ def softmax_with_cross_entropy(
 
 
 def _nll_labels(draw: Draw) -> np.ndarray:
-    return _classes(draw, size_along(draw.args.input, 1), draw.args.ignore_index)
+    return _classes(draw, length(draw.args.input, 1), draw.args.ignore_index)
 
 
 @api(
@@ -176,7 +175,7 @@ def nll_loss(
 @api(
     "nn.functional.margin_cross_entropy",
     logits=strictly(-0.9, 0.9),
-    label=below(lambda a: size_along(a.logits, -1)),
+    label=below(lambda a: length(a.logits, -1)),
 )
 def margin_cross_entropy(
     logits: Tensor,
@@ -196,7 +195,7 @@ def margin_cross_entropy(
     return (loss, log_probabilities.exp()) if return_softmax else loss
 
 
-@api("nn.functional.dice_loss", input=between(0.01, 0.99), label=below(lambda a: size_along(a.input, -1)))
+@api("nn.functional.dice_loss", input=between(0.01, 0.99), label=below(lambda a: length(a.input, -1)))
 def dice_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
     if input.ndim < 2 or label.shape != (*input.shape[:-1], 1):
         raise ValueError("there must be one label for each position")
@@ -207,7 +206,7 @@ def dice_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
 
 def _small_products(values: np.ndarray, draw: Draw) -> np.ndarray:
     """Weights that keep a linear layer's outputs near 1, however wide its input."""
-    return values / max(size_along(draw.args.input, -1), 1) ** 0.5
+    return values / max(length(draw.args.input, -1), 1) ** 0.5
 
 
 _layer_weights = derived(between(-2, 2), _small_products)
@@ -219,7 +218,7 @@ _layer_weights = derived(between(-2, 2), _small_products)
     label=below(lambda a: a.num_classes),
     weight=_layer_weights,
     bias=moderate,
-    path_table=below(lambda a: size_along(a.weight, 0)),
+    path_table=below(lambda a: length(a.weight, 0)),
     path_code=below(2),
 )
 def hsigmoid_loss(

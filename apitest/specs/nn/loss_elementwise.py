@@ -13,14 +13,14 @@ from apitest.specs.helpers.loss_common import check_same_shape, reduced
 from apitest.specs.toolkit import F, Tensor, api, torch
 
 
-def _some_certain(values: np.ndarray, draw: Draw) -> np.ndarray:
+def _some_rounded(values: np.ndarray, draw: Draw) -> np.ndarray:
     flat = values.reshape(-1)
     flat[1::3] = flat[1::3].round()
     return values
 
 
 def _saturated(draw: Draw) -> np.ndarray:
-    return _some_certain(strictly(0, 1).draw(draw), draw)
+    return _some_rounded(strictly(0, 1).draw(draw), draw)
 
 
 _unit_labels = Domain(_saturated)
@@ -88,7 +88,7 @@ def binary_cross_entropy_with_logits(
     logit: Tensor, label: Tensor, weight: Tensor | None, reduction: str, pos_weight: Tensor | None
 ) -> Tensor:
     check_same_shape(logit, label)
-    # A certain label makes the other term vanish, even where its logarithm is infinite.
+    # A label of exactly 0 or 1 makes the other term vanish, even where its logarithm is infinite.
     if_true = label * F.logsigmoid(logit).where(label != 0, 0)
     if_false = (1 - label) * F.logsigmoid(-logit).where(label != 1, 0)
     losses = -_weighted(if_true, pos_weight) - if_false
@@ -140,7 +140,7 @@ def kl_div(input: Tensor, label: Tensor, reduction: str, log_target: bool) -> Te
     if log_target:
         losses = label.exp() * (label - input)
     else:
-        # An impossible event costs nothing, whatever was predicted.
+        # Where the label is 0 the loss is 0, for any input.
         losses = torch.where(label > 0, torch.xlogy(label, label) - label * input, 0)
     if reduction == "batchmean":
         return losses.sum() / len(losses) if losses.ndim else losses

@@ -4,7 +4,8 @@ import numpy as np
 
 from apitest.inputs.domains import below, moderate, one_of, strictly
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.loss_common import check_same_shape, reduced, size_along
+from apitest.specs.helpers.loss_common import check_same_shape, reduced
+from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.linalg.distances import pairwise_distance
 from apitest.specs.toolkit import F, Tensor, api, torch
 
@@ -72,7 +73,7 @@ def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float) 
 @api(
     "nn.functional.multi_margin_loss",
     input=moderate,
-    label=below(lambda a: size_along(a.input, -1)),
+    label=below(lambda a: length(a.input, -1)),
     weight=strictly(0.2, 3),
 )
 def multi_margin_loss(

@@ -4,7 +4,8 @@ import numpy as np
 
 from apitest.inputs.domains import derived, probabilities
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.loss_common import reduced, size_along
+from apitest.specs.helpers.loss_common import reduced
+from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import F, Tensor, api, torch
 
 
@@ -12,7 +13,7 @@ def _labels(scores: str) -> Domain:
     """Any class but the blank."""
 
     def draw_values(draw: Draw) -> np.ndarray:
-        labels = draw.rng.integers(0, max(size_along(getattr(draw.args, scores), -1) - 1, 1), draw.shape)
+        labels = draw.rng.integers(0, max(length(getattr(draw.args, scores), -1) - 1, 1), draw.shape)
         return labels + (labels >= draw.args.blank)
 
     return Domain(draw_values, smooth=False)
@@ -27,7 +28,7 @@ def _lengths(draw: Draw, longest: np.ndarray | int) -> np.ndarray:
 
 
 def _ctc_label_lengths(draw: Draw) -> np.ndarray:
-    a, width = draw.args, size_along(draw.args.labels, -1)
+    a, width = draw.args, length(draw.args.labels, -1)
     if getattr(a, "zero_infinity", False):
         return _lengths(draw, width)
     # Short enough to align even if every label repeats, and so needs a blank before it.
@@ -41,7 +42,7 @@ def _with_gradient_scaled(values: Tensor, factor: Tensor | float) -> Tensor:
 @api(
     "nn.functional.ctc_loss",
     labels=_labels("log_probs"),
-    input_lengths=Domain(lambda draw: _lengths(draw, size_along(draw.args.log_probs, 0))),
+    input_lengths=Domain(lambda draw: _lengths(draw, length(draw.args.log_probs, 0))),
     label_lengths=Domain(_ctc_label_lengths),
 )
 def ctc_loss(
@@ -67,11 +68,9 @@ def ctc_loss(
     "nn.functional.rnnt_loss",
     input=derived(probabilities(), lambda values, draw: np.log(values)),
     label=_labels("input"),
-    input_lengths=Domain(lambda draw: _lengths(draw, size_along(draw.args.input, 1))),
+    input_lengths=Domain(lambda draw: _lengths(draw, length(draw.args.input, 1))),
     label_lengths=Domain(
-        lambda draw: _lengths(
-            draw, max(min(size_along(draw.args.input, 2) - 1, size_along(draw.args.label, -1)), 0)
-        )
+        lambda draw: _lengths(draw, max(min(length(draw.args.input, 2) - 1, length(draw.args.label, -1)), 0))
     ),
 )
 def rnnt_loss(

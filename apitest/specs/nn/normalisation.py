@@ -4,10 +4,11 @@ import math
 from typing import Any
 
 from apitest.inputs.domains import between, derived, strictly, varied_scale
-from apitest.specs.helpers.spatial import channels_first, in_format, padded, torch_overload, widened
-from apitest.specs.toolkit import F, Tensor, api, torch
+from apitest.specs.helpers.shape_arguments import listed
+from apitest.specs.helpers.spatial import channels_first, in_format, padded, torch_overload
+from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
-# Every other variance is small enough for epsilon to matter.
+# Every second variance is small enough for epsilon to matter.
 variances = derived(
     strictly(0.2, 4), lambda values, draw: values * 2.0 ** (draw.rng.permutation(draw.size) % 2 * 10 - 10)
 )
@@ -15,7 +16,7 @@ variances = derived(
 
 def _rows(x: Tensor, normalized_shape: Any) -> Tensor:
     """`x` with its normalised axes as one."""
-    shape = (normalized_shape,) if isinstance(normalized_shape, int) else tuple(normalized_shape)
+    shape = tuple(listed(normalized_shape))
     if not shape or x.shape[-len(shape) :] != shape:
         raise ValueError(f"the shape {list(x.shape)} does not end in {list(shape)}")
     return widened(x).flatten(-len(shape))

@@ -9,14 +9,7 @@ from typing import Any
 import numpy as np
 
 from apitest.inputs.domains import as_list, between, ordinary, positive
-from apitest.specs.helpers.spatial import (
-    channels_first,
-    check_rank,
-    in_format,
-    per_axis,
-    torch_overload,
-    widened,
-)
+from apitest.specs.helpers.spatial import channels_first, check_rank, in_format, per_axis, torch_overload
 from apitest.specs.helpers.windows import (
     Sliding,
     Windows,
@@ -25,7 +18,7 @@ from apitest.specs.helpers.windows import (
     window_maxima,
     without_values,
 )
-from apitest.specs.toolkit import F, Got, Tensor, api, torch
+from apitest.specs.toolkit import F, Got, Tensor, api, torch, widened
 
 
 def _average_pool(rank: int) -> Callable[..., Tensor]:

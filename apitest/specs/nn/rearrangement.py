@@ -14,9 +14,8 @@ from apitest.specs.helpers.spatial import (
     pairs,
     per_axis,
     spatial_shape,
-    widened,
 )
-from apitest.specs.toolkit import F, Tensor, api, torch
+from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
 _NUMPY_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 

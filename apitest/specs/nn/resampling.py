@@ -9,16 +9,9 @@ import numpy as np
 
 from apitest.inputs.domains import as_list, between, one_of, ordinary
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.spatial import (
-    channels_first,
-    check_rank,
-    in_format,
-    per_axis,
-    torch_overload,
-    widened,
-)
+from apitest.specs.helpers.spatial import channels_first, check_rank, in_format, per_axis, torch_overload
 from apitest.specs.nn.pooling import adaptive_average
-from apitest.specs.toolkit import F, Got, Tensor, api, floating, torch
+from apitest.specs.toolkit import F, Got, Tensor, api, floating, torch, widened
 
 _RANKS = {
     "linear": (1,),
@@ -181,7 +174,8 @@ def affine_grid(theta: Tensor, out_shape: list[int], align_corners: bool) -> Ten
         raise ValueError("theta does not fit out_shape")
     # The centres of the pixels. With aligned corners, a single pixel still lies in the middle.
     lines = [
-        torch.arange(1 - size, size, 2, dtype=wide.dtype) / max(size - align_corners, 1) for size in sizes
+        torch.arange(1 - size, size, 2, dtype=wide.dtype) / max(size - 1 if align_corners else size, 1)
+        for size in sizes
     ]
     places = torch.stack([*torch.meshgrid(*lines, indexing="ij")[::-1], wide.new_ones(sizes)], -1)
     return (places.flatten(0, -2) @ wide.mT).unflatten(1, sizes).to(theta.dtype)

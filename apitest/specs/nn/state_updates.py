@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
+from apitest.specs.helpers.shape_arguments import listed
 from apitest.specs.toolkit import Tensor, api, torch
 
 
@@ -22,10 +23,6 @@ def copy_(x: Tensor, other: Tensor, blocking: bool = True) -> Tensor:
     return x
 
 
-def _as_list(parameters: Any) -> list[Tensor]:
-    return list(parameters) if isinstance(parameters, list | tuple) else [parameters]
-
-
 def _with_tensors_as_gradients(
     function: Callable[..., Any], parameters: Any, *args: Any, **kwargs: Any
 ) -> Any:
@@ -33,7 +30,7 @@ def _with_tensors_as_gradients(
     paddle = importlib.import_module("paddle")
     if not paddle.in_dynamic_mode():
         return function(parameters, *args, **kwargs)
-    gradients = _as_list(parameters)
+    gradients = listed(parameters)
     holders = [paddle.zeros_like(gradient) for gradient in gradients]
     for holder, gradient in zip(holders, gradients):
         holder.stop_gradient = False
@@ -49,7 +46,7 @@ _CLIPS: dict[str, Any] = {"mutates": ("parameters",), "invoke": _with_tensors_as
 
 @api("nn.utils.clip_grad_norm_", **_CLIPS)
 def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float, error_if_nonfinite: bool) -> Tensor:
-    gradients = _as_list(parameters)
+    gradients = listed(parameters)
     norm = torch.linalg.vector_norm(torch.cat([gradient.flatten() for gradient in gradients]), norm_type)
     if error_if_nonfinite and not norm.isfinite():
         raise RuntimeError("the norm is not finite")
@@ -61,5 +58,5 @@ def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float, error_if
 
 @api("nn.utils.clip_grad_value_", **_CLIPS)
 def clip_grad_value_(parameters: Any, clip_value: float) -> None:
-    for gradient in _as_list(parameters):
+    for gradient in listed(parameters):
         gradient.clamp_(-clip_value, clip_value)

@@ -6,9 +6,9 @@ import numpy as np
 
 from apitest.inputs.domains import derived, ordinary, strictly
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.fused_parts import inference_api, linear, nearest_integers, wide
+from apitest.specs.helpers.fused_parts import inference_api, linear, nearest_integers
 from apitest.specs.helpers.randomness import result_like
-from apitest.specs.toolkit import Got, Tensor, api, torch
+from apitest.specs.toolkit import Got, Tensor, api, torch, widened
 
 _BITS = {"weight_only_int8": 8, "weight_only_int4": 4, "llm.int8": 8, "int8": 8, "int4": 4}
 _VOLTA, _AMPERE = 70, 80
@@ -58,7 +58,7 @@ def _for_each_row(scale: Tensor, rows: int, columns: int, group_size: int) -> Te
         raise ValueError("group_size must be -1, 64 or 128")
     if scale.shape != ((columns,) if group_size == -1 else (math.ceil(rows / group_size), columns)):
         raise ValueError("there must be one scale for each column, or for each group of a column")
-    return wide(scale if group_size == -1 else scale.repeat_interleave(group_size, 0)[:rows])
+    return widened(scale if group_size == -1 else scale.repeat_interleave(group_size, 0)[:rows])
 
 
 def _with_zero_column(draw: Draw) -> np.ndarray:
@@ -70,7 +70,7 @@ def _columns_of_unlike_size(values: np.ndarray, draw: Draw) -> np.ndarray:
     return values
 
 
-# No integer stands for a NaN or an infinity.
+# NaN and infinity cannot be converted to integers.
 _quantisable = derived(ordinary, _columns_of_unlike_size).but(
     edges="scales", own_edges={"zero_column": _with_zero_column}
 )
@@ -81,7 +81,7 @@ def weight_quantize(x: Tensor, algo: str, arch: int | None, group_size: int, got
     (rows, columns), bits, is_plain = x.shape, _BITS[algo], algo == "llm.int8"
     if rows % 16 or columns % 16:
         raise ValueError("x must have multiples of 16 for its sizes")
-    largest, size = 2 ** (bits - 1) - 1, wide(x).abs()
+    largest, size = 2 ** (bits - 1) - 1, widened(x).abs()
     if group_size == -1:
         peaks = size.amax(0) if rows else size.sum(0)
     else:
@@ -89,7 +89,7 @@ def weight_quantize(x: Tensor, algo: str, arch: int | None, group_size: int, got
     scale = (peaks / largest).to(size.dtype if is_plain else x.dtype)
     # The levels belong to the scale as Paddle rounded it, which is itself compared.
     rounded = result_like(got and got[1:], scale.shape)
-    exact = wide(x) / _for_each_row(scale if rounded is None else rounded, rows, columns, group_size)
+    exact = widened(x) / _for_each_row(scale if rounded is None else rounded, rows, columns, group_size)
     # A kernel may divide by the scale before or after rounding it. With a scale of zero, any level is right.
     slack = torch.where(exact.isfinite(), exact.abs() * torch.finfo(scale.dtype).eps / 2, 2 * largest)
     drawn = result_like(got, (columns * bits // 8, rows))

@@ -79,7 +79,8 @@ def get_window(window: Any, win_length: int, fftbins: bool, dtype: Any) -> Tenso
     kind, *parameters = (window,) if isinstance(window, str) else window
     symmetric = _SYMMETRIC_WINDOWS[kind]
     # A periodic window is a symmetric one of one more sample, without its last.
-    values = np.ones(win_length) if win_length <= 1 else symmetric(win_length + fftbins, *parameters)
+    size = win_length + 1 if fftbins else win_length
+    values = np.ones(win_length) if win_length <= 1 else symmetric(size, *parameters)
     return torch.tensor(values[:win_length], dtype=default_float(dtype))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from apitest.inputs.domains import between
+from apitest.specs.helpers.shape_arguments import from_start
 from apitest.specs.toolkit import F, Tensor, api, default_float, floating, torch
 
 Sizes = Sequence[int] | None
@@ -14,7 +15,7 @@ def _transform(kind: str, x: Tensor, s: Sizes, axes: Sizes, norm: str) -> Tensor
     if s is not None and min(s) <= 0:
         raise ValueError("the length of a transform must be positive")
     axes = range(x.ndim - len(x.shape if s is None else s), x.ndim) if axes is None else axes
-    axes = [range(x.ndim)[axis] for axis in axes]
+    axes = [from_start(axis, x.ndim) for axis in axes]
     x = floating(x)
     # torch cannot transform an empty batch: transform a batch of zeros, and keep none of it.
     empty = [axis for axis in range(x.ndim) if not x.shape[axis] and axis not in axes]

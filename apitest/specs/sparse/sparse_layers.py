@@ -39,7 +39,7 @@ def leaky_relu(x: Tensor, negative_slope: float) -> Tensor:
 
 
 def _softmax_over(where: Tensor, x: Tensor, axis: int) -> Tensor:
-    # An empty row is left as it is, so that it breeds no NaN.
+    # An empty row is left as it is, since its softmax would be NaN.
     return only(where, x.masked_fill(~where & where.any(axis, keepdim=True), -math.inf).softmax(axis))
 
 
@@ -83,7 +83,7 @@ def attention(
 
 def _check_image(x: Tensor, rank: int, data_format: str) -> None:
     check_rank(x, rank)
-    if data_format != ("NHWC", "NDHWC")[rank - 2]:
+    if data_format != ("NHWC" if rank == 2 else "NDHWC"):
         raise ValueError("the channels of a sparse image come last")
 
 

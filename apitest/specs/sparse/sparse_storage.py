@@ -14,7 +14,7 @@ _uncoalesced = sparse(lambda draw: "coo_uncoalesced")
 
 
 def _with_its_indices(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    """The dense equivalent would be the same had nothing been sorted or merged."""
+    """Looks at the indices, since the dense form does not show whether they were sorted and merged."""
     result = function(*args, **kwargs)
     return result, result.indices()
 
@@ -111,7 +111,7 @@ def _count(argument: Any) -> int:
 
 
 def _csr_rows(draw: Draw) -> np.ndarray:
-    """The values are dealt to the rows as evenly as they go, so that no row has more than fit."""
+    """The values are spread evenly over the rows, so that no row has more values than columns."""
     shape = draw.args.shape or [draw.size - 1, 0]
     batches = max(draw.size // (shape[-2] + 1), 1)
     rows = max(draw.size - batches, 1)

@@ -9,7 +9,7 @@ from apitest.inputs.domains import as_number, between, mostly, nonzero, ordinary
 from apitest.inputs.draw import Domain, Draw, Slot
 from apitest.specs.helpers.elementwise_domains import by_kind, fitting_factors, sprinkled
 from apitest.specs.helpers.promotion import promoted, promoted_tensors, widened_tensors
-from apitest.specs.toolkit import Tensor, api, floating, torch
+from apitest.specs.toolkit import Tensor, api, floating, is_inexact, torch, widened
 
 divisor = by_kind(nonzero, nonzero.but(edges="none"))
 """An integer may not be divided by zero."""
@@ -51,7 +51,8 @@ def true_divide(input: Tensor, other: Any) -> Tensor:
 
 @api("Tensor.__rtruediv__", "Tensor.__rdiv__", x=nonzero)
 def divide_into(x: Tensor, y: Any) -> Tensor:
-    return torch.div(*promoted_tensors(x if torch.is_tensor(y) else floating(x), y)[::-1])
+    x, y = promoted_tensors(x if torch.is_tensor(y) else floating(x), y)
+    return torch.div(y, x)
 
 
 @api("floor_divide", "Tensor.__floordiv__", y=divisor)
@@ -61,7 +62,8 @@ def floor_divide(x: Tensor, y: Any) -> Tensor:
 
 @api("Tensor.__rfloordiv__", x=divisor)
 def floor_divide_into(x: Tensor, y: Any) -> Tensor:
-    return floor_divide(*promoted_tensors(x, y)[::-1])
+    x, y = promoted_tensors(x, y)
+    return floor_divide(y, x)
 
 
 @api("remainder", "Tensor.__mod__", y=divisor)
@@ -75,7 +77,8 @@ def remainder(x: Tensor, y: Any) -> Tensor:
 
 @api("Tensor.__rmod__", x=divisor)
 def remainder_into(x: Tensor, y: Any) -> Tensor:
-    return remainder(*promoted_tensors(x, y)[::-1])
+    x, y = promoted_tensors(x, y)
+    return remainder(y, x)
 
 
 _whole_bases = strictly(-5, 5)
@@ -83,7 +86,7 @@ _whole_exponents = strictly(0, lambda a: 3 if a.x.dtype.itemsize < 4 else 9)
 
 
 def _bases(draw: Draw) -> Any:
-    """Negative only where the power is real, but for a few."""
+    """Negative only where the power is a real number, apart from a few that must give NaN."""
     power = draw.args.y
     if isinstance(power, int | float) and float(power).is_integer():
         return (nonzero if draw.dtype.inexact else _whole_bases).draw(draw)
@@ -100,7 +103,8 @@ def _largest_bases(draw: Draw) -> Any:
         return _bases(draw)
     highest = np.max(draw.values(power), initial=1).real
     root = int((np.iinfo(draw.dtype.storage).max * 0.99) ** (1 / highest))
-    return np.maximum(root - 1 - np.arange(draw.size) % 3, 0) | 1
+    bases = np.maximum(root - 1 - np.arange(draw.size) % 3, 0)
+    return np.where(bases % 2, bases, bases + 1)
 
 
 def _largest_exponents(draw: Draw) -> Any:
@@ -126,7 +130,7 @@ def power_operator(x: Tensor, y: Any) -> Tensor:
 
 @api("pow", **_POWER_DOMAINS)
 def power(x: Tensor, y: Any) -> Tensor:
-    if torch.is_tensor(y) or x.is_floating_point() or x.is_complex():
+    if torch.is_tensor(y) or is_inexact(x):
         return power_operator(x, y)
     return power_operator(x, int(y)) if y == int(y) else x.double().pow(y).to(x.dtype)
 
@@ -140,7 +144,8 @@ def power_in_place(x: Tensor, y: float) -> Tensor:
 
 @api("Tensor.__rpow__", x=exponents, y=by_kind(positive, _whole_bases))
 def power_of(x: Tensor, y: Any) -> Tensor:
-    return torch.pow(*promoted_tensors(x, y)[::-1])
+    x, y = promoted_tensors(x, y)
+    return torch.pow(y, x)
 
 
 def _of_two_tensors(name: str) -> Callable[[Tensor, Tensor], Tensor]:
@@ -215,7 +220,7 @@ def gammaincc(x: Tensor, y: Tensor) -> Tensor:
 
 def _whole_for(x: Tensor, number: Any) -> Any:
     """A whole number as an int if `x` holds integers, which keeps their arithmetic exact."""
-    return number if x.is_floating_point() or x.is_complex() or number % 1 else int(number)
+    return number if is_inexact(x) or number % 1 else int(number)
 
 
 @api("scale", "_C_ops.scale", scale=as_number(between(1.5, 4)))
@@ -241,4 +246,4 @@ def add_n(inputs: Any) -> Tensor:
     first, *others = inputs
     if len({(term.shape or (1,), term.dtype) for term in inputs}) > 1:
         raise ValueError("the inputs differ in shape or dtype")
-    return sum(others, first.to(torch.float32 if first.dtype.itemsize == 2 else first.dtype)).to(first.dtype)
+    return sum(others, widened(first)).to(first.dtype)

@@ -9,7 +9,7 @@ from apitest.core.dtypes import DTYPES, DType
 from apitest.inputs.domains import between, derived, nonzero, ordinary
 from apitest.inputs.draw import Domain, Draw, Slot
 from apitest.specs.helpers.elementwise_domains import often_zero
-from apitest.specs.toolkit import Tensor, api, torch
+from apitest.specs.toolkit import Tensor, api, is_inexact, torch
 
 
 def _dtype_named(given: Any) -> DType | None:
@@ -139,7 +139,7 @@ def tolist(x: Tensor) -> Any:
 
 
 def _negative_numbers(values: np.ndarray, draw: Draw) -> np.ndarray:
-    """These are true too. The edge profiles give zero and positive numbers."""
+    """Negative numbers count as True. The edge profiles give zero and positive numbers."""
     return values if draw.dtype.kind == "bool" or draw.dtype.name.startswith("u") else -np.abs(values)
 
 
@@ -180,9 +180,7 @@ _declare_attribute(lambda x: torch.tensor(x.numel() == 0), "is_empty")
 _declare_attribute(lambda x: torch.is_tensor(x), "is_tensor")
 _declare_attribute(lambda x: x.is_complex(), "is_complex")
 _declare_attribute(lambda x: x.is_floating_point(), "is_floating_point")
-_declare_attribute(
-    lambda x: not (x.is_floating_point() or x.is_complex() or x.dtype == torch.bool), "is_integer"
-)
+_declare_attribute(lambda x: not (is_inexact(x) or x.dtype == torch.bool), "is_integer")
 
 
 @api("broadcast_shapes")

@@ -10,7 +10,7 @@ from apitest.specs.tensor.casts import castable, from_python, holds_tensors
 from apitest.specs.toolkit import Tensor, api, default_float, torch
 
 template = ordinary.but(edges="none")
-"""For a tensor that lends only its shape and dtype."""
+"""For a tensor of which only the shape and the dtype are used."""
 counts = as_number(one_of(2, 3, 5, 8))
 fill_values = as_number(between(1.5, 99))
 

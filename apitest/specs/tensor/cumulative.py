@@ -5,8 +5,8 @@ from typing import Any
 
 from apitest.inputs.domains import as_number, between
 from apitest.inputs.domains import axis as an_axis
-from apitest.specs.helpers.reducing import among_ties, at_least_single, cast, factors, summands
-from apitest.specs.toolkit import Got, Tensor, api, floating, torch
+from apitest.specs.helpers.reducing import among_ties, cast, factors, summands
+from apitest.specs.toolkit import Got, Tensor, api, floating, torch, widened
 
 
 def _along(x: Tensor, axis: int | None) -> tuple[Tensor, int]:
@@ -15,7 +15,7 @@ def _along(x: Tensor, axis: int | None) -> tuple[Tensor, int]:
 
 def _scan(name: str, x: Tensor, axis: int | None) -> Tensor:
     x, dim = _along(x, axis)
-    return getattr(at_least_single(x), name)(dim).to(x.dtype)
+    return getattr(widened(x), name)(dim).to(x.dtype)
 
 
 @api("cumsum", x=summands, axis=an_axis)
@@ -67,10 +67,10 @@ def _trapezoids(total: str) -> Callable[..., Tensor]:
     def integrate(y: Tensor, x: Tensor, dx: Any, axis: int) -> Tensor:
         if not y.is_floating_point() or (x is not None and dx is not None):
             raise ValueError("y must hold floats, and only one of x and dx may be given")
-        heights = at_least_single(y).movedim(axis, -1)
+        heights = widened(y).movedim(axis, -1)
         widths = 1 if dx is None else dx
         if x is not None:
-            widths = at_least_single(x if x.ndim == 1 else x.movedim(axis, -1)).diff()
+            widths = widened(x if x.ndim == 1 else x.movedim(axis, -1)).diff()
         areas = getattr((heights[..., 1:] + heights[..., :-1]) * widths / 2, total)(-1)
         return (areas if total == "sum" else areas.movedim(-1, axis)).to(y.dtype)
 

@@ -50,7 +50,7 @@ def _distinct_along_axis(size: int, draw: Draw) -> np.ndarray:
     axis, size = number_at(draw, draw.args.axis), max(size, 1)
     if not -draw.ndim <= axis < draw.ndim or draw.ndim == 1:
         return distinct(size, draw)
-    # Each line along the axis takes the same distinct indices, turned by a shift of its own.
+    # Each line along the axis takes the same distinct indices, rotated by a shift of its own.
     count, lines = draw.shape[axis], list(draw.shape)
     lines[axis] = 1
     first = np.resize(draw.rng.choice(size, min(size, count), replace=False), count)

@@ -8,20 +8,19 @@ from apitest.inputs.domains import strictly
 from apitest.specs.helpers.reducing import (
     among_ties,
     as_rows,
-    at_least_single,
     offered,
     repeating,
     same,
     term_count,
     with_nans,
 )
-from apitest.specs.toolkit import Got, Tensor, api, floating, torch
+from apitest.specs.toolkit import Got, Tensor, api, floating, torch, widened
 
 _INTERPOLATIONS = ("linear", "lower", "higher", "midpoint", "nearest")
 
 
 def _variance(x: Tensor, axis: Any, keepdim: bool, correction: float) -> Tensor:
-    rows, shape = as_rows(at_least_single(x), axis, keepdim)
+    rows, shape = as_rows(widened(x), axis, keepdim)
     deviations = rows - rows.mean(1, keepdim=True)
     return (deviations.square().sum(1) / max(rows.shape[1] - correction, 0)).reshape(shape)
 
@@ -81,7 +80,7 @@ def median(
     dim: int | None = None,
     got: Got,
 ) -> Any:
-    # torch's keywords bring torch's mode with them.
+    # A call with torch's keywords also gets torch's default mode.
     mode = mode or ("avg" if input is None and dim is None else "min")
     x, axis = x if input is None else input, axis if dim is None else dim
     if isinstance(axis, list | tuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from apitest.inputs.domains import between, derived, moderate
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.toolkit import F, Tensor, api, torch
+from apitest.specs.toolkit import F, Tensor, api, is_inexact, torch
 
 _FIRST_AXIS_OF_THREE = 9
 # A kernel multiplies 8-bit floats exactly, so their coarse rounding excuses nothing.
@@ -97,7 +97,7 @@ def cross(x: Tensor, y: Tensor, axis: int | None) -> Tensor:
 def einsum(equation: str, *operands: Tensor) -> Tensor:
     result = torch.einsum(equation.lower().replace(" ", ""), *operands)
     # torch widens integers where it sums over a label of one operand.
-    return result if result.is_floating_point() or result.is_complex() else result.to(operands[0].dtype)
+    return result if is_inexact(result) else result.to(operands[0].dtype)
 
 
 def _leading_axes(draw: Draw) -> np.ndarray:

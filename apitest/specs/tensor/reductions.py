@@ -11,18 +11,16 @@ from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers.reducing import (
     accumulated,
     as_rows,
-    at_least_single,
     averaged,
     axes_of,
     cast,
     factors,
-    is_inexact,
     reduced_axes,
-    sprinkled,
     summands,
+    with_share_of,
     with_zeros,
 )
-from apitest.specs.toolkit import Tensor, api, floating, torch
+from apitest.specs.toolkit import Tensor, api, floating, is_inexact, torch, widened
 
 
 def _summable(x: Tensor, dtype: Any = None) -> Tensor:
@@ -38,7 +36,7 @@ def total(x: Tensor, axis: Any, dtype: Any, keepdim: Any) -> Tensor:
     return x.sum(axes_of(axis, x.ndim), bool(keepdim), dtype=x.dtype)
 
 
-@api("nansum", x=sprinkled(summands, math.nan, 1 / 5))
+@api("nansum", x=with_share_of(summands, math.nan, 1 / 5))
 def nansum(x: Tensor, axis: Any, dtype: Any, keepdim: bool) -> Tensor:
     return total(x.masked_fill(x.isnan(), 0), axis, dtype, keepdim)
 
@@ -49,15 +47,15 @@ def mean(x: Tensor, axis: Any, keepdim: bool, dtype: Any = None) -> Tensor:
     return x.mean(axes, keepdim) if is_inexact(x) else x.double().mean(axes, keepdim).to(x.dtype)
 
 
-@api("nanmean", x=sprinkled(averaged, math.nan, 1 / 5))
+@api("nanmean", x=with_share_of(averaged, math.nan, 1 / 5))
 def nanmean(x: Tensor, axis: Any, keepdim: bool) -> Tensor:
-    return at_least_single(x).nanmean(axes_of(axis, x.ndim), keepdim).to(x.dtype)
+    return widened(x).nanmean(axes_of(axis, x.ndim), keepdim).to(x.dtype)
 
 
 @api("prod", x=factors)
 def prod(x: Tensor, axis: Any, keepdim: bool, dtype: Any) -> Tensor:
     rows, shape = as_rows(cast(x, dtype), axis, keepdim)
-    return at_least_single(rows).prod(1).reshape(shape).to(rows.dtype)
+    return widened(rows).prod(1).reshape(shape).to(rows.dtype)
 
 
 def _extreme(name: str) -> Callable[..., Tensor]:
@@ -71,7 +69,7 @@ for _name in ("max", "min"):
 
 
 def _nearly_uniform(usual: bool) -> Domain:
-    """Every other result hangs on a single element that differs from the `usual` truth value."""
+    """Every second result is decided by a single element that differs from the `usual` truth value."""
 
     def draw_values(draw: Draw, share: float = 0.5, at_end: bool = False) -> np.ndarray:
         truths = np.asarray(nonzero.draw(draw))
@@ -112,7 +110,7 @@ def count_nonzero(x: Tensor, axis: Any, keepdim: bool) -> Tensor:
 @api("logsumexp")
 def logsumexp(x: Tensor, axis: Any, keepdim: bool) -> Tensor:
     rows, shape = as_rows(floating(x), axis, keepdim)
-    return at_least_single(rows).logsumexp(1).reshape(shape).to(rows.dtype)
+    return widened(rows).logsumexp(1).reshape(shape).to(rows.dtype)
 
 
 @api("reduce_as", x=accumulated(lambda draw: draw.size // max(draw.args.target.size, 1)))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from apitest.specs.registry import SPECS
-from apitest.specs.tensor import diagonals, reductions, unary  # noqa: F401 - they declare the twins
+from apitest.specs.tensor import diagonals, reductions, unary  # noqa: F401 - they declare the functions that these names repeat
 from apitest.specs.toolkit import Tensor, api
 
 _EXPM1 = SPECS["paddle.expm1"]

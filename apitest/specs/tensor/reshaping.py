@@ -113,7 +113,7 @@ def _offset_in_elements(place: int) -> Callable[[Args, Kwargs], tuple[Args, Kwar
 
 @api("as_strided", rebind=_offset_in_elements(3), exact=True, reads_storage=True)
 def as_strided(x: Tensor, shape: Any, stride: Any, offset: int) -> Tensor:
-    # By index, since torch's own gradient shares itself out among elements that overlap.
+    # By index, since torch's own gradient is divided among elements that overlap.
     return x.flatten()[torch.arange(x.numel()).as_strided(shape, stride, offset)]
 
 

@@ -17,7 +17,7 @@ from apitest.specs.helpers.randomness import (
     result_like,
 )
 from apitest.specs.tensor.creation import counts, shape_of, sizes_from, template
-from apitest.specs.toolkit import Got, Tensor, api, default_float, require, torch
+from apitest.specs.toolkit import Got, Tensor, api, default_float, require, special, torch
 
 Check = Callable[[Tensor], None]
 _IMPOSSIBLE = "an outcome of probability zero was drawn"
@@ -170,7 +170,9 @@ def _counting(name: str, cdf: Callable[..., Tensor], *parameters: Any, most: flo
 def geometric(x: Tensor, probs: Any, got: Got) -> Tensor:
     from_zero = _counting("geometric", lambda failures, p: 1 - (1 - p) ** (failures + 1), probs)
     # The docstring does not say whether the success itself is counted.
-    return _checked(got, x.shape, x.dtype, lambda sample: from_zero(sample - int(sample.min() >= 1)))
+    return _checked(
+        got, x.shape, x.dtype, lambda sample: from_zero(sample - 1 if sample.min() >= 1 else sample)
+    )
 
 
 @api("bernoulli_", x=template, p=chances, random=True)
@@ -196,11 +198,8 @@ def poisson(x: Tensor, got: Got) -> Tensor:
 
 
 def _binomial_cdf(successes: Tensor, trials: Tensor, p: Tensor) -> Tensor:
-    total, chance = torch.zeros_like(successes), (1 - p) ** trials
-    for k in range(int(trials.max()) + 1):
-        total += chance * (k <= successes)
-        chance = chance * (trials - k) / (k + 1) * p / (1 - p)
-    return total
+    k, n, chance = (tensor.cpu().numpy() for tensor in (successes.minimum(trials), trials.long(), p))
+    return torch.as_tensor(special.bdtr(k, n, chance))
 
 
 @api("binomial", count=strictly(1, 60), prob=strictly(0.05, 0.9), random=True)
@@ -228,7 +227,7 @@ def _integers(low: int, high: int | None) -> Check:
 
     def check(sample: Tensor) -> None:
         if sample.dtype == torch.bool:
-            share_of_zeros = (start <= 0 < stop) / (stop - start)
+            share_of_zeros = 1 / (stop - start) if start <= 0 < stop else 0
             require(is_plausible_share(~sample, share_of_zeros), "the share of False is not that of 0")
             return
         require_within(sample, start, stop - 1)

@@ -8,6 +8,7 @@ import numpy as np
 from apitest.inputs.domains import as_number, between, ordinary, probabilities, strictly
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers.reducing import among_ties, as_rows, offered, repeating, same, term_count
+from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import Got, Tensor, api, require, torch
 
 _with_ties = repeating(lambda draw: term_count(draw) // 2)
@@ -78,12 +79,11 @@ def compat_sort(input: Tensor, dim: int, descending: bool, stable: bool, got: Go
     return input.gather(dim, index), index
 
 
-def _length(args: Any) -> int:
-    axis = args.axis if isinstance(args.axis, int) else -1
-    return args.x.shape[axis] if -args.x.ndim <= axis < args.x.ndim else 1
+def _largest_k(args: Any) -> int:
+    return length(args.x, args.axis if isinstance(args.axis, int) else -1)
 
 
-@api("topk", k=as_number(between(1, _length)), exact=True)
+@api("topk", k=as_number(between(1, _largest_k)), exact=True)
 def topk(x: Tensor, k: int, axis: int | None, largest: bool, sorted: bool, got: Got) -> tuple[Tensor, Tensor]:
     if k < 1:
         raise ValueError("k must be positive")

@@ -6,7 +6,7 @@ from typing import Any
 
 from apitest.inputs.domains import as_number, between, mostly, nonzero, ordinary, positive
 from apitest.specs.helpers.elementwise_domains import by_kind, fitting_factors, often_not_finite, sprinkled
-from apitest.specs.toolkit import Got, Tensor, api, floating, torch
+from apitest.specs.toolkit import Got, Tensor, api, floating, is_inexact, torch, widened
 
 unit_interval = mostly(-0.99, 0.99, outside=(1.5, -2))
 logarithms = mostly(0.01, 8, outside=(-1.5,))
@@ -63,7 +63,7 @@ def sign(x: Tensor) -> Tensor:
 
 @api("sgn", x=sprinkled(ordinary, 0, every=5))
 def sgn(x: Tensor) -> Tensor:
-    if not (x.is_floating_point() or x.is_complex()):
+    if not is_inexact(x):
         raise TypeError("x must be a float or a complex tensor")
     return sign(x)
 
@@ -108,7 +108,7 @@ def clip(x: Tensor, min: Any, max: Any) -> Tensor:
         raise ValueError("min exceeds max")
     if x.dtype in (torch.float16, torch.bfloat16):
         # torch refuses a bound that the dtype cannot hold.
-        return clip(x.float(), min, max).to(x.dtype)
+        return clip(widened(x), min, max).to(x.dtype)
     return x.clone() if min is None and max is None else x.clamp(min, max)
 
 

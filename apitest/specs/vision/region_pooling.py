@@ -89,7 +89,7 @@ def roi_pool(x: Tensor, boxes: Tensor, boxes_num: Tensor, output_size: Any, spat
 def psroi_pool(x: Tensor, boxes: Tensor, boxes_num: Tensor, output_size: Any, spatial_scale: float) -> Tensor:
     bins = _Bins(x, boxes, boxes_num, output_size)
     first, last = _round_half_up(boxes)[bins.region].split(2, 1)
-    # The scale is a float32 setting, and whole pixels hang on its last digit.
+    # The scale is a float32 setting, and its last digit can move an edge by a whole pixel.
     spatial_scale = float(np.float32(spatial_scale))
     start = first * spatial_scale
     step = ((last + 1) * spatial_scale - start).clamp(min=0.1) / bins.per_region
