@@ -7,31 +7,18 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from apitest.cases.newer_apis import is_exported_tensor_api
 from apitest.cases.step import Api
-from apitest.config.allowed import refusal
+from apitest.config.allowed import NAMESPACES, listed_apis, refusal
+from apitest.config.spelling import did_you_mean, meant_apis, nearest_apis
 from apitest.specs.registry import Spec
 from apitest.specs.signature import UNKNOWN, Signature
 
 _UNDECLARED = Spec((), None)
-# paddle.tensor and paddle re-export helpers that they only meant to import.
-_NOT_TENSOR_CODE = tuple(
-    f"paddle.{name}"
-    for name in (
-        "amp",
-        "base.data_feeder",
-        "base.dygraph.base",
-        "base.framework",
-        "device",
-        "framework",
-        "hapi",
-        "jit",
-        "utils",
-    )
-)
 
 
 class Refused(Exception):
-    """The name exists, but is not something that a config line may call."""
+    """The name is misspelt, or is not something that a config line may call."""
 
 
 class Missing(Exception):
@@ -41,21 +28,24 @@ class Missing(Exception):
 class Catalog:
     def __init__(self, specs: dict[str, Spec], with_paddle: bool = True) -> None:
         self._specs, self._with_paddle = specs, with_paddle
-        self._apis: dict[str, Api] = {}
+        self._apis: dict[str, Api | Missing | Refused] = {}
         functions = ((self._existing(name), spec) for name, spec in specs.items())
         self._by_function = {id(function): spec for function, spec in functions if function is not None}
 
     def find(self, name: str) -> Api:
         if name not in self._apis:
-            self._apis[name] = self._look_up(name)
-        return self._apis[name]
+            try:
+                self._apis[name] = self._look_up(name)
+            except (Missing, Refused) as error:
+                # The search for near names takes longer than most cases do.
+                self._apis[name] = error
+        found = self._apis[name]
+        if isinstance(found, Exception):
+            raise found.with_traceback(None)
+        return found
 
     def _look_up(self, name: str) -> Api:
-        # A plugin's declaration vouches for a name of its own, such as a custom kernel's.
-        if (reason := refusal(name)) and (name.startswith("paddle.") or name not in self._specs):
-            raise Refused(reason)
-        in_paddle = self._with_paddle and name.startswith("paddle.")
-        function = _paddle_function(name) if in_paddle else None
+        function = self._admitted(name)
         spec = self._spec_for(name)
         if spec is _UNDECLARED and name.startswith("paddle._C_ops.") and (twin := self._public_twin(name)):
             # The tensors come in the same order, but the attributes after them may mean other things.
@@ -63,8 +53,34 @@ class Catalog:
             spec = twin.spec if is_bare else replace(twin.spec, reference=None, invoke=None, rebind=None)
             return Api(name, function, spec, twin.signature)
         if function is None and spec is _UNDECLARED:
-            raise Missing(f"{name} has no declaration")
+            raise self._not_found(name, f"{name} has no declaration")
         return Api(name, function, spec, _signature(name, function, spec))
+
+    def _admitted(self, name: str) -> Callable[..., Any] | None:
+        """Paddle's function, where Paddle is in use. A plugin's declaration vouches for its name."""
+        is_declared, reason = name in self._specs, refusal(name)
+        if not is_declared and name.rpartition(".")[0] not in NAMESPACES:
+            raise Refused(f"{reason}.{self._hint(name)}")
+        if not (self._with_paddle and name.startswith("paddle.")):
+            return None
+        try:
+            function = _paddle_function(name)
+        except Missing as missing:
+            raise self._not_found(name, str(missing)) from None
+        if reason and not is_declared and not is_exported_tensor_api(name, function):
+            raise Refused(f"{reason}. If it only computes on tensors, declare it in a --plugin.")
+        return function
+
+    def _not_found(self, name: str, message: str) -> Exception:
+        """An API of another version of Paddle is only missing. A typo must fail the run."""
+        if name in listed_apis() or name in self._specs:
+            return Missing(message)
+        if meant := meant_apis(name, self._specs):
+            return Refused(f"there is no API {name}.{did_you_mean(meant[:3])}")
+        return Missing(f"{message}.{self._hint(name)}")
+
+    def _hint(self, name: str) -> str:
+        return did_you_mean(nearest_apis(name, listed_apis().union(self._specs)))
 
     def _public_twin(self, name: str) -> Api | None:
         op = name.rpartition(".")[2].rstrip("_")
@@ -102,11 +118,7 @@ def _paddle_function(name: str) -> Callable[..., Any]:
         raise Missing(f"this build of Paddle has no {name}") from None
     if is_method and inspect.isdatadescriptor(function):
         return _property_reader(attribute)
-    home = getattr(function, "__module__", None) or "paddle"
-    # An exported name may hold a vendor's replacement, which lives outside Paddle.
-    is_paddles = home.startswith("paddle") or attribute in getattr(owner, "__all__", ())
-    is_tensor_code = is_method or (is_paddles and not home.startswith(_NOT_TENSOR_CODE))
-    if inspect.isclass(function) or not (callable(function) and is_tensor_code):
+    if inspect.isclass(function) or not callable(function):
         raise Refused(f"{name} is not a tensor API, and a config line may not call it")
     return function
 

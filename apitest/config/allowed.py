@@ -1,7 +1,9 @@
 """Which names a config line may call: tensor APIs, and nothing that reaches outside its arguments."""
 
-import re
+from functools import cache
+from pathlib import Path
 
+OPS = "paddle._C_ops"
 NAMESPACES = frozenset(
     {"apitest.kernels", "paddle"}
     | {
@@ -13,29 +15,34 @@ NAMESPACES = frozenset(
         """.split()
     }
 )
+_FORMS_OF_AN_OP = ("", "_", "_grad", "_grad_", "__grad", "__grad_")
 
-_OPERATOR = re.compile(
-    r"__(?:[ri]?(?:add|sub|mul|div|truediv|floordiv|mod|pow|matmul|and|or|xor|lshift|rshift)"
-    r"|abs|neg|pos|invert|eq|ne|lt|le|gt|ge|getitem|setitem|len|bool|nonzero|int|long|float|complex|index)__"
-)
-# Words that mark file access, code loading, process state or communication, in any namespace.
-_SIDE_EFFECT = re.compile(
-    r"(?:^|_)(?:save|load|file|print|printoptions|download|seed|rng|flags?|enable|disable|guard|hooks?|register"
-    r"|monkey|run|func|program|engine|device|default|autocast|inference|summary|flops|dlpack|share|init|apply"
-    r"|backward|stream|barrier|comm|reshard|dtensor|mesh|fetch|feed|parameter|persistable|vocab|ptr)(?:_|$)"
-    r"|^(?:c|ap|mp|dist|distributed|dgc|global|partial)_|^(?:all_(?:gather|reduce|to_all)|(?:send|recv)_v2"
-    r"|reduce|reduce_scatter|broadcast|batch|grad|data|check_numerics|pyramid_hash|set_grad_enabled|no_grad)$"
-)
-_HARMLESS = frozenset({"apply_per_channel_scale", "partial_concat", "partial_sum"})
+
+@cache
+def listed_apis() -> frozenset[str]:
+    """The full names in allowed_names.txt."""
+    names, namespace = set(), ""
+    for line in Path(__file__).with_name("allowed_names.txt").read_text().splitlines():
+        for word in line.partition("#")[0].split():
+            if word.endswith(":"):
+                namespace = word.removesuffix(":")
+            elif namespace == OPS:
+                names.update(f"{OPS}.{word}{form}" for form in _FORMS_OF_AN_OP)
+            elif namespace == "paddle":
+                names.update((f"paddle.{word}", f"paddle.tensor.{word}"))
+            else:
+                names.add(f"{namespace}.{word}")
+    return frozenset(names)
 
 
 def refusal(api: str) -> str | None:
-    """Why a line may not call `api`, if it may not."""
-    namespace, _, name = api.rpartition(".")
+    """Why a line may not call `api`, as far as its name tells.
+
+    The catalog, which sees the installed Paddle, also admits declared names and newer tensor APIs.
+    """
+    namespace = api.rpartition(".")[0]
     if namespace not in NAMESPACES:
         return f"{api} is outside the namespaces of tensor APIs (paddle, paddle.Tensor, paddle.linalg, ...)"
-    if name.startswith("_"):
-        allowed = namespace == "paddle.Tensor" and bool(_OPERATOR.fullmatch(name))
-    else:
-        allowed = name in _HARMLESS or not _SIDE_EFFECT.search(name)
-    return None if allowed else f"{api} is not a tensor API, and a config line may not call it"
+    if api in listed_apis() or namespace == "apitest.kernels":
+        return None
+    return f"{api} is not among the tensor APIs that a config line may call"

@@ -13,11 +13,19 @@ from apitest.core.errors import UsageError
 _BEFORE_COMMENT = re.compile(rf"""(?:[^#"']+|{STRING})*""")
 # `cat a.txt b.txt` leaves b's byte-order mark at the start of a line.
 _BOM = "\ufeff"
+# As in `[accuracy error] `, `[Worker 3] Processing Task 7: ` and `2025-02-25 19:01:13.801288 test begin: `.
+_LOG_PREFIX = re.compile(
+    r"(?:[^\"'(;=]{0,200}?(?:test begin|Processing Task [0-9]+): *|(?:\[[\w .:-]{1,60}\] +)+)"
+    r"(?=[A-Za-z_])"
+)
+# What word processors, web pages and Chinese input methods put in the place of plain punctuation.
+_PLAIN_PUNCTUATION = str.maketrans("“”„‘’，；：＝（）［］【】−–", '"""\'\',;:=()[][]--', "\u200b")
+_STRING_OR_NON_ASCII = re.compile(rf"""({STRING}|["'].*)|[^\x00-\x7f]""")
 
 
 class Line(NamedTuple):
     config: str
-    """Without surrounding space or comment."""
+    """Without surrounding space, a comment or a log's prefix."""
     source: str
     number: int
     indent: int = 0
@@ -70,9 +78,18 @@ def _without_comments(lines: Iterable[str], source: str) -> Iterator[Line]:
         config = line.strip()
         if config.startswith(_BOM):
             config = config.lstrip(_BOM).lstrip()
+        indent = line.find(config[:1])
+        if not config.isascii():
+            config = _STRING_OR_NON_ASCII.sub(_plain_outside_strings, config).strip()
         if "#" in config:
             code = _BEFORE_COMMENT.match(config)
             if code and config.startswith("#", code.end()):
                 config = code[0].rstrip()
+        if not config.startswith("paddle.") and (prefix := _LOG_PREFIX.match(config)):
+            config, indent = config[prefix.end() :], indent + prefix.end()
         if config:
-            yield Line(config, source, number, line.find(config[0]))
+            yield Line(config, source, number, indent)
+
+
+def _plain_outside_strings(found: re.Match[str]) -> str:
+    return found[1] or found[0].translate(_PLAIN_PUNCTUATION)

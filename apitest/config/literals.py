@@ -5,16 +5,18 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
 from apitest.config.call import DtypeArg, Place, TensorSpec
+from apitest.config.spelling import did_you_mean
 from apitest.config.tokens import END, Tokens
 from apitest.core.dtypes import DTYPES
 
 MAX_DEPTH = 32
 MAX_RANK = 32
-_MAX_DIGITS = 400
+MAX_DIGITS = 400
 _ESCAPE = re.compile(r"""\\(?:[\\'"abfnrtv]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})""")
 
 _CONSTANTS: dict[str, Any] = {
@@ -111,8 +113,8 @@ class Literals(Tokens, ABC):
         token = self.tokens[self.at]
         if not (token.isascii() and token.lstrip(".")[:1].isdigit()):
             self.unexpected(wanted)
-        if len(token) > _MAX_DIGITS:
-            self.fail(f"a number is longer than the limit of {_MAX_DIGITS} digits", self.at)
+        if len(token) > MAX_DIGITS:
+            self.fail(f"a number is longer than the limit of {MAX_DIGITS} digits", self.at)
         self.at += 1
         if token.isdigit():
             return int(token)
@@ -156,7 +158,7 @@ class Literals(Tokens, ABC):
         else:
             dtype = DtypeArg(name, "VarType" if form == "VarType" else "Dtype")
         if dtype.spelling != "builtin" and dtype.name not in DTYPES:
-            self.fail(f"unknown dtype {name!r}", self.at - 1)
+            self.fail(_unknown_dtype(name), self.at - 1)
         self.expect(")")
         return dtype
 
@@ -170,6 +172,10 @@ class Literals(Tokens, ABC):
             self.fail("expected a device number", self.at - 1)
         self.expect(")")
         return Place(device, index)
+
+
+def _unknown_dtype(name: str) -> str:
+    return f"unknown dtype {name[:40]!r}.{did_you_mean(get_close_matches(name[:40].lower(), DTYPES, 1))}"
 
 
 def _sizes(values: Any, what: str) -> tuple[int, ...]:
@@ -190,7 +196,7 @@ def _tensor(
 ) -> TensorSpec:
     name = dtype.name if type(dtype) is DtypeArg else str(dtype).removeprefix("paddle.")
     if name not in DTYPES:
-        raise ValueError(f"unknown dtype {name[:40]!r}")
+        raise ValueError(_unknown_dtype(name))
     if {type(is_contiguous), type(stop_gradient)} != {bool} or not (place is None or type(place) is Place):
         raise TypeError
     shape = _sizes(shape, "shape")

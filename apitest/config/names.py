@@ -8,17 +8,19 @@ from typing import Any
 
 from apitest.config.parser import ParseError, parse
 
-# What a lone call never has: a second statement, a second API, a method, an operator or a subscript.
+_WRITTEN_OUT = ("Tensor", "tuple", "slice", "Dtype", "VarType", "type", "Place", "complex", r"paddle\.Size")
+# What a recorded lone call never has: a second statement, a second API, a method, an operator or a subscript.
 _MORE_THAN_A_CALL = re.compile(
-    r";|paddle\.(?!Size)[\w.]+\s*\(|\)\s*[^\s,)\]]|[-+~]\s*Tensor|[*/@<>%&|^]|=\s*="
+    r"[;*/@<>%&|^~!]|==|[-+](?![0-9]|math\.)|[)\]]\s*[^\s,)\]]|\("
+    + "".join(rf"(?<![^\w.]{form}\()" for form in _WRITTEN_OUT)
 )
-_API = re.compile(r"(?!Tensor\b)[\w.]+")
+_API = re.compile(r"(?!Tensor\b|F\.)[\w.]+")
 
 
 def apis_of(config: str) -> tuple[str, ...]:
     """In the order of their calls. For a line that cannot be read, whatever stands first."""
-    head, _, rest = config.partition("(")
-    if _API.fullmatch(head) and not _MORE_THAN_A_CALL.search(rest):
+    head = config.partition("(")[0]
+    if _API.fullmatch(head) and not _MORE_THAN_A_CALL.search(config, len(head) + 1):
         return (head[:100],)
     return _parsed_apis(config) or (head.strip()[:100],)
 
@@ -48,3 +50,10 @@ def names_api(patterns: Iterable[str], api: str) -> bool:
     return any(
         fnmatchcase(name, pattern) for pattern in patterns for name in (api, api.removeprefix("paddle."))
     )
+
+
+def selects_api(patterns: Iterable[str], api: str) -> bool:
+    """As `names_api`, but a function's name also stands for its method and its in-place forms."""
+    forms = {api, api.replace("paddle.Tensor.", "paddle.", 1)}
+    forms |= {form.removesuffix("_") for form in forms if not form.endswith("__")}
+    return any(names_api(patterns, form) for form in forms)

@@ -10,8 +10,8 @@ from functools import cached_property
 from itertools import count
 from typing import Any, NoReturn
 
-from apitest.config.call import Call, TensorSpec, map_leaves
-from apitest.config.literals import LITERAL_WORDS, MAX_DEPTH, Literals
+from apitest.config.call import Call, DtypeArg, TensorSpec, map_leaves
+from apitest.config.literals import LITERAL_WORDS, MAX_DEPTH, MAX_DIGITS, Literals
 from apitest.config.operators import (
     BINARY,
     COMPARISON,
@@ -23,7 +23,9 @@ from apitest.config.operators import (
     apply_plain,
 )
 from apitest.config.program import Program, Ref, Statement, refs_in, simplest_form
+from apitest.config.spelling import did_you_mean
 from apitest.config.tokens import END, MAX_LENGTH, ParseError, is_name
+from apitest.core.dtypes import DTYPES
 
 __all__ = ["MAX_DEPTH", "MAX_LENGTH", "MAX_STATEMENTS", "PROPERTIES", "ParseError", "parse", "parse_call"]
 
@@ -31,6 +33,7 @@ MAX_STATEMENTS = 5000
 """Each tensor, call, method and operator is one, however deeply it is nested."""
 PROPERTIES = ("T", "mT", "shape", "ndim", "size", "itemsize", "dtype")
 _RESERVED = frozenset({*keyword.kwlist, *(word.partition(".")[0] for word in LITERAL_WORDS), "apitest"})
+_TOO_LARGE = 10**MAX_DIGITS
 
 
 def parse(line: str) -> Program:
@@ -203,9 +206,17 @@ class _Parser(Literals):
         if _is_tensor(operands[0]):
             return self.emit(METHODS + method, operands, {}, at)
         try:
-            return apply_plain(method, *operands)
+            result = apply_plain(method, *operands)
         except ValueError as error:
             self.fail(str(error), at)
+        if type(result) is int and abs(result) >= _TOO_LARGE:
+            self.fail(f"the result is longer than the limit of {MAX_DIGITS} digits", at)
+        if type(result) in (list, tuple):
+            # Each join or slice copies its list, so a long chain of them would take quadratic time.
+            self._expanded += len(result)
+            if self._expanded > MAX_LENGTH:
+                self.fail("the lists of this line stand for too many values", at)
+        return result
 
     def atom(self) -> Any:
         token = self.tokens[at := self.at]
@@ -216,7 +227,10 @@ class _Parser(Literals):
         if head in self.bound:
             return self.attributes(self.recalled(head, at), attributes, at)
         if head not in keyword.kwlist and self.accept("("):
-            return self.emit(token, *self.arguments(")"), at)
+            api = f"paddle.nn.functional{token[1:]}" if token.startswith("F.") else token
+            return self.emit(api, *self.arguments(")"), at)
+        if token in DTYPES:
+            return DtypeArg(token)
         self.undefined(token, at)
 
     def recalled(self, name: str, at: int) -> Any:
@@ -244,8 +258,12 @@ class _Parser(Literals):
         if head in _RESERVED:
             self.at = at + 1
             self.unexpected(f"'(' after {token[:80]}")
-        close = get_close_matches(head[:40], list(self.bound)[-200:], 1)
-        hint = f" Did you mean {close[0]}?" if close else ""
+        if (last := token.rpartition(".")[2]) in DTYPES:
+            self.fail(f'{token[:40]} is not a dtype of Paddle; write "{last}"', at)
+        if self.tokens[at + 1] not in (",", ")", "]", "[", ";", END, *BINARY) and at == 0:
+            self.fail(f"{head[:40]} is not an API or a value. If this line is a note, start it with #", at)
+        close = get_close_matches(head[:40], [*list(self.bound)[-200:], *DTYPES, "True", "False", "None"], 1)
+        hint = did_you_mean(close) or ' Text needs quotes, and a tensor is Tensor([2, 3],"float32").'
         self.fail(f"the name {head[:40]} is not defined.{hint}", at)
 
     def followed(self, value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Split a config line into tokens, and report where it goes wrong."""
 
 import re
+import unicodedata
 from typing import NoReturn
 
 from apitest.core.dtypes import DTYPES
@@ -58,7 +59,10 @@ class Tokens:
         if token == END:
             self.fail(f"the line is cut off; expected {wanted}", self.at)
         if token in "\"'":
-            self.fail("this string is never closed", self.at)
+            self.fail("this string is never closed by a straight quote", self.at)
+        if len(token) == 1 and not (token.isascii() and token.isprintable()):
+            name = unicodedata.name(token, "control character").lower()
+            self.fail(f"expected {wanted}, found U+{ord(token):04X} ({name}); retype it in ASCII", self.at)
         self.fail(f"expected {wanted}, found {token[:40]!r}", self.at)
 
     def accept(self, token: str) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 
 from apitest.cases.case import Case
 from apitest.cases.catalog import Catalog, Missing, Refused
+from apitest.cases.keywords import misspelt_keyword
 from apitest.config.call import Call
 from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse
@@ -79,6 +80,7 @@ class Checker:
             with np.errstate(all="ignore"):
                 if case := self._prepare(line, verdict):
                     self._run(case, verdict)
+                    _explain_keyword(line, case, verdict)
         except MemoryError as error:
             verdict.add("oom", self._stage, "oom", f"MemoryError: {error}")
         except Exception:
@@ -191,6 +193,14 @@ class Checker:
                 )
                 finding.message = f"with the {profile} profile: {finding.message}"
                 verdict.findings.append(finding)
+
+
+def _explain_keyword(line: Line, case: Case, verdict: Verdict) -> None:
+    is_rejected = verdict.category in ("both_error", "paddle_error", "torch_error", "config_convert")
+    if is_rejected and (found := misspelt_keyword(case)):
+        message, column = found
+        verdict.findings.clear()
+        verdict.add("config_parse", "parse", "keyword", f"{line.locate(column)}: {message}")
 
 
 def _note_for_triage(case: Case, verdict: Verdict) -> None:
