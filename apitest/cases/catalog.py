@@ -77,7 +77,8 @@ class Catalog:
             return Missing(message)
         if meant := meant_apis(name, self._specs):
             return Refused(f"there is no API {name}.{did_you_mean(meant[:3])}")
-        return Missing(f"{message}.{self._hint(name)}")
+        hint = self._hint(name) if name.startswith("paddle.") else ""
+        return Missing(f"{message}.{hint}")
 
     def _hint(self, name: str) -> str:
         return did_you_mean(nearest_apis(name, listed_apis().union(self._specs)))

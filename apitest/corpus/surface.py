@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from apitest.cases.newer_apis import is_exported_tensor_api
 from apitest.config.allowed import NAMESPACES, refusal
 from apitest.core.yaml_file import load_versioned
 from apitest.specs.registry import load_specs
@@ -35,7 +36,15 @@ def computing_apis() -> dict[str, Any]:
 
 
 def why_not_computing(name: str) -> str | None:
-    return _reasons().get(name) or ("is closed to config lines" if refusal(name) else None)
+    return _reasons().get(name) or ("is closed to config lines" if _is_closed(name) else None)
+
+
+def _is_closed(name: str) -> bool:
+    if not refusal(name) or name in load_specs():
+        return False
+    namespace, _, attribute = name.rpartition(".")
+    function = getattr(owner_of(namespace), attribute, None) if namespace in NAMESPACES else None
+    return function is None or not is_exported_tensor_api(name, function)
 
 
 def owner_of(namespace: str) -> Any:
