@@ -29,6 +29,7 @@ from apitest.modes import MODES
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
+from apitest.programs.forms import forms_of
 from apitest.settings import Settings
 from apitest.specs.registry import load_specs
 
@@ -207,6 +208,8 @@ def _note_for_triage(case: Case, verdict: Verdict) -> None:
     """Triage imports no framework, so it cannot look these up."""
     named = verdict.gravest.call.statement if verdict.gravest and verdict.gravest.call else None
     step = next((step for step in case.steps if step.name == named), case.steps[-1])
+    if not case.is_lone_call:
+        verdict.figures["forms"] = forms_of(case.program, case.steps)
     verdict.figures["parameters"] = step.api.signature.positional
     if step.spec.reference:
         verdict.figures["family"] = step.spec.reference.__module__.rpartition(".")[2]

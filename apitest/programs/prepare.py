@@ -47,7 +47,7 @@ def prepare(
         edges, smooth = freedom.get(Ref(name), _FREE)
         claimed = fitter.claims[name].domains if name in fitter.claims else []
         plain = next((domain.plain for domain in claimed if domain.plain), None)
-        slot.domain = _holding(run.inputs[name]).but(edges=_EDGES[edges], smooth=smooth, plain=plain)
+        slot.domain = holding(run.inputs[name]).but(edges=_EDGES[edges], smooth=smooth, plain=plain)
         wanted = [use.differentiable for _, use in uses.get(name, ())]
         slot.differentiable = not plain and any(wanted) and not _is_state(uses.get(name, []))
 
@@ -75,7 +75,7 @@ def refs_of(forms: Any) -> Any:
     return map_leaves(lambda leaf: leaf.ref if type(leaf) in (Operand, Plain) else leaf, forms)
 
 
-def _holding(tensor: HostTensor) -> Domain:
+def holding(tensor: HostTensor) -> Domain:
     values, layout = tensor.values, tensor.sparse
     return Domain(lambda draw: values, sparse=(lambda draw: layout) if layout else None)
 

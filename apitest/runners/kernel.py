@@ -72,6 +72,8 @@ class KernelRunner(TorchRunner):
     """Serves one case, and remembers its tensors from one call to the next."""
 
     name = "kernel"
+    series = "eager"
+    """Names its calls in a finding's figures."""
     blame = KERNEL
 
     def __init__(self, device: str, function: Callable[..., Any]) -> None:

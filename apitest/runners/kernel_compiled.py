@@ -21,6 +21,7 @@ def compile_whole(function: Callable[..., Any], backend: Any) -> Callable[..., A
 
 class CompiledRunner(KernelRunner):
     name = "kernel compiled"
+    series = "compiled"
 
     def __init__(self, device: str, function: Callable[..., Any], backend: str) -> None:
         super().__init__(device, function)
@@ -58,6 +59,8 @@ class CompiledRunner(KernelRunner):
 class EmbeddedRunner(CompiledRunner):
     """Other ops make the kernel's arguments and use its results, so the compiler may reuse their memory."""
 
+    series = "embedded"
+
     def compile(self, function: Flat, is_written: list[bool]) -> Flat:
         # The eager negations undo the compiled ones exactly.
         larger = super().compile(_between_negations(function, is_written), is_written)
@@ -88,6 +91,8 @@ def _between_negations(function: Flat, is_written: list[bool]) -> Flat:
 
 class GraphRunner(CompiledRunner):
     """Captures its first call and replays it, so its tensors must stay where they are."""
+
+    series = "cuda_graph"
 
     def compile(self, function: Flat, is_written: list[bool]) -> Flat:
         return _Replay(super().compile(function, is_written), is_written)

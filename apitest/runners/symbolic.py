@@ -22,7 +22,9 @@ _CHOICES: dict[str, Callable[[Slot, int], bool]] = {
 """Which dimensions to leave unknown. Many APIs demand that some are known, such as the channels."""
 
 
-def _shapes(case: Case, is_symbolic: Callable[[Slot, int], bool]) -> tuple[tuple[int, ...], ...]:
+def declared_shapes(case: Case, choice: str) -> tuple[tuple[int, ...], ...]:
+    """Of the inputs, with -1 for each size that one of `_CHOICES` leaves unknown."""
+    is_symbolic = _CHOICES[choice]
     if case.is_lone_call and case.step.api.method == "shape":
         # It reports an unknown size as -1, by design.
         return tuple(slot.shape for slot in case.slots)
@@ -41,8 +43,8 @@ class SymbolicRunner(StaticRunner):
 
     def run(self, case: Case, inputs: Inputs) -> Outcome:
         choices: dict[tuple[tuple[int, ...], ...], str] = {}
-        for name, choice in _CHOICES.items():
-            shapes = _shapes(case, choice)
+        for name in _CHOICES:
+            shapes = declared_shapes(case, name)
             choices.setdefault(shapes, name if any(-1 in shape for shape in shapes) else "none")
         refusal = None
         for shapes, name in choices.items():

@@ -357,7 +357,8 @@ class Pool:
             self._handle_death(worker, position)
         elif now > max(started, self._awake_since) + limit:
             message = f"No result within the limit of {limit:.4g} s."
-            self._handle_death(worker, position, Finding("timeout", "", "timeout", message))
+            finding = Finding("timeout", "", "timeout", message, figures={"limit": float(limit)})
+            self._handle_death(worker, position, finding)
 
     def _handle_death(
         self, worker: Worker, position: int | None = None, reason: Finding | None = None

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from apitest.config.names import blamed_api
+from apitest.config.names import apis_of, blamed_api
 from apitest.core.dtypes import DTYPES
 from apitest.core.records import Record
 from apitest.core.verdict import FAILING
@@ -15,6 +15,8 @@ Found = dict[str, Any]
 PLACEHOLDER = "#"
 UNRECORDED = "unrecorded"
 """The stage and the symptom of a failure that is known only from a list of configs."""
+UNPLACED = "a program"
+"""The operation of a failure that names no call of its program, as a crash in backward cannot."""
 WRONG_VALUES = frozenset({"value", "nan", "inf"})
 
 _FAILING = frozenset(FAILING)
@@ -64,6 +66,11 @@ class Cause(NamedTuple):
     detail: str
     """The error text without its particulars, or the native frame of a crash."""
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether `operation` stands for an API."""
+        return self.operation != UNPLACED and self.category != "config_parse"
+
     def untraced(self) -> "Cause":
         """Without a crash's native frame, which only the first crash of each API in a run has."""
         return self._replace(detail="") if self.category == "paddle_crash" else self
@@ -85,6 +92,11 @@ def failing_findings(record: Record) -> list[Found]:
     return [upgraded(found) for found in record.get("findings", ()) if found["category"] in _FAILING]
 
 
+def was_survived(found: Found) -> bool:
+    """Whether the process in which this happened was fit to go on."""
+    return found["symptom"] == "error" or found["stage"].startswith("compare ")
+
+
 def cause_of(record: Record, found: Found) -> Cause:
     category, symptom, profile = found["category"], found["symptom"], found["profile"]
     detail = ""
@@ -96,7 +108,12 @@ def cause_of(record: Record, found: Found) -> Cause:
         detail = next(iter(native_frames(record)), "")
     elif "differing" not in found["figures"] and symptom not in (UNRECORDED, "unrepeatable"):
         detail = without_particulars(found["message"])
-    operation = "unreadable lines" if category == "config_parse" else operation_of(blamed_api(record, found))
+    if category == "config_parse":
+        operation = "unreadable lines"
+    elif "call" not in found and len(apis_of(record["config"])) > 1:
+        operation = UNPLACED
+    else:
+        operation = operation_of(blamed_api(record, found))
     # Time runs out under whichever profile happens to be running.
     values = "" if category == "timeout" else _KIND_OF_PROFILE.get(profile, profile.replace("_", " "))
     return Cause(operation, category, found["stage"], symptom, values, detail)
@@ -131,8 +148,9 @@ def headline(cause: Cause) -> str:
     result = "gradient" if step == "backward" else "result"
     where = step if runner == "dygraph" else cause.stage
     if cause.symptom == "memory" or cause.symptom.startswith("SIG"):
-        signal = f" ({cause.symptom})" * (cause.symptom != "memory")
-        words = f"crash{signal} in {where}" + f" at {cause.detail}" * bool(cause.detail)
+        words = f"crash in {where}" if cause.symptom == "memory" else f"crash ({cause.symptom}) in {where}"
+        if cause.detail:
+            words += f" at {cause.detail}"
     elif cause.symptom == "error":
         words = f"{where} raises {cause.detail}"
     else:

@@ -76,7 +76,7 @@ class KernelMode(Mode):
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         verdict.figures["ran_on"] = execution_backend(self.device)
-        kernel = case.step.spec.kernel if isinstance(case.step.spec, KernelSpec) else self._stand_in_for(case)
+        kernel = self.kernel_for(case)
         if kernel is None:
             return verdict.add(
                 "unsupported", "parse", "no-kernel", f"no kernel stands in for {case.step.api.name}"
@@ -101,7 +101,10 @@ class KernelMode(Mode):
         verdict: Verdict,
     ) -> None: ...
 
-    def _stand_in_for(self, case: Case) -> Kernel | None:
+    def kernel_for(self, case: Case) -> Kernel | None:
+        """The one that the line names, or one that stands in for its Paddle API."""
+        if isinstance(case.step.spec, KernelSpec):
+            return case.step.spec.kernel
         return next(filter(None, map(self._stand_ins.get, (case.step.api.name, *case.step.spec.names))), None)
 
     def _bound_to(self, stand_in: Kernel, case: Case) -> Case:

@@ -1,5 +1,6 @@
 """The series of calls that a kernel is put through."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -44,9 +45,11 @@ class Calls:
         self._first = self._inputs = inputs
         self._other: Inputs | None = None
         self._last = Outcome("kernel")
+        self._made: Counter[str] = Counter()
 
     def first(self, runner: KernelRunner) -> None:
         self._last = outcome = runner.run(self._case, self._first)
+        self._made[runner.series] += 1
         self._judge.judge(self._first, outcome, self._verdict)
 
     def more(self, runner: KernelRunner, steps: Sequence[Step], setting: str = "") -> bool:
@@ -62,8 +65,10 @@ class Calls:
             findings = [finding for finding in found.findings if finding.category != "inconclusive"]
             for finding in findings:
                 finding.message = f"{setting}{step.label}: {finding.message}"
+                finding.figures |= {"series": runner.series, "calls_before": self._made[runner.series]}
                 if finding.category not in FAILING:
                     finding.category = "inconclusive"
+            self._made[runner.series] += 1
             self._verdict.findings += findings
             if findings:
                 return False

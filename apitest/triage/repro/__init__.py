@@ -1,0 +1,142 @@
+"""Write a standalone script for a failure. This file imports no framework: triage reads `why_no_script`."""
+
+import os
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from apitest.config.names import blamed_api
+from apitest.config.parser import parse
+from apitest.core.errors import UsageError
+from apitest.core.records import Record
+from apitest.settings import Settings
+from apitest.sweep.replay import replay_command
+from apitest.triage.causes import Found, cause_of, failing_findings, headline, native_frames, was_survived
+from apitest.triage.fatal import last_notes
+from apitest.triage.files import write_text, writing
+from apitest.triage.repro.verify import PASSED, doubt_about
+from apitest.triage.text import clipped, printable
+
+if TYPE_CHECKING:
+    from apitest.cases.case import Case
+    from apitest.triage.repro.evidence import Evidence
+    from apitest.triage.repro.script import Draft
+
+SCRIPTS = {
+    "paddle_only": "script:Script",
+    "accuracy": "script:Script",
+    "static_vs_dygraph": "peers:Static",
+    "cinn_vs_dygraph": "peers:Cinn",
+    "device_vs_cpu": "peers:DeviceVsCpu",
+    "stability": "peers:Stability",
+    "record": "peers:recorded",
+    "replay": "peers:recorded",
+    "layout": "layout:layout",
+    "kernel": "kernel:kernel",
+}
+"""By mode, a callable of this package that takes `(evidence, thorough)` and returns a `Script`."""
+_FAULTS = ("paddle_", "kernel_", "torch_accuracy", "timeout", "oom")
+_NOT_THE_SUBJECT = ("torch", "inputs", "parse", "compare", "sanitizer")
+_OF_A_KERNELS_CONTRACT = ("not-rejected", "opcheck", "layout", "stale-pointer")
+_LONGEST_COMMENT = 1000
+
+
+def reproduce(
+    record: Record, settings: Settings, path: Path, versions: dict[str, str]
+) -> tuple[list[Path], str | None]:
+    """The files written, and why the script cannot be relied on, if it does not fail as the record did."""
+    # Runners set variables in this process, and the script must do without them.
+    environment = dict(os.environ)
+    for draft in _drafts(record, settings, path):
+        written = _write(draft, record, settings, path, versions)
+        if (doubt := doubt_about(path, record, environment)) != PASSED:
+            break
+    return written, doubt
+
+
+def write_reproducer(
+    record: Record, settings: Settings, path: Path, versions: dict[str, str], thorough: bool = False
+) -> list[Path]:
+    """For the gravest finding of a record that a worker gave with these settings and versions."""
+    drafts = _drafts(record, settings, path)
+    return _write(drafts[-1] if thorough else drafts[0], record, settings, path, versions)
+
+
+def why_no_script(found: Found, settings: Settings) -> str | None:
+    category, stage, symptom = found["category"], found["stage"], found["symptom"]
+    if settings.mode not in SCRIPTS:
+        return f"A script is written only for the modes {', '.join(SCRIPTS)}"
+    is_elsewhere = category in ("timeout", "oom") and stage.startswith(_NOT_THE_SUBJECT)
+    if not category.startswith(_FAULTS) or is_elsewhere:
+        return f"The verdict is {category} in {stage}, which is not a fault of Paddle's or of a kernel's"
+    if symptom == "unrepeatable" or (symptom == "property" and settings.mode != "layout"):
+        return "This result is random or not unique, and only apitest's reference can judge it"
+    if settings.mode == "replay" and found.get("role") == "subject" and not stage.startswith("compare"):
+        return (
+            "It is the recorded run that failed, so write the script with --mode record where that was made"
+        )
+    if symptom in _OF_A_KERNELS_CONTRACT or stage in ("kernel rejection", "kernel opcheck"):
+        return f"No script is written for this check of a kernel's contract ({symptom})"
+    if found.get("figures", {}).get("series") == "cuda_graph":
+        return "No script is written for the replay of a CUDA graph"
+    return None
+
+
+def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
+    """The short script, and then the thorough one if that differs."""
+    found, data_file = failing_findings(record)[0], path.with_suffix(".npz").name
+    if reason := why_no_script(found, settings):
+        raise UsageError(f"{reason}. To see the failure again: {replay_command(record, settings)}")
+    if not was_survived(found) and not parse(record["config"]).lone_call:
+        return last_notes(record, settings, partial(_drafts_unseen, record, settings, data_file))
+    from apitest.triage.repro.evidence import gather
+
+    return _drafts_from(gather(record, settings), data_file)
+
+
+def _drafts_unseen(record: Record, settings: Settings, data_file: str, case: "Case") -> list["Draft"]:
+    from apitest.triage.repro.evidence import Evidence
+
+    return _drafts_from(Evidence.unseen(record, settings, case), data_file)
+
+
+def _drafts_from(evidence: "Evidence", data_file: str) -> list["Draft"]:
+    # In every mode, a program first runs in dygraph to have its inputs fitted.
+    mode = "paddle_only" if evidence.runner == "dygraph" and not evidence.proof else evidence.settings.mode
+    script: Callable = pkgutil.resolve_name(f"{__name__}.{SCRIPTS[mode]}")
+    short, thorough = (script(evidence, is_thorough).draft(data_file) for is_thorough in (False, True))
+    return [short] if short.code == thorough.code else [short, thorough]
+
+
+def _write(
+    draft: "Draft", record: Record, settings: Settings, path: Path, versions: dict[str, str]
+) -> list[Path]:
+    import numpy as np
+
+    notes = [
+        f"Seen on {settings.device} with {', '.join(f'{name} {v}' for name, v in versions.items())}, by",
+        f"  {replay_command(record, settings)}",
+        *draft.notes,
+    ]
+    if frames := native_frames(record):
+        notes.insert(0, f"C++ frames, innermost first: {', '.join(frames[:4])}")
+    write_text(path, _header(record, notes) + draft.code)
+    if not draft.arrays:
+        return [path]
+    with writing(data := path.with_suffix(".npz")):
+        np.savez(data, **draft.arrays)  # type: ignore[arg-type]
+    return [path, data]
+
+
+def _header(record: Record, notes: list[str]) -> str:
+    found = failing_findings(record)[0]
+    cause = cause_of(record, found)
+    subject = blamed_api(record, found) if cause.is_placed else cause.operation
+    title = f"{subject}: {clipped(headline(cause), 100)}"
+    # Python would take `coding:` in either of the first two lines for a declaration.
+    text = "\n".join(["Exits with 0 once this bug is fixed.", "", title, "", found["message"], "", *notes])
+    return "".join(
+        f"# {clipped(line, _LONGEST_COMMENT)}".rstrip() + "\n" for line in printable(text).split("\n")
+    )

@@ -1,0 +1,169 @@
+"""Print a case's steps as Python. This is `FrameworkRunner.compute` as text: change them together."""
+
+import inspect
+import keyword
+from collections.abc import Callable
+from typing import Any
+
+from apitest.cases.case import Case
+from apitest.cases.step import Plain, Step
+from apitest.config.call import find, map_leaves
+from apitest.config.operators import BINARY, PREFIX
+from apitest.config.program import Ref
+from apitest.inputs.draw import Slot
+from apitest.programs.forms import needing_gradient
+from apitest.triage.repro.source import Block, Code, Names, literal
+
+# to_static rewrites the builtins, and not the methods behind them.
+_BUILTINS = {"__len__": "len", "__bool__": "bool", "__nonzero__": "bool", "__int__": "int", "__long__": "int",
+             "__float__": "float"}  # fmt: skip
+_INFIX = {operator.method: symbol for symbol, operator in BINARY.items()}
+_REFLECTED = {operator.reflected: symbol for symbol, operator in BINARY.items()}
+_PREFIX = {method: symbol for symbol, method in PREFIX.items()}
+
+
+class Variables:
+    """The variable for each value of a case."""
+
+    def __init__(self, case: Case) -> None:
+        self.names = Names()
+        used = {ref.name for step in case.steps for ref in step.operands}
+        used.update(ref.name for ref in find(Ref, case.results))
+        self.slots = [slot for slot, ref in zip(case.slots, case.refs) if ref.name in used]
+        """The inputs, but for those of calls that were cut off."""
+        self._refs = case.refs
+        self._by_name = {case.refs[slot.index].name: self.names.new(slot.name) for slot in self.slots}
+        self._by_name |= {step.name: self.names.new(step.name, is_local=True) for step in case.steps}
+
+    def of(self, ref: Ref) -> Code:
+        return Code(self._by_name[ref.name] + "".join(f"[{index}]" for index in ref.path))
+
+    def of_input(self, slot: Slot) -> Code:
+        return self.of(self._refs[slot.index])
+
+    def parameters(self) -> str:
+        return ", ".join(map(self.of_input, self.slots))
+
+
+class CallPrinter:
+    def __init__(
+        self, case: Case, variables: Variables, leaves: list[Slot], argument: Callable[[Any], Any]
+    ) -> None:
+        """`leaves` want a gradient. `argument` gives `Code` for a dtype or a place."""
+        self._case, self._variables, self._leaves, self._argument = case, variables, leaves, argument
+        self._tracked = needing_gradient(case.steps, [case.refs[slot.index].name for slot in leaves])
+
+    def lone_call(self, writable: Callable[[str], str], by_argument: bool) -> Block:
+        """Leaves the result in `out`. With `by_argument`, that of an in-place API is its argument."""
+        step = self._case.step
+        operands = [self._variables.of(ref) for ref in step.operands]
+        if step.target is None:
+            return [f"out = {self._expression(step, operands)}"]
+        target = operands[step.target.index]
+        operands[step.target.index] = Code("out")
+        call = self._expression(step, operands)
+        return [
+            f"out = {writable(target) if self._must_copy(step.target) else target}",
+            call if by_argument or _is_assignment(step) else f"out = {call}",
+        ]
+
+    def program(self, writable: Callable[[str], str], remarks: dict[str, str]) -> Block:
+        """The body of a function. `remarks` are by the name of a call."""
+        case, variables = self._case, self._variables
+        copied = [variables.of_input(slot) for slot in self._leaves if self._must_copy(slot)]
+        block = [f"{name} = {writable(name)}" for name in copied]
+        used = {ref.name for step in case.steps for ref in (*step.operands, *[p.ref for p in step.plain])}
+        used.update(ref.name for ref in find(Ref, case.results))
+        for step in case.steps:
+            operands = [self._operand(slot, ref) for slot, ref in zip(step.slots, step.operands)]
+            result, call = variables.of(Ref(step.name)), self._expression(step, operands)
+            is_for_effect = _is_assignment(step) or (step.target and step.name not in used)
+            statement = call if is_for_effect else f"{result} = {call}"
+            block.append(f"{statement}  # <-- {remarks[step.name]}" if step.name in remarks else statement)
+            if _is_assignment(step) and step.name in used:
+                block.append(f"{result} = {variables.of(step.operands[0])}")
+        results = map_leaves(self._leaf, case.results)
+        is_several = type(results) is tuple and len(results) > 1
+        return [*block, f"return {', '.join(map(literal, results)) if is_several else literal(results)}"]
+
+    def _must_copy(self, slot: Slot) -> bool:
+        """Paddle refuses to overwrite a leaf that needs a gradient."""
+        return slot in self._leaves and self._case.is_written(slot) and slot not in self._case.state
+
+    def _operand(self, slot: Slot, ref: Ref) -> Code:
+        name = self._variables.of(ref)
+        is_constant = slot.dtype.inexact and not slot.differentiable and ref.name in self._tracked
+        return Code(f"{name}.detach()") if is_constant else name
+
+    def _leaf(self, leaf: Any) -> Any:
+        if type(leaf) is Plain:
+            leaf = leaf.ref
+        return self._variables.of(leaf) if type(leaf) is Ref else self._argument(leaf)
+
+    def _expression(self, step: Step, operands: list[Code]) -> str:
+        call = step.call.map(lambda leaf: operands[leaf.index] if type(leaf) is Slot else self._leaf(leaf))
+        # An operator on numbers has the bare name of its method.
+        method = step.api.name if step.api.name.startswith("__") else step.api.method
+        if method is None or not call.args:
+            return format_call(step.api.name, call.args, call.kwargs)
+        if not call.kwargs and (text := _with_syntax(method, call.args, len(step.slots))):
+            return text
+        return format_call(f"{_grouped(call.args[0])}.{method}", call.args[1:], call.kwargs)
+
+
+def format_call(function: str, args: Any, kwargs: dict[str, Any]) -> str:
+    named = [
+        f"**{literal({name: value})}" if keyword.iskeyword(name) else f"{name}={literal(value)}"
+        for name, value in kwargs.items()
+    ]
+    return f"{function}({', '.join([*map(literal, args), *named])})"
+
+
+def _is_assignment(step: Step) -> bool:
+    return step.api.method == "__setitem__" and len(step.call.args) == 3 and not step.call.kwargs
+
+
+def _with_syntax(method: str, args: tuple[Any, ...], tensors: int) -> str | None:
+    """A method as an operator, a subscript, a builtin or a property, if it is one."""
+    first = _grouped(args[0])
+    if len(args) == 1:
+        if method in _BUILTINS:
+            return f"{_BUILTINS[method]}({first})"
+        if method in _PREFIX:
+            return _PREFIX[method] + first
+        return f"{first}.{method}" if _is_property(method) else None
+    if method == "__setitem__" and len(args) == 3:
+        return f"{first}[{_subscript(args[1])}] = {literal(args[2])}"
+    if len(args) > 2:
+        return None
+    if method == "__getitem__":
+        return f"{first}[{_subscript(args[1])}]"
+    if method in _INFIX:
+        return f"{first} {_INFIX[method]} {_grouped(args[1])}"
+    # With a tensor on its left, Python would call that one's method.
+    if method in _REFLECTED and tensors < 2:
+        return f"{_grouped(args[1])} {_REFLECTED[method]} {first}"
+    return None
+
+
+def _is_property(method: str) -> bool:
+    import paddle  # Late, as a kernel's script is written without it.
+
+    return inspect.isdatadescriptor(getattr(paddle.Tensor, method, None))
+
+
+def _grouped(value: Any) -> str:
+    text = literal(value)
+    return f"({text})" if text.startswith("-") or type(value) is complex else text
+
+
+def _subscript(index: Any) -> str:
+    def item(value: Any) -> str:
+        if type(value) is not slice:
+            return literal(value)
+        start, stop = ("" if bound is None else literal(bound) for bound in (value.start, value.stop))
+        return f"{start}:{stop}" if value.step is None else f"{start}:{stop}:{literal(value.step)}"
+
+    if type(index) is not tuple or not index:
+        return item(index)
+    return f"{item(index[0])}," if len(index) == 1 else ", ".join(map(item, index))

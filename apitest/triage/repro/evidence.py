@@ -1,0 +1,89 @@
+"""Run a failing case again in this process, and keep the values that a script needs."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from apitest.cases.case import Case
+from apitest.compare.proof import Proof
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome
+from apitest.core.records import Record
+from apitest.core.tensors import HostTensor
+from apitest.core.verdict import Finding, Verdict
+from apitest.inputs.draw import Slot
+from apitest.inputs.generate import Inputs
+from apitest.modes.checker import Checker
+from apitest.settings import Settings
+from apitest.triage.causes import Found, failing_findings, was_survived
+from apitest.triage.repro.expectation import Expectation, expectation_of
+
+_IDENTIFYING = ("stage", "tensor", "call", "pattern")
+
+
+@dataclass
+class Evidence:
+    record: Record
+    settings: Settings
+    case: Case
+    """For a call that is wrong alone, that call."""
+    inputs: Inputs
+    outcome: Outcome | None = None
+    """Of the side that failed. None if it died."""
+    proof: Proof | None = None
+    expectation: Expectation | None = None
+
+    @classmethod
+    def unseen(cls, record: Record, settings: Settings, case: Case) -> "Evidence":
+        """Only the inputs: nothing is run."""
+        with np.errstate(all="ignore"):
+            return cls(record, settings, case, case.source.draw(failing_findings(record)[0]["profile"]))
+
+    @property
+    def found(self) -> Found:
+        return failing_findings(self.record)[0]
+
+    @property
+    def runner(self) -> str:
+        """The name of the one that failed."""
+        return self.found.get("runner") or self.found["stage"].rpartition(" ")[0]
+
+    def leaves(self) -> list[Slot]:
+        """The inputs that want a gradient."""
+        return [slot for slot in self.case.slots if slot.differentiable] if self.inputs.upstream else []
+
+    def upstream(self) -> dict[str, HostTensor] | None:
+        """The gradient of each output that gets one, by path. None if the outputs were never seen."""
+        if self.inputs.upstream and self.outcome and self.outcome.outputs:
+            return self.inputs.upstream(self.outcome.outputs)
+        return None
+
+
+def gather(record: Record, settings: Settings) -> Evidence:
+    """The failure itself happens here only if a worker has survived it."""
+    checker = Checker(settings)
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        evidence = Evidence.unseen(record, settings, checker.case_of(record["config"]))
+        if was_survived(evidence.found):
+            _examine_again(evidence, checker)
+    return evidence
+
+
+def _examine_again(evidence: Evidence, checker: Checker) -> None:
+    verdict, found = Verdict(""), evidence.found
+    checker.examine(evidence.case, evidence.inputs, verdict)
+    finding = next((finding for finding in verdict.findings if _is_same(finding, found)), None)
+    if finding is None and found["stage"].startswith("compare"):
+        raise UsageError("The failure did not happen again on the same inputs, so no script can show it.")
+    evidence.outcome = verdict.outcomes.get(found.get("role", "subject"))
+    if finding and (proof := finding.proof):
+        evidence.case, evidence.inputs, evidence.outcome = proof.case, proof.inputs, proof.actual
+        evidence.proof, evidence.expectation = proof, expectation_of(finding)
+
+
+def _is_same(finding: Finding, found: Found) -> bool:
+    again = finding.to_record()
+    is_alike = all(again.get(field) == found.get(field) for field in _IDENTIFYING)
+    return is_alike and (found["symptom"] == finding.symptom or "differing" in finding.figures)

@@ -1,0 +1,274 @@
+"""A reproducer: inputs, the calls, backward if it matters, and one check.
+
+`Script` runs the calls in dygraph, and holds one result to a value that is written out. A mode changes
+what it must: see `SCRIPTS` in this package.
+"""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from apitest.core.roles import REFERENCE
+from apitest.core.tensors import HostTensor
+from apitest.inputs.draw import Slot
+from apitest.runners.base import AFTER_THE_CALL
+from apitest.triage.repro.calls import CallPrinter, Variables
+from apitest.triage.repro.checks import Check
+from apitest.triage.repro.evidence import Evidence
+from apitest.triage.repro.frameworks import Framework, Paddle
+from apitest.triage.repro.source import Arrays, Block, indented
+
+_DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
+_STANDARD_MODULES = ("ctypes", "faulthandler", "os", "runpy", "sys", "tempfile")
+
+
+class Side(NamedTuple):
+    """One way of running the function `call`."""
+
+    runner: str
+    """Its name in findings."""
+    arguments: str = "call"
+    """For the script's `run`. The first is what to call."""
+    setup: tuple[str, ...] = ()
+
+
+DYGRAPH = Side("dygraph")
+
+
+class Draft(NamedTuple):
+    code: str
+    arrays: dict[str, np.ndarray]
+    """For the .npz file."""
+    notes: list[str]
+    """What a reader should know of this script."""
+
+
+class Script:
+    framework_type: type[Framework] = Paddle
+    run_parameters = "function"
+    is_graph = False
+    """Whether `call` is traced."""
+    expects_the_subject = False
+    """Whether the subject's result is the stored one, as a recording's is."""
+
+    def __init__(self, evidence: Evidence, thorough: bool) -> None:
+        """A `thorough` script is longer, and has more of what the check had around the calls."""
+        self.evidence, self.case, self.found = evidence, evidence.case, evidence.found
+        self.settings, self.thorough = evidence.settings, thorough
+        self.framework = self.framework_type(self.settings.device)
+        self.arrays, self.variables = Arrays(), Variables(self.case)
+        self.check = Check(evidence, self.framework, self.arrays, self.variable) if evidence.proof else None
+
+    # What a mode may change.
+
+    def subject(self) -> Side:
+        return DYGRAPH
+
+    def baseline(self) -> Side | None:
+        """None where the expected value is written out."""
+        return None
+
+    def definitions(self) -> list[Block]:
+        """The helpers that the sides use."""
+        return []
+
+    def input(self, slot: Slot, tensor: HostTensor) -> str:
+        return self.framework.tensor(self.arrays, self.variables.of_input(slot), tensor, slot.spec.place)
+
+    def writable(self, leaf: str) -> str:
+        return f"{leaf}.clone()"
+
+    def before_backward(self, root: str, gradient: HostTensor) -> Block:
+        return []
+
+    def compared(self, subject: Side, assertion: Block) -> Block:
+        return [*subject.setup, f"actual = run({subject.arguments})", *assertion]
+
+    def notes(self) -> list[str]:
+        notes, site = [], self.found.get("call")
+        if self.case.is_lone_call and site and site["statement"] != self.case.step.name:
+            notes.append(f"This is call {site['number']} of the program, on the values that it gets there.")
+        if wrapped := [step.api.name for step in self.case.steps if step.spec.invoke]:
+            notes.append(
+                f"apitest wraps the call of {wrapped[0]}, and this does not: check that it asks the same."
+            )
+        if self.check and self.case.has_many_answers:
+            notes.append("There may be several right answers; the expected one is that nearest to Paddle's.")
+        return notes
+
+    # The whole.
+
+    def draft(self, data_file: str) -> Draft:
+        blocks = [block for block in self.body() if block]
+        setup = self.framework.setup()
+        if self.arrays.stored:
+            setup.append(f"data = np.load(Path(__file__).with_name({data_file!r}))")
+        if self.thorough and self.check:
+            setup.append(_DIRTY_MEMORY)
+        if self.found["symptom"] == "timeout":
+            limit = self.found["figures"].get("limit", self.evidence.record["seconds"])
+            setup.append(f"faulthandler.dump_traceback_later({limit:.4g}, exit=True)")
+        code = _joined([setup, *blocks])
+        return Draft(_joined([*self._imports(code), [code]]) + "\n", self.arrays.stored, self.notes())
+
+    def _imports(self, code: str) -> list[Block]:
+        environment = [f"os.environ[{k!r}] = {v!r}" for k, v in self.framework.environment().items()]
+        words = set(re.findall(r"(?<![\w.])\w+", "\n".join([code, *environment])))
+        standard = [f"import {name}" for name in _STANDARD_MODULES if name in words]
+        if self.arrays.stored:
+            standard.append("from pathlib import Path")
+        libraries = ["import numpy as np"] if "np" in words else []
+        libraries.append(f"import {self.framework.module}")
+        if constants := [name for name in ("inf", "nan") if name in words]:
+            libraries.append(f"from numpy import {', '.join(constants)}")
+        return [block for block in (standard, environment, libraries) if block]
+
+    def body(self) -> list[Block]:
+        failing, baseline = self._sides()
+        if failing.arguments == "call" and baseline is None:
+            return self._in_a_row(failing)
+        run = [*self.inputs(), *self.calls(self.calling("function"))]
+        ending = [*failing.setup, f"run({failing.arguments})"]
+        if self.check:
+            run.append(f"return {self.check.observed(baseline is not None)}")
+            if baseline:
+                ending = [*baseline.setup, f"expected = run({baseline.arguments})  # {baseline.runner}"]
+            else:
+                ending = [f"expected = {self.check.stored(self.expects_the_subject)}"]
+            ending += self.compared(failing, self.check.assertion())
+        definition = [f"def run({self.run_parameters}):", *indented(run)]
+        return [*self.definitions(), self.call_definition(), definition, ending]
+
+    def _sides(self) -> tuple[Side, Side | None]:
+        """The one that failed, and the one that is run for the expected value."""
+        subject, baseline, proof = self.subject(), self.baseline(), self.evidence.proof
+        failing = (
+            baseline if baseline and baseline.runner == self.evidence.runner != subject.runner else subject
+        )
+        return failing, baseline if proof and proof.expected.blame is not REFERENCE else None
+
+    def _in_a_row(self, side: Side) -> list[Block]:
+        if self.case.is_lone_call:
+            definition, call = [], self._printer.lone_call(self.writable, by_argument=True)
+        else:
+            definition, call = self.call_definition(), self.calling("call")
+        return [definition, [*side.setup, *self.inputs()], self.calls(call), self.held_to_stored()]
+
+    # Its parts.
+
+    @cached_property
+    def runs_backward(self) -> bool:
+        may_matter = self.found["stage"].endswith("backward") or self.found["symptom"] == "input-changed"
+        return may_matter and bool(self.evidence.leaves())
+
+    @cached_property
+    def leaves(self) -> list[Slot]:
+        # A graph is built differently, and an op may take another path, when a gradient will be needed.
+        matters = self.runs_backward or self.is_graph or self.thorough or not self.check
+        return [slot for slot in self.evidence.leaves() if matters and slot in self.variables.slots]
+
+    @cached_property
+    def _printer(self) -> CallPrinter:
+        return CallPrinter(self.case, self.variables, self.leaves, Paddle(self.settings.device).argument)
+
+    def variable(self, name: str) -> str:
+        """For an input by its name, or an output by its path."""
+        slots = {slot.name: slot for slot in self.variables.slots}
+        is_input = name.endswith(AFTER_THE_CALL) or (name in slots and name != "out")
+        return self.variables.of_input(slots[name.removesuffix(AFTER_THE_CALL)]) if is_input else name
+
+    def call_definition(self) -> Block:
+        if self.case.is_lone_call:
+            body = [*self._printer.lone_call(self.writable, by_argument=not self.is_graph), "return out"]
+        else:
+            body = self._printer.program(self.writable, self._remarks())
+        return [f"def call({self.variables.parameters()}):", *indented(body)]
+
+    def _remarks(self) -> dict[str, str]:
+        if not (site := self.found.get("call")):
+            return {}
+        remark = "the first wrong call" if self.check else "the call that fails"
+        if site["alone"] is False:
+            remark += ", though not by itself"
+        return {site["statement"]: remark}
+
+    def calling(self, function: str) -> Block:
+        return [f"out = {function}({self.variables.parameters()})"]
+
+    def inputs(self) -> Block:
+        inputs, name_of = self.evidence.inputs, self.variables.of_input
+        block = [f"{self.framework.module}.seed({inputs.seed})"] if self.case.is_random else []
+        block += [f"{name_of(s)} = {self.input(s, inputs.tensors[s.index])}" for s in self.variables.slots]
+        return block + self.framework.want_gradients([*map(name_of, self.leaves)])
+
+    def calls(self, call: Block) -> Block:
+        """`call`, with what must come before and after it."""
+        block = ["with paddle.amp.auto_cast():", *indented(call)] if self.settings.amp else [*call]
+        if self.runs_backward:
+            block += [*self.upstream_definitions(), *self.backward()]
+        if self.found["symptom"] == "input-changed":
+            return self.leaving_unchanged(self.watched_inputs(), block)
+        if self.settings.device == "gpu" and not self.check:
+            block.append(self.framework.raise_device_error())
+        return block
+
+    def watched_inputs(self) -> dict[str, HostTensor]:
+        """By variable, those that the calls may have changed."""
+        slots = [slot for slot in self.variables.slots if not self.case.is_written(slot)]
+        # A call that is wrong alone names the input as its own parameter.
+        named = [slot for slot in slots if slot.name == self.found.get("tensor")]
+        chosen = named if named and self.case.is_lone_call else slots
+        return {self.variables.of_input(slot): self.evidence.inputs.tensors[slot.index] for slot in chosen}
+
+    def leaving_unchanged(self, tensors: dict[str, HostTensor], block: Block) -> Block:
+        values = {name: self.framework.to_numpy(name, like) for name, like in tensors.items()}
+        checks = [
+            f"np.testing.assert_array_equal({value}, before[{index}], {f'the call changed {name}'!r})"
+            for index, (name, value) in enumerate(values.items())
+        ]
+        return [f"before = [{', '.join(f'{value}.copy()' for value in values.values())}]", *block, *checks]
+
+    @cached_property
+    def upstream(self) -> dict[str, tuple[str, HostTensor]] | None:
+        """By the path of an output, the variable and the values of its gradient."""
+        if (gradients := self.evidence.upstream()) is None:
+            return None
+        return {path: (self.variables.names.new(f"{path} grad"), t) for path, t in gradients.items()}
+
+    def upstream_definitions(self) -> Block:
+        gradients = (self.upstream or {}).values()
+        return [f"{name} = {self.framework.tensor(self.arrays, name, tensor)}" for name, tensor in gradients]
+
+    def backward(self) -> Block:
+        if self.upstream is None:
+            return self.framework.backward_from_all(any(t.sparse for t in self.evidence.inputs.tensors))
+        assert self.evidence.outcome and self.evidence.outcome.outputs
+        block, roots = [], []
+        for path, (_, gradient) in self.upstream.items():
+            root = self.variable(path)
+            if getattr(self.evidence.outcome.outputs[path], "sparse", None):
+                root += ".to_dense()"
+            else:
+                block += self.before_backward(root, gradient)
+            roots.append(root)
+        gradients = [name for name, _ in self.upstream.values()]
+        return block + self.framework.backward(roots, gradients, [*map(self.variables.of_input, self.leaves)])
+
+    def held_to_stored(self) -> Block:
+        if self.check is None:
+            return []
+        actual, expected = self.check.observed(False), self.check.stored(self.expects_the_subject)
+        return [f"actual = {actual}", f"expected = {expected}", *self.check.assertion()]
+
+
+def _joined(blocks: list[Block]) -> str:
+    """With two blank lines around a definition, and one between other blocks."""
+    text, follows_definition = "", False
+    for block in blocks:
+        is_definition = block[0].startswith(("def ", "class "))
+        if text:
+            text += "\n\n\n" if is_definition or follows_definition else "\n\n"
+        text, follows_definition = text + "\n".join(block), is_definition
+    return text

@@ -1,0 +1,44 @@
+"""Run a script, to see that it shows the failure that it was written for."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from apitest.core.records import Record
+from apitest.triage.causes import PLACEHOLDER, failing_findings, without_particulars
+from apitest.triage.text import printable
+
+PASSED = "The script was run, and did NOT fail: it leaves out something that the failure needs."
+_PATIENCE = 300
+
+
+def doubt_about(script: Path, record: Record, environment: dict[str, str]) -> str | None:
+    """None if it fails in the way that the record did."""
+    found = failing_findings(record)[0]
+    try:
+        ran = subprocess.run(
+            [sys.executable, script.absolute()],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=environment,
+            timeout=_PATIENCE + 2 * record["seconds"],
+        )
+    except subprocess.TimeoutExpired:
+        return "The script was run, and did not finish."
+    if ran.returncode == 0:
+        return PASSED
+    if found["symptom"].startswith("SIG"):
+        alike = ran.returncode < 0
+    elif found["symptom"] == "timeout":
+        alike = "Timeout (" in ran.stderr
+    elif found["stage"].startswith("compare"):
+        alike = "AssertionError" in ran.stderr
+    elif found["symptom"] == "error":
+        # to_static rewraps an error, so only its wording is looked for.
+        wording = without_particulars(found["message"]).split(": ", 1)[-1].split(PLACEHOLDER)
+        alike = max(wording, key=len).strip() in " ".join(ran.stderr.split())
+    else:
+        alike = True
+    last_words = "\n".join(ran.stderr.strip().splitlines()[-5:])
+    return None if alike else f"The script was run, and failed in ANOTHER way:\n{printable(last_words)}"
