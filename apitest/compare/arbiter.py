@@ -19,12 +19,14 @@ from apitest.core.dtypes import DTYPES, DType
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import ORDINARY, Inputs
+from apitest.inputs.profiles import BEYOND_FLOAT64
 
 Rerun = Callable[[Case, Inputs], Outcome]
 _MARGIN = 4
 """The small multiple of a measured error that is allowed."""
 _RAREST = 32
 """How many times its own measured error the unluckiest of millions of elements may be off by."""
+_POLE = 1e4
 _CHEAP_TO_REDRAW = 2**18
 _ALWAYS_NOMINAL = ("epsilon", "eps")
 _FLOAT32 = DTYPES["float32"]
@@ -138,6 +140,9 @@ class Arbiter:
             beyond = ~np.isfinite(dispute.at(dispute.expected)) & np.isfinite(dispute.at(wide))
             may_be_finite = self._trusted & (np.abs(dispute.at(wide)) <= dispute.dtype.largest)
             dispute.drop(beyond & (may_be_finite | ~np.isfinite(dispute.at(dispute.actual))))
+            if self.inputs.profile in BEYOND_FLOAT64 and dispute.dtype.eps < 1e-10:
+                # No wider type can tell whether the baseline itself overflowed or underflowed on the way.
+                dispute.drop(~np.isfinite(dispute.at(wide)) | (dispute.at(wide) == 0))
             # A half-precision reference may round at every step, which a kernel must not.
             if self._trusted and dispute.dtype.eps < 1e-4:
                 typical = _typical_error(np.abs(sample(dispute.expected) - sample(wide)), wide)
@@ -148,7 +153,7 @@ class Arbiter:
     def _scale_vanishing_gradient(self, dispute: Dispute) -> None:
         """Where a gradient's terms cancel exactly, what is left is the rounding of those terms."""
         flowing = max((scale_of(gradient.values) for gradient in self._upstream().values()), default=0.0)
-        is_rescaled = self.inputs.profile in ("huge", "tiny")
+        is_rescaled = self.inputs.profile in ("huge", "tiny", *BEYOND_FLOAT64)
         if not dispute.scale or (dispute.scale < 1e-13 * flowing and not is_rescaled):
             dispute.scale = flowing
 
@@ -250,7 +255,7 @@ class Arbiter:
                 dispute.allow(**{"rare cancellation": np.minimum(_MARGIN * lost.max(), reach * explained)})
 
     def _allow_for_kinks(self) -> None:
-        """Where the gradient jumps there is no derivative, and frameworks may choose differently."""
+        """Where the gradient jumps there is no derivative, and any value between the two sides is right."""
         if not self._open_gradients() or not self._widens:
             return
         runs = [self.run(nudges.off_kinks(pattern, sign)) for pattern in range(2) for sign in (1, -1)]
@@ -261,7 +266,35 @@ class Arbiter:
             step = 1e-4 * np.maximum(np.abs(centre), dispute.scale)
             jumps = np.logical_or.reduce([~(np.abs(values - centre) <= step) for values in nearby])
             if jumps.any():
-                dispute.drop(jumps[dispute.index] | self._shared_among_ties(dispute, jumps))
+                sides = [*nearby, centre] if self._trusted else nearby
+                is_between = jumps[dispute.index] & self._between_sides(dispute, sides, jumps)
+                dispute.drop(is_between | self._shared_among_ties(dispute, jumps))
+
+    def _between_sides(self, dispute: Dispute, sides: list[np.ndarray], jumps: np.ndarray) -> np.ndarray:
+        flowing = max((scale_of(gradient.values) for gradient in self._upstream().values()), default=1.0)
+        largest = np.max([np.abs(dispute.at(side)) for side in sides], axis=0)
+        # At a pole, or at the edge of the domain, one side has no finite derivative.
+        is_between = ~(largest <= _POLE * flowing)
+        outputs = (self._baseline.outputs or {}).values()
+        shapes = {output.values.shape for output in outputs if type(output) is HostTensor}
+        is_elementwise = (
+            self.case.is_lone_call and shapes == {dispute.shape} and dispute.dtype.kind == "float"
+        )
+        low, high = (
+            np.min([side.real for side in sides], axis=0),
+            np.max([side.real for side in sides], axis=0),
+        )
+        if is_elementwise and all(slot.shape == dispute.shape for slot in self.case.slots):
+            middle, reach = dispute.at((low + high) / 2), dispute.at((high - low) / 2)
+        else:
+            # Several kinks meet in one element, and a few runs show only some of their sides.
+            spread = np.max([np.abs(side[jumps]) for side in sides], axis=0)
+            middle, reach = np.zeros(1), 2 * spread.max(where=np.isfinite(spread), initial=0)
+        # The sides were measured a tiny step away, with the upstream gradients moved too.
+        reach = reach + 2.0**-30 * largest
+        tested = [dispute.actual] if self._trusted else [dispute.actual, dispute.expected]
+        within = [np.abs(dispute.at(values) - middle) <= reach + dispute.allowed() for values in tested]
+        return is_between | np.logical_and.reduce(within)
 
     def _shared_among_ties(self, dispute: Dispute, jumps: np.ndarray) -> np.ndarray:
         """Equal inputs may split their gradient in any way that keeps its total."""

@@ -70,7 +70,7 @@ class Comparison:
             return
         if self._values:
             self._note_if_blind(expected)
-        elif not self._case.is_lone_call:
+        elif not (values and self._case.is_lone_call):
             message = "a call gives random or uninitialised values, so the results were compared only in form"
             self._verdict.add("inconclusive", "compare forward", UNDEFINED, message)
 
@@ -106,7 +106,8 @@ class Comparison:
     def _compare_gradients(self, actual: Outcome, expected: Outcome) -> None:
         if actual.gradients is None or expected.gradients is None:
             return
-        self._verdict.backward_skipped = "no output depends differentiably on an input"
+        if self._values or self._case.is_uninitialised:
+            self._verdict.backward_skipped = "no output depends differentiably on an input"
         # A gradient that came through a narrow output has been rounded like it.
         outputs = [out for out in (actual.outputs or {}).values() if type(out) is HostTensor]
         self._floor = _coarser(self._floor, *[out.dtype for out in outputs if out.dtype.itemsize > 1])
@@ -114,7 +115,8 @@ class Comparison:
             theirs = expected.gradients[name]
             if (either := ours or theirs) is None:
                 continue
-            self._verdict.backward_skipped = None
+            if self._values:
+                self._verdict.backward_skipped = None
             # No gradient at all is one way of saying zero.
             zeros = either if ours and theirs else either.holding(np.zeros_like(either.values))
             disputes_before = len(self._disputes)
@@ -126,6 +128,7 @@ class Comparison:
         """False if the two differ in form. Differing values are left in `_disputes`."""
         if isinstance(actual, str) or isinstance(expected, str):
             same = isinstance(actual, str) and isinstance(expected, str) and actual == expected
+            self._verdict.evidence.note(self._inputs.profile, name, is_gradient)
             return same or self._differ(name, is_gradient, "structure", _kind(actual), _kind(expected))
         sides = self._sides
         # A graph can return a Python number only as a tensor.
@@ -144,8 +147,9 @@ class Comparison:
                 return self._differ(name, is_gradient, "dtype", actual.dtype.name, expected.dtype.name)
             precision = _coarser(actual.dtype, expected.dtype)
             expected = expected.cast(actual.dtype)
-        if self._values:
+        if self._values or (self._case.is_uninitialised and self._case.is_lone_call):
             self._verdict.evidence.note(self._inputs.profile, name, is_gradient)
+        if self._values:
             self._screen(name, is_gradient, actual, expected, precision)
         return True
 

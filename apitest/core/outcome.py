@@ -17,7 +17,8 @@ Output = HostTensor | str
 @dataclass(slots=True)
 class Failure:
     stage: str
-    kind: Literal["error", "unsupported", "oom", "cuda", "property", "no_reference"]
+    kind: Literal["error", "unsupported", "oom", "cuda", "property", "no_reference", "broken"]
+    """`broken` is a mistake in a reference's own code, as against its refusal of a call."""
     message: str
     statement: str | None = None
     """The name of the call that failed, if that is known."""

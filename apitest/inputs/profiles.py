@@ -21,11 +21,15 @@ class Profile:
     """Which of the tensors that allow it; `several` is all of them, if there are two or more."""
     kinds: tuple[str, ...] = ("float", "complex")
     scales: bool = False
+    dtypes: tuple[str, ...] = ()
+    """Only for these, if any are named."""
 
     def choose(self, slots: list[Slot], args: Any) -> list[Slot]:
         allowed = ("all", "scales") if self.scales else ("all",)
         fit = [s for s in slots if s.size and s.dtype.kind in self.kinds and _edges(s, args) in allowed]
         fit = [slot for slot in fit if slot.dtype.itemsize > 1 or not slot.dtype.inexact]
+        if self.dtypes:
+            return [slot for slot in fit[:1] if slot.dtype.name in self.dtypes]
         if self.targets == "several":
             return fit if len(fit) > 1 else []
         return {"first": fit[:1], "others": fit[1:], "all": fit}[self.targets]
@@ -99,6 +103,11 @@ def _extreme_integers(values: np.ndarray, draw: Draw) -> None:
     values[::2] = np.resize(np.array(extremes, values.dtype), values[::2].size)
 
 
+def _scaled_past_squares(sign: int) -> Change:
+    return _by_precision(np.multiply, 2.0 ** (100 * sign), 1, 2.0 ** (600 * sign))
+
+
+_WIDE_RANGE = ("bfloat16", "float64", "complex128")
 _NUMBERS = ("float", "complex", "int")
 _FLOATS = ("float",)
 _ZEROS, _INFINITIES = _plant(0.0, -0.0), _plant(np.inf, -np.inf)
@@ -116,10 +125,13 @@ PROFILES: dict[str, Profile] = {
     "same_inf": Profile(_INFINITIES, "several", _FLOATS),
     "minus_inf_rows": Profile(_fill_rows(-np.inf), "first", _FLOATS),
     "near_100": Profile(_near_100, kinds=_FLOATS),
-    # float64 has no wider type to judge it, so its squares and cubes must stay finite.
     "huge": Profile(_by_precision(np.multiply, 2.0**12, 2.0**100, 2.0**300), "first", scales=True),
     "tiny": Profile(_by_precision(np.multiply, 2.0**-12, 2.0**-100, 2.0**-300), "first", scales=True),
     "offset": Profile(_by_precision(np.add, 50, 1e4, 1e8), "first", _FLOATS),
     "outside_domain": Profile(_outside, kinds=_FLOATS),
     "extreme_integers": Profile(_extreme_integers, kinds=("int",)),
+    # In these types `huge` and `tiny` stop short of where a square overflows or underflows.
+    "squares_overflow": Profile(_scaled_past_squares(1), "first", scales=True, dtypes=_WIDE_RANGE),
+    "squares_underflow": Profile(_scaled_past_squares(-1), "first", scales=True, dtypes=_WIDE_RANGE),
 }
+BEYOND_FLOAT64 = ("squares_overflow", "squares_underflow")

@@ -9,6 +9,7 @@ from apitest.core.outcome import Outcome, Output
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
+from apitest.modes.autocast import note_autocast
 from apitest.modes.base import Mode, cannot_go_on, note_failures
 from apitest.runners.base import Runner
 from apitest.runners.dygraph import DygraphRunner
@@ -27,6 +28,7 @@ class Accuracy(Mode):
         actual = self._dygraph.run(case, inputs)
         if cannot_go_on(actual):
             return note_failures(verdict, actual)
+        note_autocast(self.settings, case, inputs, actual)
         self.judge(case, inputs, verdict, self._dygraph, actual)
         if actual.outputs is not None and case.is_random and not case.is_uninitialised:
             self._check_repeatable(case, inputs, actual.outputs, verdict)
@@ -38,8 +40,7 @@ class Accuracy(Mode):
             with nothing_required():
                 return self._reference.run(altered_case, altered_inputs, actual)
 
-        # A CPU has no autocast, but a call that Paddle takes there with mixed dtypes is meant the same way.
-        coarsest = DTYPES["float16"] if self.settings.amp and case.mixes_floats else self.coarsest
+        coarsest = actual.autocast
         given = replace(inputs.changed(_at_least_single), precision=DTYPES["float32"]) if coarsest else inputs
         expected = self._reference.run(case, given, actual)
         self.compare(

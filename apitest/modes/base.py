@@ -7,7 +7,6 @@ from apitest.cases.case import Case
 from apitest.compare.outcomes import Comparison, Sides
 from apitest.compare.overrides import Overrides
 from apitest.compare.tolerance import Override
-from apitest.core.dtypes import DTYPES
 from apitest.core.outcome import Outcome
 from apitest.core.roles import REFERENCE
 from apitest.core.verdict import Finding, Verdict
@@ -20,6 +19,8 @@ _CATEGORY_OF_KIND = {"oom": "oom", "unsupported": "unsupported", "no_reference":
 
 class Mode(ABC):
     needs_paddle = True
+    compares = True
+    """False for a mode that only runs, times or stores a case. Any other passes only on evidence."""
     takes_programs = True
     tries_patterns = True
     """Whether the checker puts `subject` through the gradient patterns."""
@@ -30,8 +31,6 @@ class Mode(ABC):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._overrides = Overrides(settings)
-        # Paddle's autocast does nothing on a CPU.
-        self.coarsest = DTYPES["float16"] if settings.amp and settings.device != "cpu" else None
 
     @abstractmethod
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
@@ -88,6 +87,8 @@ def note_failures(verdict: Verdict, *outcomes: Outcome) -> None:
             category, stage = blamed.blame.wrong, "compare forward"
         elif failure.kind == "cuda":
             category = outcome.blame.device_fault
+        elif failure.kind == "broken":
+            category = outcome.blame.raised
         elif failure.kind != "error":
             category = _CATEGORY_OF_KIND[failure.kind]
         elif all_reject:

@@ -8,6 +8,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,9 @@ from apitest.config.parser import ParseError, parse
 from apitest.config.program import Statement
 from apitest.config.sites import name_call
 from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome
 from apitest.core.roles import Progress
-from apitest.core.verdict import FAILING, Verdict
+from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs, same_values
 from apitest.modes import MODES
@@ -30,6 +32,7 @@ from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
 from apitest.programs.forms import forms_of
+from apitest.runners.base import FrameworkRunner
 from apitest.settings import Settings
 from apitest.specs.registry import load_specs
 
@@ -40,6 +43,7 @@ _INSTALL = {
 }
 _OLDEST = {"paddle": (3, 0), "torch": (2, 6), "triton": (3, 0)}
 _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
+_NO_REFERENCE = ("torch_error", "config_convert")
 _ON_EDGE_VALUES = {
     **dict.fromkeys(("paddle_accuracy", "paddle_bitwise", "paddle_error"), "paddle_edge"),
     **{category: category for category in ("kernel_error", "oom", "config_input")},
@@ -110,34 +114,38 @@ class Checker:
 
     def examine(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """Checks one set of inputs, and leaves the values behind each finding in the verdict."""
+        self._check_fully(case, inputs, verdict)
+        if inputs.profile == ORDINARY:
+            self._try_patterns(case, inputs, verdict.outcomes.get("subject"), verdict)
+
+    def _check_fully(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
+        """With every gradient wanted and every output used."""
         if case.is_lone_call:
             self.mode.check(case, inputs, verdict)
         else:
             ProgramCheck(self.mode, case, inputs).run(verdict)
-        if inputs.profile == ORDINARY:
-            self._try_patterns(case, inputs, verdict)
-        for finding in verdict.findings:
-            if finding.call is None:
-                name_call(finding, case.program)
-        self.mode.conclude(verdict)
+        _name_calls(case, verdict.findings)
 
-    def _try_patterns(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
-        mode, full = self.mode, verdict.outcomes.get("subject")
-        if not (mode.tries_patterns and mode.subject and full and full.gradients) or case.is_cut_short:
+    def _try_patterns(self, case: Case, inputs: Inputs, full: Outcome | None, verdict: Verdict) -> None:
+        mode, subject = self.mode, self.mode.subject
+        if not (mode.tries_patterns and isinstance(subject, FrameworkRunner) and full) or case.is_cut_short:
             return
-        if getattr(mode.subject, "compiles", False) and self.settings.values != "all":
-            return
-        before = len(verdict.findings)
-        PatternCheck(mode, mode.subject.run).check_all(case, inputs, full, verdict)
-        if not case.is_lone_call and len(verdict.findings) > before:
-            ProgramCheck(mode, case, inputs).name_calls_of_patterns(verdict.findings[before:])
+        before, may_compile = len(verdict.findings), self.settings.values == "all"
+        is_chosen = partial(subject.tries, may_compile=may_compile)
+        PatternCheck(mode, subject.run).check_all(case, inputs, full, verdict, is_chosen)
+        if (found := verdict.findings[before:]) and not case.is_lone_call:
+            ProgramCheck(mode, case, inputs).name_calls_of_patterns(found)
+        _name_calls(case, found)
 
     def _api_of(self, statement: Statement) -> Any:
         assert type(statement.value) is Call
         try:
             return self.catalog.find(statement.value.api)
         except Refused as error:
-            raise NotAllowed(str(error), statement.column) from None
+            head, _, method = statement.value.api.partition(".")
+            is_name = head not in ("paddle", "apitest") and method and "." not in method
+            reason = f"the name {head} is not defined, and {error}" if is_name else str(error)
+            raise NotAllowed(reason, statement.column) from None
 
     def _enter(self, stage: str) -> None:
         self._report(Progress(stage))
@@ -165,35 +173,70 @@ class Checker:
             verdict.backward_skipped = "--no-backward"
         elif not any(slot.differentiable for slot in case.slots):
             verdict.backward_skipped = "no input is differentiable"
-        self.examine(case, inputs, verdict)
+        self._check_fully(case, inputs, verdict)
+        full = verdict.outcomes.get("subject")
         verdict.drop_values()
+        if self.mode.compares and not verdict.findings and not verdict.evidence.profiles:
+            verdict.add("inconclusive", "done", "no-evidence", "nothing was compared")
+        self.mode.conclude(verdict)
         if self.settings.values == "all" and verdict.category in _FIT_FOR_EDGE_VALUES:
-            for profile in case.source.edge_profiles():
-                self._run_edge(case, profile, inputs, verdict)
-                if any(finding.symptom == "cuda" for finding in verdict.findings):
-                    break  # Whatever ran next on this device would fail too.
+            self._run_edges(case, inputs, verdict)
+        # Last, since a crash under a pattern would hide whatever came after it.
+        if not _is_device_lost(verdict):
+            self._profile = ORDINARY
+            self._try_patterns(case, inputs, full, verdict)
+        if self.settings.amp:
+            from apitest.modes.autocast import note_if_autocast_is_absent
+
+            note_if_autocast_is_absent(self.settings, verdict)
         if verdict.category in FAILING:
             _note_for_triage(case, verdict)
 
-    def _run_edge(self, case: Case, profile: str, ordinary: Inputs, verdict: Verdict) -> None:
-        self._profile = profile
-        self._enter("inputs")
-        inputs = case.source.draw(profile)
-        if same_values(inputs, ordinary):
-            return
-        found = Verdict(verdict.config)
-        self.examine(case, inputs, found)
-        found.drop_values()
-        verdict.evidence.absorb(found.evidence)
-        verdict.figures["edge_profiles"] = verdict.figures.get("edge_profiles", 0) + 1
-        for finding in found.findings:
-            if finding.category in _ON_EDGE_VALUES or finding.symptom == "cuda":
-                finding.category, finding.profile = (
-                    _ON_EDGE_VALUES.get(finding.category, finding.category),
-                    profile,
-                )
-                finding.message = f"with the {profile} profile: {finding.message}"
-                verdict.findings.append(finding)
+    def _run_edges(self, case: Case, ordinary: Inputs, verdict: Verdict) -> None:
+        compared, unjudged = 0, dict[str, str]()
+        for profile in case.source.edge_profiles():
+            self._profile = profile
+            self._enter("inputs")
+            inputs = case.source.draw(profile)
+            if same_values(inputs, ordinary):
+                continue
+            found = Verdict(verdict.config)
+            self._check_fully(case, inputs, found)
+            found.drop_values()
+            verdict.evidence.absorb(found.evidence)
+            verdict.findings += [_on_edge(finding, profile) for finding in found.findings if _counts(finding)]
+            if found.evidence.profiles or not (self.mode.compares or found.findings):
+                compared += 1
+            elif found.gravest and found.category in _NO_REFERENCE:
+                unjudged[profile] = found.gravest.message
+            if _is_device_lost(verdict):
+                break  # Whatever ran next on this device would fail too.
+        verdict.figures["edge_profiles"] = compared
+        if unjudged:
+            verdict.figures["edge_profiles_unjudged"] = list(unjudged)
+        if unjudged and not compared:
+            message = f"the reference judged no edge profile: {next(iter(unjudged.values()))}"
+            verdict.add("inconclusive", "done", "no-edge-evidence", message)
+
+
+def _counts(finding: Finding) -> bool:
+    return finding.category in _ON_EDGE_VALUES or finding.symptom in ("cuda", "broken")
+
+
+def _on_edge(finding: Finding, profile: str) -> Finding:
+    finding.category, finding.profile = _ON_EDGE_VALUES.get(finding.category, finding.category), profile
+    finding.message = f"with the {profile} profile: {finding.message}"
+    return finding
+
+
+def _is_device_lost(verdict: Verdict) -> bool:
+    return any(finding.symptom == "cuda" for finding in verdict.findings)
+
+
+def _name_calls(case: Case, findings: list[Finding]) -> None:
+    for finding in findings:
+        if finding.call is None:
+            name_call(finding, case.program)
 
 
 def _explain_keyword(line: Line, case: Case, verdict: Verdict) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome
 from apitest.modes.peers import Peers
 from apitest.runners.placed import CpuRunner, PlacedRunner
 from apitest.settings import Settings
@@ -18,3 +19,6 @@ class DeviceVsCpu(Peers):
         super().__init__(settings, PlacedRunner(settings.device, settings.amp), CpuRunner())
         # Autocast does nothing on a CPU, which so becomes a full-precision reference.
         self._sides = replace(self._sides, trusted=settings.amp)
+
+    def under_autocast(self, actual: Outcome, expected: Outcome) -> Outcome:
+        return actual

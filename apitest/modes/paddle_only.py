@@ -9,6 +9,8 @@ from apitest.settings import Settings
 
 
 class PaddleOnly(Mode):
+    compares = False
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)

@@ -1,5 +1,6 @@
 """Two ways of running Paddle that must agree, of which neither is taken to be right."""
 
+import importlib.util
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,8 +9,9 @@ from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor, same_bits
-from apitest.core.verdict import FAILING, Evidence, Verdict
+from apitest.core.verdict import FAILING, Evidence, Finding, Verdict
 from apitest.inputs.generate import Inputs
+from apitest.modes.autocast import note_autocast
 from apitest.modes.base import Mode, cannot_go_on, note_failures
 from apitest.runners.base import Runner
 from apitest.settings import Settings
@@ -18,18 +20,26 @@ if TYPE_CHECKING:
     from apitest.modes.accuracy import Accuracy
 
 
+_SMALL = 2.0**-7
+"""Beside the gradients that flow into a call, which are about 1."""
+
+
 class Peers(Mode):
     subject: Runner
 
     def __init__(self, settings: Settings, subject: Runner, baseline: Runner) -> None:
         super().__init__(settings)
         self.subject, self.baseline = subject, baseline
-        self._sides = Sides(subject.run, baseline.run, trusted=False, coarsest=self.coarsest)
+        self._sides = Sides(subject.run, baseline.run, trusted=False)
 
     def rerun_baseline(self, case: Case, inputs: Inputs) -> Outcome:
         outcome = self.baseline.run(case, inputs)
         outcome.role = "baseline"
         return outcome
+
+    def under_autocast(self, actual: Outcome, expected: Outcome) -> Outcome:
+        """The outcome of plain dygraph on the device."""
+        return expected
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         expected = self.rerun_baseline(case, inputs)
@@ -39,10 +49,12 @@ class Peers(Mode):
         if expected.outputs is None and cannot_go_on(actual):
             verdict.runners[expected.runner] = expected.status
             return note_failures(verdict, actual)
+        note_autocast(self.settings, case, inputs, self.under_autocast(actual, expected))
+        actual.autocast = expected.autocast = actual.autocast or expected.autocast
         compared = replace(verdict, findings=[], evidence=Evidence())
-        self.compare(case, inputs, compared, self._sides, actual, expected)
+        self.compare(case, inputs, compared, replace(self._sides, coarsest=actual.autocast), actual, expected)
         if compared.category in FAILING:
-            compared = self._among_right_answers(case, inputs, actual, expected) or compared
+            compared = self._among_right_answers(case, inputs, actual, expected, compared) or compared
         verdict.findings += compared.findings
         verdict.evidence.absorb(compared.evidence)
         if actual.gradients is not None:
@@ -50,19 +62,30 @@ class Peers(Mode):
         note_failures(verdict, expected, actual)
 
     def _among_right_answers(
-        self, case: Case, inputs: Inputs, actual: Outcome, expected: Outcome
+        self, case: Case, inputs: Inputs, actual: Outcome, expected: Outcome, compared: Verdict
     ) -> Verdict | None:
         """What is left of a difference if the call has many right answers; None if all of it stands."""
-        if case.has_many_answers:
+        if (case.has_many_answers or self._may_both_be_right(case, compared)) and importlib.util.find_spec(
+            "torch"
+        ):
             judged = self._by_reference(case, inputs, actual, expected)
             if not judged.findings or (case.is_random and judged.category == "paddle_accuracy"):
                 return judged
         is_declared = all(step.spec.names for step in case.steps)
         if not (case.is_random if is_declared else self._follows_the_seed(case, inputs, expected)):
             return None
-        formal = Verdict("")
+        formal = Verdict("", backward_skipped="the result is random, and no reference can judge it")
         self.compare(case, inputs, formal, self._sides, actual, expected, values=False)
         return formal
+
+    def _may_both_be_right(self, case: Case, compared: Verdict) -> bool:
+        """A gradient's terms may cancel, and dygraph shows nothing of that if it adds them in float64.
+
+        The reference in the same precision then tells how many digits a sound formula loses.
+        """
+        if not case.is_lone_call or self.override_for(case):
+            return False
+        return all(map(_is_small_gradient_error, compared.findings))
 
     def _follows_the_seed(self, case: Case, inputs: Inputs, expected: Outcome) -> bool:
         reseeded = self.baseline.run(case, replace(inputs, seed=inputs.seed + 1)).outputs or {}
@@ -91,3 +114,9 @@ class Peers(Mode):
         from apitest.modes.accuracy import Accuracy
 
         return Accuracy(replace(self.settings, reference_device="cpu"))
+
+
+def _is_small_gradient_error(finding: Finding) -> bool:
+    if not (finding.gradient and finding.symptom == "value" and finding.error):
+        return False
+    return finding.error.absolute < _SMALL and finding.proof.dispute.dtype.eps > 1e-10

@@ -18,7 +18,7 @@ _ENOUGH = ((25, 0.0), (5, 0.02), (3, 0.5), (1, 2.0))
 
 
 class Performance(Mode):
-    can_run_parts = False
+    compares = can_run_parts = False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

@@ -9,7 +9,7 @@ from apitest.cases.case import Case
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
 from apitest.core.verdict import Verdict
-from apitest.inputs.generate import Inputs
+from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode, note_failures
 from apitest.modes.peers import Peers
 from apitest.modes.recording import RUNNER, Recording, Unusable
@@ -27,7 +27,7 @@ def _runner(settings: Settings) -> DygraphRunner:
 
 
 class Record(Mode):
-    can_run_parts = False
+    compares = can_run_parts = False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -81,6 +81,9 @@ class Replay(Peers):
         try:
             outcome = self._recording.load(case, inputs)
         except Unusable as error:
+            is_missing_edge = error.symptom == "not-recorded" and inputs.profile != ORDINARY
+            if is_missing_edge and self._recording.predates(case, inputs.profile):
+                return None  # The verdict's evidence leaves it out.
             return verdict.add("config_input", "recording", error.symptom, str(error))
         if not inputs.upstream and outcome.outputs is not None:
             outcome = replace(outcome, gradients=None, failure=None)

@@ -20,12 +20,19 @@ from apitest.core.errors import UsageError
 from apitest.core.json_file import read_versioned
 from apitest.core.outcome import Failure, Outcome, Output
 from apitest.core.tensors import HostTensor
-from apitest.inputs.generate import Inputs
+from apitest.inputs.generate import ORDINARY, Inputs
 
 FORMAT = 1
 RUNNER = "recorded"
 _MANIFEST = "recording.json"
 _FACTS = {"paddle", "device", "seed", "amp", "backward", "values", "static"}
+_FIRST_PROFILES = """
+    zeros zeros_in_others same_zeros zero_rows ties nan nan_in_others same_nan inf inf_in_others
+    same_inf minus_inf_rows near_100 huge tiny offset outside_domain extreme_integers all_zeros
+    grid_on_borders large_logits large_powers last_differs negative_indices none_differs saturated
+    zero_column
+""".split()
+"""Those of the first release, whose entries do not list the profiles of their case."""
 
 
 class Unusable(Exception):
@@ -66,7 +73,7 @@ class Recording:
     @contextlib.contextmanager
     def attempt(self, case: Case, inputs: Inputs) -> Iterator[None]:
         """Leaves a mark if the process dies, so that a crash is told apart from a line that was left out."""
-        mark = self._path(case, inputs).with_suffix(".unfinished")
+        mark = self._path(case, inputs.profile).with_suffix(".unfinished")
         mark.parent.mkdir(exist_ok=True)
         mark.touch()
         try:
@@ -93,6 +100,7 @@ class Recording:
             "format": FORMAT,
             "config": format_program(case.program),
             "profile": inputs.profile,
+            "profiles": case.source.edge_profiles(),
             "inputs": _inputs_digest(case, inputs),
             "upstream": _upstream_digest(inputs, outcome) if gradients else None,
             "outputs": outputs and {path: described(output) for path, output in outputs.items()},
@@ -107,11 +115,16 @@ class Recording:
         }
         archive = io.BytesIO()
         np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-        _write_whole(self._path(case, inputs), archive.getbuffer())
+        _write_whole(self._path(case, inputs.profile), archive.getbuffer())
+
+    def predates(self, case: Case, profile: str) -> bool:
+        """Whether the case had no such profile when it was recorded."""
+        with np.load(self._path(case, ORDINARY), allow_pickle=False) as archive:
+            return profile not in json.loads(archive["header"].tobytes()).get("profiles", _FIRST_PROFILES)
 
     def load(self, case: Case, inputs: Inputs) -> Outcome:
         """Raises Unusable."""
-        path = self._path(case, inputs)
+        path = self._path(case, inputs.profile)
         try:
             with np.load(path, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())
@@ -144,8 +157,8 @@ class Recording:
             )
         return outcome
 
-    def _path(self, case: Case, inputs: Inputs) -> Path:
-        key = f"{inputs.profile} {format_program(case.program)}".encode(errors="replace")
+    def _path(self, case: Case, profile: str) -> Path:
+        key = f"{profile} {format_program(case.program)}".encode(errors="replace")
         name = hashlib.blake2b(key, digest_size=16).hexdigest()
         return self.directory / name[:2] / f"{name[2:]}.npz"
 

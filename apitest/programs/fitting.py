@@ -1,7 +1,7 @@
 """Draw a program's inputs so that every call gets values from its domain, and of a telling size."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,6 +32,14 @@ class Claim:
     fixed: np.ndarray
     """The flat positions that hold values from a call's domain."""
     domains: list[Domain] = field(default_factory=list)
+
+    @property
+    def is_strict(self) -> bool:
+        return any(map(_is_strict, self.domains))
+
+    @property
+    def is_size(self) -> bool:
+        return any(domain.plain for domain in self.domains)
 
 
 class Fitter:
@@ -73,19 +81,18 @@ class Fitter:
         changed: set[str] = set()
         for slot, drawn in zip(reachable, self._draw(step, reachable)):
             for name, there, here in origins[slot]:
-                if self._claim(name, there, drawn.values.reshape(-1)[here], step, slot):
-                    changed.add(name)
+                self._claim(name, there, drawn.values.reshape(-1)[here], step, slot)
+                changed.add(name)
                 if Ref(name) == step.operands[slot.index]:
                     self.run.inputs[name].sparse = drawn.sparse
         if changed:
             self.run.repeat(changed, step.name)
         for slot in slots:
             is_computed = sum(here.size for _, _, here in origins[slot]) < slot.size
-            is_strict = slot.domain.edges == "none" or not slot.domain.smooth
-            if is_computed and is_strict and slot.dtype.kind in ("int", "float"):
+            if is_computed and _is_strict(slot.domain) and slot.dtype.kind in ("int", "float"):
                 self._ranges[step.name, slot.index] = self._range_of(step, slot)
 
-    def _claim(self, name: str, there: np.ndarray, wanted: np.ndarray, step: Step, slot: Slot) -> bool:
+    def _claim(self, name: str, there: np.ndarray, wanted: np.ndarray, step: Step, slot: Slot) -> None:
         """Puts `wanted` at some positions of an input. What an earlier call fixed moves only if it must."""
         tensor = self.run.inputs[name]
         claim = self.claims.setdefault(name, Claim(np.zeros(tensor.values.size, bool)))
@@ -94,24 +101,19 @@ class Fitter:
         if fixed.any():
             held = values[there][fixed]
             is_range = not slot.domain.plain and slot.dtype.kind in ("int", "float")
-            low, high = self._range_of(step, slot) if is_range else (-math.inf, math.inf)
-            wanted = wanted.copy()
-            wanted[fixed] = _moved_into(held, low, high) if is_range else held
-        if wanted.dtype.kind == "f" and not tensor.dtype.inexact and np.ceil(wanted.min()) <= wanted.max():
-            wanted = (
-                np.rint(wanted)
-                if 0 <= wanted.min() <= wanted.max() <= 1
-                else np.rint(wanted).clip(np.ceil(wanted.min()), np.floor(wanted.max()))
-            )
-        elif wanted.dtype.kind == "f" and not tensor.dtype.inexact:
-            wanted = np.rint(wanted)
-        values[there], claim.fixed[there] = wanted if tensor.dtype.kind == "complex" else wanted.real, True
+            wanted = wanted.astype(np.result_type(wanted, held))
+            wanted[fixed] = _moved_into(held, *self._range_of(step, slot)) if is_range else held
+        if tensor.dtype.kind != "complex":
+            wanted = wanted.real
+        values[there] = wanted if tensor.dtype.inexact else _whole(wanted)
+        claim.fixed[there] = True
         self.run.set_input(name, values)
-        return True
 
     def _range_of(self, step: Step, slot: Slot) -> Range:
         draws = [self._draw(step, [slot])[0].values for _ in range(min(_SAMPLED // slot.size + 1, 32))]
-        return float(min(values.min() for values in draws)), float(max(values.max() for values in draws))
+        low, high = float(min(values.min() for values in draws)), float(max(values.max() for values in draws))
+        # A label such as -100 is a mark, and not the end of a range.
+        return (0.0 if slot.dtype.kind == "int" and low < -2 * (high + 1) else low), high
 
     # Trouble.
 
@@ -161,31 +163,34 @@ class Fitter:
 
     def _remedy(self, name: str) -> None:
         run, step = self.run, self.run.steps[name]
-        is_error = name in run.errors
-        # A call that raises on values from its own domains is wrong or invalid, and that must show.
-        limited = [
-            s
-            for s in step.slots
-            if s.domain is not ordinary and step.operands[s.index].name not in run.inputs
-        ]
-        blamed = self._out_of_range(step) or (limited if is_error else list(self._computed_floats(step)))
+        blamed = self._out_of_range(step)
+        if not blamed and name in run.errors:
+            # A call that raises on inputs drawn from its own domains is wrong or invalid, and that must show.
+            limited = [slot for slot in step.slots if slot.domain is not ordinary]
+            blamed = [slot for slot in limited if step.operands[slot.index].name not in run.inputs]
+        elif not blamed:
+            blamed = list(self._computed_floats(step))
         upstream = run.upstream_inputs(step.operands[slot.index] for slot in blamed)
-        free = [run.inputs[n] for n in upstream if n not in self.claims]
-        names = [n for n in upstream if n not in self.claims]
-        floats = [n for n, tensor in zip(names, free) if tensor.dtype.kind == "float"]
-        integers = [n for n, tensor in zip(names, free) if tensor.dtype.kind == "int"]
-        limits = next(filter(None, (self._ranges.get((name, slot.index)) for slot in blamed)), (1, 8))
-        cured = self._try(name, floats, remedies.FOR_FLOATS) or self._try(
-            name, integers, remedies.for_integers(*limits)
-        )
-        if not cured and is_error:
-            cured = self._redraw_sizes(step)
-        if not cured:
+        if not any(self._try(name, *attempt) for attempt in self._attempts(step, blamed, upstream)):
+            if name in run.errors and self._redraw_sizes(step):
+                return
             self._tolerated.add(name)
-            if self._budget > 0 or name not in run.values:
-                run.repeat([], name)
-                step = run.bind(name) or step
-                run.run(step)
+            run.run(run.bind(name) or step)
+
+    def _attempts(
+        self, step: Step, blamed: list[Slot], upstream: list[str]
+    ) -> Iterator[tuple[list[str], Iterable[Remedy]]]:
+        """Sets of inputs, each with the remedies to try on them."""
+        kinds = {name: self.run.inputs[name].dtype.kind for name in upstream}
+        strict = [name for name in upstream if name in self.claims and self.claims[name].is_strict]
+        loose = [name for name in upstream if name not in strict]
+        yield [name for name in loose if kinds[name] == "float"], remedies.FOR_FLOATS
+        counts = [slot for slot in blamed if slot.dtype.kind == "int"]
+        limits = next(filter(None, (self._ranges.get((step.name, slot.index)) for slot in counts)), (1, 8))
+        whole = ("int", "float") if counts else ("int",)
+        yield [name for name in loose if kinds[name] in whole], remedies.for_integers(*limits)
+        if counts:
+            yield [name for name in strict if not self.claims[name].is_size], remedies.FOR_INDICES
 
     def _try(self, name: str, inputs: list[str], choices: Iterable[Remedy]) -> bool:
         """Keeps the first remedy with which the call, and those before it, go well."""
@@ -210,26 +215,19 @@ class Fitter:
     def _redraw_sizes(self, failed: Step) -> bool:
         """Sizes that were drawn for an earlier call may not suit this one."""
         run = self.run
-        upstream = run.upstream_inputs(failed.operands)
-        sizes = [n for n in upstream if n in self.claims and any(d.plain for d in self.claims[n].domains)]
-        users = [
-            step
-            for step in run.steps.values()
-            if set(run.upstream_inputs(step.operands[s.index] for s in step.slots if s.domain.plain))
-            & set(sizes)
+        sizes = [
+            n for n in run.upstream_inputs(failed.operands) if n in self.claims and self.claims[n].is_size
         ]
-        if not sizes or [step.name for step in users] == [failed.name]:
+        users = [step.name for step in run.steps.values() if any(slot.domain.plain for slot in step.slots)]
+        if not sizes or users == [failed.name]:
             return False
-        before = {n: run.inputs[n] for n in sizes}
+        before = {name: run.inputs[name] for name in sizes}
         while run.calls_made <= self._budget:
-            for n in sizes:
-                del self.claims[n]
             run.calls_made += 1
-            for step in users:
-                self._draw_operands(run.steps[step.name])
-            self.claims |= {
-                n: Claim(np.ones(run.inputs[n].values.size, bool)) for n in sizes if n not in self.claims
-            }
+            for name in sizes:
+                self.claims[name].fixed[:] = False
+            for name in users:
+                self._draw_operands(run.steps[name])
             if run.repeat(sizes, failed.name) is not None and self._goes_well(failed.name):
                 return True
         run.inputs |= before
@@ -271,6 +269,19 @@ class Fitter:
             run.inputs[name] = before
             run.repeat([name], step.name)
             self._goes_well(step.name)
+
+
+def _is_strict(domain: Domain) -> bool:
+    """Whether other values make the call invalid, rather than its result less telling."""
+    return domain.edges == "none" or not domain.smooth
+
+
+def _whole(values: np.ndarray) -> np.ndarray:
+    """The nearest whole numbers inside their range. Probabilities become 0 and 1."""
+    if values.dtype.kind != "f":
+        return values
+    low, high = np.ceil(values.min()), np.floor(values.max())
+    return np.rint(values).clip(low, high) if low <= high else np.rint(values)
 
 
 def _moved_into(values: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -44,6 +44,13 @@ FOR_FLOATS: tuple[Remedy, ...] = (
     lambda c: _below_one(c) / 32,
     SMALLER[2],
 )
+FOR_INDICES: tuple[Remedy, ...] = (
+    lambda c: (c.values - 1).clip(0),
+    lambda c: c.values.clip(0) // 2,
+    lambda c: c.values.clip(1),
+    lambda c: c.values.clip(0, 1),
+)
+"""For values that an earlier call takes as indices or labels, and must still be able to."""
 
 
 def for_integers(low: float, high: float) -> Iterator[Remedy]:

@@ -11,6 +11,7 @@ from apitest.config.call import map_leaves
 from apitest.config.program import Ref
 from apitest.core.dtypes import DTYPES, DType, widest
 from apitest.core.outcome import Failure, Outcome, flatten
+from apitest.core.pattern import Pattern
 from apitest.core.roles import PADDLE, Progress, Role
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Slot
@@ -48,8 +49,6 @@ class FrameworkRunner(ABC):
     name: str
     role: Role = "subject"
     blame = PADDLE
-    compiles = False
-    """Whether other inputs that want a gradient cost it a compilation."""
     makes_choices = True
     """Whether a call that has many right answers picks its own. A reference follows the subject's."""
     _statement: str | None = None
@@ -88,6 +87,10 @@ class FrameworkRunner(ABC):
 
     def is_unsupported(self, message: str) -> bool:
         return False
+
+    def tries(self, pattern: Pattern, may_compile: bool) -> bool:
+        """Whether to put the runner through a gradient pattern."""
+        return True
 
     def error_text(self, error: Exception) -> str:
         return f"{type(error).__name__}: {error}"

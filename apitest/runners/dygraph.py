@@ -9,17 +9,18 @@ import paddle
 
 from apitest.cases.case import Case
 from apitest.cases.step import Plain, Step
-from apitest.cases.values import Values
+from apitest.cases.values import Values, items_of
 from apitest.config.call import map_leaves
 from apitest.core.dtypes import DType
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome
-from apitest.core.tensors import HostTensor
+from apitest.core.tensors import HostTensor, same_results
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory
 from apitest.runners.base import FrameworkRunner, Results
 from apitest.runners.paddle_tensors import dtype_of, from_paddle, gradient_for, paddle_literal, to_paddle
+from apitest.specs.toolkit import Violation
 
 _NO_KERNEL = re.compile(
     r"The kernel (?:with key .* )?`?\w+`? is not registered"
@@ -123,10 +124,25 @@ class DygraphRunner(FrameworkRunner):
 
     def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
         returned = self.call(step, tensors, values)
+        if self._by_argument and (step.target or step.arguments.get("out") is not None):
+            self._require_returned_as_written(step, tensors, returned)
         # The argument, not the return value, is what the caller of a lone in-place API goes on to use.
         if step.target and (self._by_argument or not self.is_tensor(returned)):
             return self.read(values, step.operands[step.target.index])
         return returned
+
+    def _require_returned_as_written(self, step: Step, tensors: list[Any], returned: Any) -> None:
+        """A caller may use either what the call returns or the argument that it wrote."""
+        written = [slot for slot in step.slots if slot is step.target or slot.param == "out"]
+        results = [item for _, item in items_of(returned) if self.is_tensor(item)]
+        for slot, result in zip(written, results):
+            argument = tensors[slot.index]
+            if result is argument:
+                continue
+            if not same_results({"": self.download(result)}, {"": self.download(argument)}):
+                raise Violation(f"the call returned other values than it left in {slot.name}")
+            if slot.param != "out" and result.stop_gradient and not argument.stop_gradient:
+                raise Violation(f"the call returned a tensor that has no gradient, though {slot.name} has")
 
     def call(self, step: Step, tensors: list[Any], values: Values) -> Any:
         def argument(leaf: Any) -> Any:

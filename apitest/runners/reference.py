@@ -1,5 +1,6 @@
 """The declarations' torch references, run in order."""
 
+import dis
 import re
 from contextlib import nullcontext
 from typing import Any
@@ -10,7 +11,7 @@ from apitest.cases.case import Case
 from apitest.cases.step import Overlap, Step
 from apitest.cases.values import Values, map_items
 from apitest.core.errors import UsageError
-from apitest.core.outcome import Outcome, Output
+from apitest.core.outcome import Failure, Outcome, Output
 from apitest.core.roles import REFERENCE
 from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
@@ -27,6 +28,7 @@ _WIDER = {
     **dict.fromkeys((torch.float16, torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2), torch.float32),
     **dict.fromkeys((torch.uint16, torch.uint32), torch.int64),
 }
+_MISTAKES = (NameError, AttributeError, KeyError, ArithmeticError, TypeError, ImportError, StopIteration)
 # These say where a result goes, not what it is.
 _WITHOUT_EFFECT = frozenset({"name", "device", "place", "pin_memory", "requires_grad", "out", "inplace"})
 
@@ -144,6 +146,12 @@ class ReferenceRunner(TorchRunner):
             written = old.reshape(-1).index_put((positions,), new.reshape(-1)[taken].to(old.dtype))
             values.put(ref, written.reshape(old.shape))
 
+    def failure(self, stage: str, error: Exception) -> Failure:
+        failure = super().failure(stage, error)
+        if failure.kind == "error" and not _is_deliberate(error):
+            failure.kind, failure.message = "broken", f"the reference has a mistake: {failure.message}"
+        return failure
+
     def changed_inputs(self, case: Case, inputs: Inputs, tensors: list[Any]) -> list[str]:
         if written := [slot.name for slot, tensor in zip(case.slots, tensors) if tensor._version]:
             raise RuntimeError(f"the reference wrote to its input {written[0]}")
@@ -185,3 +193,15 @@ class ReferenceRunner(TorchRunner):
             out.to(_WIDER.get(out.dtype, out.dtype)) if self._widen and out is not None else out
             for out in got
         ]
+
+
+def _is_deliberate(error: Exception) -> bool:
+    """Whether the reference, or torch, refused the call. Only that can make an error of Paddle's right."""
+    if not isinstance(error, _MISTAKES):
+        return True
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    instruction = dis.opname[frame.tb_frame.f_code.co_code[frame.tb_lasti]] if frame else ""
+    # A TypeError from a call says that an argument does not fit.
+    return instruction == "RAISE_VARARGS" or (isinstance(error, TypeError) and "CALL" in instruction)

@@ -19,6 +19,7 @@ from apitest.cases.values import Values
 from apitest.config.program import Ref
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome
+from apitest.core.pattern import Pattern
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import AFTER_THE_CALL, Results
 from apitest.runners.dygraph import DygraphRunner
@@ -59,7 +60,6 @@ _NO_KERNEL = re.compile(
 
 class StaticRunner(DygraphRunner):
     name = "static"
-    compiles = True
 
     def __init__(self, backend: Backend, device: str = "cpu", amp: bool = False) -> None:
         super().__init__(device, amp)
@@ -110,6 +110,10 @@ class StaticRunner(DygraphRunner):
             path: next(computed) if isinstance(result, paddle.pir.Value) else result
             for path, result in results.items()
         }
+
+    def tries(self, pattern: Pattern, may_compile: bool) -> bool:
+        # Whatever the program, to_static frees what it saved after one backward pass, kept graph or not.
+        return may_compile and pattern.kind != "twice"
 
     def input_spec(self, tensors: list[Any]) -> Any:
         """None compiles for the tensors' own shapes."""

@@ -33,8 +33,8 @@ _KINDS_OF_VALUES = {
     "zeros": ("zeros", "zeros_in_others", "same_zeros", "zero_rows"),
     "NaN": ("nan", "nan_in_others", "same_nan"),
     "infinities": ("inf", "inf_in_others", "same_inf", "minus_inf_rows"),
-    "large values": ("near_100", "huge", "offset"),
-    "tiny values": ("tiny",),
+    "large values": ("near_100", "huge", "squares_overflow", "offset"),
+    "tiny values": ("tiny", "squares_underflow"),
     "values outside the domain": ("outside_domain",),
     "": ("ordinary",),
 }

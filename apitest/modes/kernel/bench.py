@@ -46,6 +46,8 @@ def _grid_point(rows: int, cols: int, dtype: str) -> tuple[int, int, torch.dtype
 class _Workloads(KernelMode):
     """Checks a line's result, then hands on its workload."""
 
+    compares = False
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         SPECS[LAYER_NORM_BACKWARD] = Spec((LAYER_NORM_BACKWARD,), _grid_point)
