@@ -4,7 +4,7 @@ import sys
 import time
 import timeit
 
-from apitest.config.parser import parse_call
+from apitest.config.parser import parse
 from apitest.config.suites import suites
 from apitest.corpus.calls import read_calls
 from apitest.corpus.mutate import Mutator
@@ -42,7 +42,7 @@ def main(files: list[str]) -> None:
         count = len(list(mutator.mutants(calls.values())))
         print(f"mutate {kind}: {count:,} in {time.process_time() - start:.1f} s, {dict(mutator.counts)}")
     guesses = list(Mutator("zero_size", None).mutants(calls.values()))
-    accepted = sum(probe.outcome(parse_call(line), backward=True) is not None for line in guesses)
+    accepted = sum(bool(probe.trial(parse(line), backward=True).valid) for line in guesses)
     print(f"mutate zero_size --unchecked: the reference accepts {accepted:,} of {len(guesses):,}")
 
 

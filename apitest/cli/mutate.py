@@ -13,21 +13,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--kind", choices=MUTATIONS, required=True)
     sources.add_source_arguments(parser)
     sources.add_output_argument(parser)
-    add("--unchecked", action="store_true", help="keep invalid calls too; needs neither Paddle nor torch")
+    add("--unchecked", action="store_true", help="keep invalid lines too; needs neither Paddle nor torch")
     sources.add_plugin_argument(parser)
 
 
 def run(args: Namespace) -> int:
-    calls, probe = sources.calls_from(args), None
+    programs, probe = sources.calls_from(args), None
     # Strides change no call's validity.
     if not args.unchecked and args.kind != "strided":
         probe = sources.probe_from(args)
     mutator = Mutator(args.kind, probe)
-    written = write_lines(mutator.mutants(call for _, call in calls), args.output)
+    written = write_lines(mutator.mutants(program for _, program in programs), args.output)
     counts = mutator.counts
     checks = (
-        f": {counts['checked']:,} accepted by the reference, {counts['unchecked']:,} too large to try or "
-        f"without one. {counts['rejected']:,} changes gave no valid call"
+        f": {counts['checked']:,} accepted by the reference, {counts['unchecked']:,} not fully tried. "
+        f"{counts['rejected']:,} changes gave no valid line"
     )
     sources.note(f"{written:,} mutants{checks if probe else ''}")
     return 0

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apitest.cli import values
-from apitest.config.call import Call
+from apitest.config.files import expand
+from apitest.config.program import Program
 from apitest.config.suites import known_lists, suites
 from apitest.core.errors import UsageError
+from apitest.core.output_files import protect_inputs
 
 if TYPE_CHECKING:
     from apitest.corpus.probe import Probe
@@ -66,12 +68,14 @@ def probe_from(args: Namespace) -> "Probe":
     return Probe(tuple(args.plugin))
 
 
-def calls_from(args: Namespace) -> Iterator[tuple[str, Call]]:
+def calls_from(args: Namespace) -> Iterator[tuple[str, Program]]:
     from apitest.corpus.calls import read_calls
 
     if not (args.files or args.suite):
         raise UsageError("Name a config file, or a --suite.")
-    return read_calls([*args.files, *args.suite], note)
+    files = expand([*args.files, *args.suite])
+    protect_inputs([getattr(args, "output", None)], [*files, *getattr(args, "plugin", ())])
+    return read_calls(files, note)
 
 
 def note(message: str) -> None:

@@ -53,8 +53,10 @@ def values(program: Program) -> Iterator[tuple[Path, Any]]:
 
     for statement in program.statements:
         if type(call := statement.value) is Call:
-            for argument, value in (*enumerate(call.args), *call.kwargs.items()):
-                yield from walk((statement.name, argument), value)
+            for position, value in enumerate(call.args):
+                yield from walk((statement.name, position), value)
+            for keyword, value in call.kwargs.items():
+                yield from walk((statement.name, keyword), value)
         else:
             yield (statement.name,), statement.value
 

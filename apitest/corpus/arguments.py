@@ -22,43 +22,55 @@ class Indescribable(Exception):
     """A config line has no way to write this argument."""
 
 
-def describe_call(api: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-    takes_sparse = api.startswith("paddle.sparse.")
+def describe_call(api: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, list[Any]]:
+    """Also gives the tensors themselves, in the order of `Call.tensors`."""
+    describer = _Describer(api.startswith("paddle.sparse."))
+    positional = tuple([describer.describe(value) for value in args])
+    # A name labels the result, and layers number theirs, which would make every call distinct.
+    named = {key: describer.describe(value) for key, value in kwargs.items() if key != "name"}
+    return Call(api, positional, named), describer.tensors
 
-    def describe(value: Any, depth: int = 1) -> Any:
+
+class _Describer:
+    """A recursive closure would be a reference cycle, and would keep the script's tensors alive."""
+
+    def __init__(self, takes_sparse: bool) -> None:
+        self._takes_sparse = takes_sparse
+        self.tensors: list[Any] = []
+
+    def describe(self, value: Any, depth: int = 1) -> Any:
         if type(value) in _AS_THEY_ARE:
             return value
         if isinstance(value, paddle.Tensor):
-            return _tensor(value, takes_sparse)
+            self.tensors.append(value)
+            return _tensor(value, self._takes_sparse)
         if depth >= MAX_DEPTH - 2:
             raise Indescribable("a deeply nested list")
         if isinstance(value, list | tuple | range):
             if len(value) > MOST_ITEMS and not isinstance(value[0], paddle.Tensor):
                 raise Indescribable("a long list")
-            items = [describe(item, depth + 1) for item in value]
+            items = [self.describe(item, depth + 1) for item in value]
             return tuple(items) if isinstance(value, tuple) else items
         if type(value) is slice:
-            return slice(*describe((value.start, value.stop, value.step), depth))
+            return slice(*self.describe((value.start, value.stop, value.step), depth))
         return _other(value)
-
-    # A name labels the result, and layers number theirs, which would make every call distinct.
-    named = {key: describe(value) for key, value in kwargs.items() if key != "name"}
-    return Call(api, tuple([describe(value) for value in args]), named)
 
 
 def _tensor(tensor: Any, takes_sparse: bool) -> TensorSpec:
     shape, dtype = tuple(tensor.shape), _NAME_OF.get(tensor.dtype)
     if dtype is None or min(shape, default=0) < 0:
         raise Indescribable("a tensor without a shape or a numeric dtype")
+    # Under no_grad not even a parameter wants a gradient.
+    stopped = DTYPES[dtype].inexact and (tensor.stop_gradient or not paddle.is_grad_enabled())
     if not tensor.is_dense():
         if takes_sparse and tensor.is_sparse():
-            return TensorSpec(shape, dtype)
+            return TensorSpec(shape, dtype, stop_gradient=stopped)
         raise Indescribable("a sparse or distributed tensor")
     if tensor.is_contiguous():
-        return TensorSpec(shape, dtype)
+        return TensorSpec(shape, dtype, stop_gradient=stopped)
     strides = tuple(tensor.get_strides())
     is_writable = len(strides) == len(shape) and min(strides, default=0) >= 0
-    return TensorSpec(shape, dtype, False, strides if is_writable else None)
+    return TensorSpec(shape, dtype, False, strides if is_writable else None, stop_gradient=stopped)
 
 
 def _other(value: Any) -> Any:

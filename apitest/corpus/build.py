@@ -4,11 +4,13 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 
-from apitest.config.call import Call
-from apitest.config.parser import parse_call
-from apitest.config.printer import format_call
+from apitest.config.call import TensorSpec
+from apitest.config.parser import parse
+from apitest.config.printer import format_call, format_program
+from apitest.config.program import Program
 from apitest.config.suites import DIRECTORY, suites
 from apitest.corpus.calls import elements, read_calls, write_lines
 from apitest.corpus.mutate import Mutator
@@ -19,21 +21,37 @@ from apitest.corpus.spellings import respell
 
 _MOST_ELEMENTS_IN_AN_EXAMPLE = 1 << 20
 _MUTANTS_FOR_EACH_API = {"zero_size": 3, "big_tensor": 1, "dtype": 3, "strided": 2}
+_OPS = 10
+_WHOLE_MODELS = ("resnet18", "transformer", "pre-norm transformer", "decoder")
+"""The suite `programs` holds every call of these."""
+_SLIMMED_MODELS = ("LeNet", "mobilenet_v3_small", "shufflenet_v2_x0_25", "squeezenet1_1")
 _probe = cache(Probe)
 
 
-def _calls_of(*names: str) -> Iterator[Call]:
-    return (call for _, call in read_calls(str(file) for name in names for file in suites()[name]))
+def _programs_of(*names: str) -> Iterator[Program]:
+    return (program for _, program in read_calls(str(file) for name in names for file in suites()[name]))
 
 
-def _docstrings() -> Iterator[str]:
+def with_every_gradient(line: str) -> str:
+    """Examples seldom ask for a gradient, nor does a model for its images. A suite checks them all."""
+    program = parse(line).map(
+        lambda leaf: replace(leaf, stop_gradient=False) if type(leaf) is TensorSpec else leaf
+    )
+    return format_program(program)
+
+
+def _slimmed(lines: Iterable[str]) -> list[str]:
+    return slim((line, parse(line)) for line in lines)
+
+
+def _docstrings() -> list[str]:
     from apitest.corpus.docstrings import examples, trace_examples
 
-    lines = dict.fromkeys(trace_examples(examples(), print))
-    return (line for line in lines if elements(parse_call(line)) <= _MOST_ELEMENTS_IN_AN_EXAMPLE)
+    lines = dict.fromkeys(map(with_every_gradient, trace_examples(examples(), print)))
+    return _slimmed(line for line in lines if elements(parse(line)) <= _MOST_ELEMENTS_IN_AN_EXAMPLE)
 
 
-def _models() -> list[str]:
+def _traced(models: Iterable[str], ops: int | None = None) -> list[str]:
     import paddle
 
     from apitest.corpus.models import MODELS
@@ -41,24 +59,41 @@ def _models() -> list[str]:
 
     lines: list[str] = []
     paddle.seed(0)
-    with Tracer(lines.append):
-        for train in MODELS.values():
-            train()
+    with Tracer(lines.append, ops=ops):
+        for name in models:
+            MODELS[name]()
     return lines
 
 
-def _spellings() -> Iterator[str]:
-    return map(format_call, respell(_calls_of("docstrings", "families"), _probe()))
+def _models() -> list[str]:
+    from apitest.corpus.models import MODELS
+
+    return _slimmed(map(with_every_gradient, _traced(MODELS)))
 
 
-def _mutants(kind: str) -> Iterator[str]:
+def _programs() -> list[str]:
+    """These keep `stop_gradient`, which decides what a compiler's backward pass holds."""
+    others = _slimmed(_traced(_SLIMMED_MODELS, _OPS))
+    return list(dict.fromkeys([*_traced(_WHOLE_MODELS, _OPS), *others]))
+
+
+def _spellings() -> list[str]:
+    calls = (call for program in _programs_of("docstrings", "families") if (call := program.lone_call))
+    return _slimmed(map(format_call, respell(calls, _probe())))
+
+
+def _mutants(kind: str) -> list[str]:
+    return _slimmed(_all_mutants(kind))
+
+
+def _all_mutants(kind: str) -> Iterator[str]:
     """Of functions, and of the methods that are not merely one of those functions."""
     catalog, mutator, counts = _probe().catalog, Mutator(kind, _probe()), Counter[object]()
-    for call in _calls_of("models", "families", "docstrings"):
-        if _probe().declaration(call.api) and _probe().outcome(call):
+    for program in _programs_of("models", "families", "docstrings"):
+        if (call := program.lone_call) and _probe().trial(program).valid:
             function = catalog.find(call.api).function
             if counts[function] < _MUTANTS_FOR_EACH_API[kind]:
-                for line in mutator.mutants([call]):
+                for line in mutator.mutants([program]):
                     counts[function] += 1
                     yield line
                     if counts[function] == _MUTANTS_FOR_EACH_API[kind]:
@@ -69,13 +104,14 @@ def _mutants(kind: str) -> Iterator[str]:
 BUILDERS: dict[str, Callable[[], Iterable[str]]] = {
     "docstrings": _docstrings,
     "models": _models,
+    "programs": _programs,
     "spellings": _spellings,
     **{kind: partial(_mutants, kind) for kind in MUTATIONS},
 }
 
 
 def build(name: str) -> int:
-    lines = sorted(slim((line, parse_call(line)) for line in BUILDERS[name]()))
+    lines = sorted(BUILDERS[name]())
     header = f"# Made by `make suites SUITES={name}` with Paddle {sys.modules['paddle'].__version__}."
     return write_lines([header, *lines], DIRECTORY / f"{name}.txt") - 1
 

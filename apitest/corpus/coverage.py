@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from apitest.config.call import Call
+from apitest.config.parser import parse
+from apitest.config.program import Program
 from apitest.core.dtypes import DTYPES
 from apitest.corpus.calls import elements
 from apitest.corpus.mutate import MOST_ELEMENTS_TO_TRY
@@ -31,16 +32,16 @@ class Row:
         return bool(self.lines and self.reference)
 
 
-def measure(calls: Iterable[Call], probe: Probe) -> list[Row]:
+def measure(programs: Iterable[Program], probe: Probe) -> list[Row]:
     apis = public_apis()
-    by_function: dict[Any, list[Call]] = defaultdict(list)
-    for call in calls:
-        if call.api in apis:
-            by_function[identity(call.api, apis)].append(call)
+    by_function: dict[Any, list[Program]] = defaultdict(list)
+    for program in programs:
+        for function in {identity(call.api, apis) for call in program.calls().values() if call.api in apis}:
+            by_function[function].append(program)
     return [
         Row(api, not_computing=reason)
         if (reason := why_not_computing(api))
-        else _row(api, by_function[identity(api, apis)], probe)
+        else _row(api, by_function[identity(api, apis)], probe, apis)
         for api in apis
     ]
 
@@ -50,21 +51,32 @@ def identity(api: str, apis: dict[str, Any]) -> Any:
     return api if api.startswith(f"{METHODS}.") else id(apis[api])
 
 
-def _row(api: str, calls: list[Call], probe: Probe) -> Row:
+def _row(api: str, programs: list[Program], probe: Probe, apis: dict[str, Any]) -> Row:
     if not probe.declaration(api):
-        return Row(api, len(calls))
-    small = sorted((call for call in calls if elements(call) <= MOST_ELEMENTS_TO_TRY), key=_promise)
+        return Row(api, len(programs))
+    small = sorted((p for p in programs if elements(p) <= MOST_ELEMENTS_TO_TRY), key=_promise)
+    tries: Iterable[Program] = [program for program in small if program.lone_call]
+    untried = not small
+    if small and not tries:
+        # Only a run shows what a call gets inside a longer program.
+        trials = [probe.trial(program) for program in small[:_MOST_TRIES]]
+        untried = all(trial.valid is None for trial in trials)
+        names = {name for name in apis if identity(name, apis) == identity(api, apis)}
+        tries = [parse(line) for trial in trials for name, line in trial.calls if name in names]
+        if not tries and all(trial.valid for trial in trials):
+            # What looked like its call was a subscript of a list, or arithmetic on sizes.
+            return Row(api, 0, True)
     accepted = False
-    for call in islice(small, _MOST_TRIES):
-        if outcome := probe.outcome(call, backward=True):
+    for program in islice(tries, _MOST_TRIES):
+        if outcome := probe.outcome(program, backward=True):
             accepted = True
             if any(gradient is not None for gradient in (outcome.gradients or {}).values()):
-                return Row(api, len(calls), True, True)
-    return Row(api, len(calls), accepted or not small)
+                return Row(api, len(programs), True, True)
+    return Row(api, len(programs), accepted or untried)
 
 
-def _promise(call: Call) -> tuple[bool, bool]:
-    tensors = call.tensors()
+def _promise(program: Program) -> tuple[bool, bool]:
+    tensors = program.tensors()
     return not any(DTYPES[t.dtype].inexact for t in tensors), not all(0 < t.size < 10_000 for t in tensors)
 
 

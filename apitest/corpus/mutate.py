@@ -1,13 +1,12 @@
-"""Derive new config lines, and keep those that the API's reference takes for valid."""
+"""Derive new config lines, and keep those that the references take for valid."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from apitest.config.call import Call
-from apitest.config.printer import format_call
-from apitest.core.tensors import HostTensor
+from apitest.config.printer import format_program
+from apitest.config.program import Program
 from apitest.corpus.calls import elements
 from apitest.corpus.mutations import LARGEST, MUTATIONS, Attempt
 
@@ -26,11 +25,11 @@ class Mutator:
         """Mutants that were `checked` and `unchecked`, and changes `rejected` however they were made."""
         self._validity: dict[str, bool | None] = {}
 
-    def mutants(self, calls: Iterable[Call]) -> Iterator[str]:
-        for call in calls:
-            for attempts in filter(None, MUTATIONS[self._kind](call)):
+    def mutants(self, programs: Iterable[Program]) -> Iterator[str]:
+        for program in programs:
+            for attempts in filter(None, MUTATIONS[self._kind](program)):
                 for attempt in attempts:
-                    line = format_call(attempt.call)
+                    line = format_program(attempt.program)
                     if is_new := line not in self._validity:
                         self._validity[line] = self._is_valid(attempt)
                     if (valid := self._validity[line]) is not False:
@@ -43,16 +42,16 @@ class Mutator:
 
     def _is_valid(self, attempt: Attempt) -> bool | None:
         """None where there is no telling."""
-        probe, tried = self._probe, attempt.models or (attempt.call,)
-        if not probe or not probe.declaration(attempt.call.api) or elements(tried[-1]) > MOST_ELEMENTS_TO_TRY:
+        probe, tried = self._probe, attempt.models or (attempt.program,)
+        if not probe or elements(tried[-1]) > MOST_ELEMENTS_TO_TRY:
             return None
-        results = []
-        for call in tried:
-            if (outcome := probe.outcome(call, backward=not attempt.models)) is None:
-                return False
-            outputs = (outcome.outputs or {}).values()
-            results.append(sum(output.values.size for output in outputs if type(output) is HostTensor))
-        return not attempt.models or _result_would_fit(attempt, *results)
+        sizes = []
+        for program in tried:
+            trial = probe.trial(program, backward=not attempt.models)
+            if not trial.valid:
+                return trial.valid
+            sizes.append(trial.elements)
+        return not attempt.models or _result_would_fit(attempt, *sizes)
 
 
 def _result_would_fit(attempt: Attempt, smaller: int, larger: int) -> bool:
@@ -61,4 +60,4 @@ def _result_would_fit(attempt: Attempt, smaller: int, larger: int) -> bool:
     if not 0 < smaller < larger or second <= first:
         return True
     power = math.log(larger / smaller) / math.log(second / first)
-    return math.log(larger) + power * math.log(elements(attempt.call) / second) <= math.log(LARGEST)
+    return math.log(larger) + power * math.log(elements(attempt.program) / second) <= math.log(LARGEST)

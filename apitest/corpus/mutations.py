@@ -1,4 +1,4 @@
-"""The ways to derive a call from another. Imports no framework.
+"""The ways to derive a program from another. Imports no framework.
 
 A mutation gives one list of attempts for each change that it wants to make, the likeliest to be valid first.
 """
@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from apitest.config import dimensions
-from apitest.config.call import Call, DtypeArg, TensorSpec
-from apitest.config.dimensions import Site, SizeGroup, is_item, size_groups, value_at
-from apitest.config.program import RESULT, Program
+from apitest.config.call import DtypeArg, TensorSpec
+from apitest.config.dimensions import Site, SizeGroup, is_item, resize, size_groups, value_at
+from apitest.config.program import Program
 from apitest.specs.helpers.storage import depends_on_layout
 
 BIG = 2**31
@@ -20,72 +19,69 @@ _PEERS = (("float16", "bfloat16", "float32", "float64"), ("complex64", "complex1
 
 
 class Attempt(NamedTuple):
-    call: Call
-    models: tuple[Call, ...] = ()
-    """For a call too big to try: the same change at two and at three times the first size."""
+    program: Program
+    models: tuple[Program, ...] = ()
+    """For a program too big to try: the same change at two and at three times the first size."""
 
 
-Mutation = Callable[[Call], Iterator[list[Attempt]]]
+Mutation = Callable[[Program], Iterator[list[Attempt]]]
 
 
-def zero_size(call: Call) -> Iterator[list[Attempt]]:
-    if all(tensor.size for tensor in call.tensors()):
-        for group in _groups(call):
-            whole, parts = _site_sets(call, group)
-            yield [Attempt(resize(call, sites, 0)) for sites in whole + parts]
+def zero_size(program: Program) -> Iterator[list[Attempt]]:
+    if all(tensor.size for tensor in program.tensors()):
+        for group in _groups(program):
+            whole, parts = _site_sets(program, group)
+            yield [Attempt(resize(program, sites, 0)) for sites in whole + parts]
 
 
-def big_tensor(call: Call) -> Iterator[list[Attempt]]:
-    if all(0 < tensor.size <= BIG for tensor in call.tensors()):
-        for group in _groups(call):
-            whole, parts = _site_sets(call, group)
+def big_tensor(program: Program) -> Iterator[list[Attempt]]:
+    if all(0 < tensor.size <= BIG for tensor in program.tensors()):
+        for group in _groups(program):
+            whole, parts = _site_sets(program, group)
             # One long axis is the harder test of an index type.
-            attempts = [_enlarged(call, group.size, sites) for sites in parts + whole]
+            attempts = [_enlarged(program, group.size, sites) for sites in parts + whole]
             yield [attempt for attempt in attempts if attempt]
 
 
-def dtype(call: Call) -> Iterator[list[Attempt]]:
+def dtype(program: Program) -> Iterator[list[Attempt]]:
     """Every tensor of one dtype, and every argument that names it, takes another width."""
-    if depends_on_layout(call.api) and len(call.args) + len(call.kwargs) > 1:
+    if any(
+        depends_on_layout(call.api) and len(call.args) + len(call.kwargs) > 1
+        for call in program.calls().values()
+    ):
         return
-    for old in dict.fromkeys(tensor.dtype for tensor in call.tensors()):
+    for old in dict.fromkeys(tensor.dtype for tensor in program.tensors()):
         for new in next((peers for peers in _PEERS if old in peers), ()):
             if new != old:
-                yield [Attempt(call.map(_renaming(old, new)))]
+                yield [Attempt(program.map(_renaming(old, new)))]
 
 
-def strided(call: Call) -> Iterator[list[Attempt]]:
-    if ".sparse." in call.api or depends_on_layout(call.api):
+def strided(program: Program) -> Iterator[list[Attempt]]:
+    if any(".sparse." in call.api or depends_on_layout(call.api) for call in program.calls().values()):
         return
     for lay_out in (_transposed, _with_gaps):
-        mutant = call.map(lambda leaf: lay_out(leaf) if type(leaf) is TensorSpec else leaf)  # noqa: B023
-        if mutant.tensors() != call.tensors():
+        mutant = program.map(lambda leaf: lay_out(leaf) if type(leaf) is TensorSpec else leaf)  # noqa: B023
+        if mutant.tensors() != program.tensors():
             yield [Attempt(mutant)]
 
 
 MUTATIONS: dict[str, Mutation] = {kind.__name__: kind for kind in (zero_size, big_tensor, dtype, strided)}
 
 
-def resize(call: Call, sites: tuple[Site, ...], size: int) -> Call:
-    return dimensions.resize(Program.of(call), sites, size).calls()[RESULT]
-
-
-def _groups(call: Call) -> list[SizeGroup]:
+def _groups(program: Program) -> list[SizeGroup]:
     """Axes of size 1 are mostly there to broadcast, and other sizes say more of what is tied."""
-    has_tensors = bool(call.tensors())
-    groups = [
-        group for group in size_groups(Program.of(call)) if group.size and (group.axes or not has_tensors)
-    ]
+    has_tensors = bool(program.tensors())
+    groups = [group for group in size_groups(program) if group.size and (group.axes or not has_tensors)]
     return [group for group in groups if group.size > 1] or groups
 
 
-def _site_sets(call: Call, group: SizeGroup) -> tuple[list[tuple[Site, ...]], list[tuple[Site, ...]]]:
+def _site_sets(program: Program, group: SizeGroup) -> tuple[list[tuple[Site, ...]], list[tuple[Site, ...]]]:
     """All of a group's axes, and, as sizes may be equal by chance, those that line up from either end."""
     listed = tuple(site for site in group.integers if is_item(site.path))
     whole = [sites for sites in dict.fromkeys([group.axes + listed, group.axes, group.sites]) if sites]
     aligned: dict[int, tuple[Site, ...]] = {}
     for site in group.axes + listed:
-        holder = _holder(call, site)
+        holder = _holder(program, site)
         position = int(site.path[-1] if site.axis is None else site.axis)
         for key in (position, position - len(holder)):
             aligned[key] = (*aligned.get(key, ()), site)
@@ -93,29 +89,25 @@ def _site_sets(call: Call, group: SizeGroup) -> tuple[list[tuple[Site, ...]], li
     return whole, list(dict.fromkeys(parts))
 
 
-def _holder(call: Call, site: Site) -> Any:
+def _holder(program: Program, site: Site) -> Any:
     """The shape, or the list of integers, in which a size stands."""
     if site.axis is not None:
-        return value_at(Program.of(call), site.path).shape
-    return (
-        value_at(Program.of(call), site.path[:-1])
-        if is_item(site.path)
-        else (value_at(Program.of(call), site.path),)
-    )
+        return value_at(program, site.path).shape
+    return value_at(program, site.path[:-1]) if is_item(site.path) else (value_at(program, site.path),)
 
 
-def _enlarged(call: Call, size: int, sites: tuple[Site, ...]) -> Attempt | None:
+def _enlarged(program: Program, size: int, sites: tuple[Site, ...]) -> Attempt | None:
     """By the least whole factor that passes `BIG`, so that what divided the size still does."""
-    doubled = resize(call, sites, 2 * size)
+    doubled = resize(program, sites, 2 * size)
     measured = [site for site in sites if site.axis is not None] or sites
-    sizes = {(math.prod(_holder(call, site)), math.prod(_holder(doubled, site))) for site in measured}
+    sizes = {(math.prod(_holder(program, site)), math.prod(_holder(doubled, site))) for site in measured}
     growth = [(before, round(math.log2(after / before))) for before, after in sizes if before > 0]
     if not growth:
         return None
     factor = min(_least_factor(before, power) for before, power in growth)
     if factor < 2 or max(before * factor**power for before, power in growth) > LARGEST:
         return None
-    return Attempt(resize(call, sites, factor * size), (doubled, resize(call, sites, 3 * size)))
+    return Attempt(resize(program, sites, factor * size), (doubled, resize(program, sites, 3 * size)))
 
 
 def _least_factor(elements: int, power: int) -> int:

@@ -1,15 +1,39 @@
-"""Ask an API's reference what it makes of a call. No Paddle kernel runs."""
+"""Ask the references what they make of a program.
 
+For a lone call no Paddle kernel runs. A longer program must run in dygraph first, to show its shapes and
+its valid values. That happens in a process of its own, since Paddle may crash or hang on it.
+"""
+
+import json
 import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from apitest.cases.case import Case
 from apitest.cases.catalog import Catalog, Missing, Refused
+from apitest.cases.step import Plain, Step
 from apitest.config.call import Call
+from apitest.config.operators import METHODS
+from apitest.config.printer import format_call
+from apitest.config.program import Program
 from apitest.core.outcome import Outcome
+from apitest.core.tensors import HostTensor
+from apitest.corpus.confinement import run_confined
+from apitest.inputs.draw import Slot
 from apitest.modes.checker import import_framework
 from apitest.specs.registry import Spec, load_specs
+
+
+class Trial(NamedTuple):
+    valid: bool | None
+    """None where there is no telling: a call has no reference, or Paddle did not get to the end."""
+    elements: int = 0
+    """Of all results together, or of the largest value on the way, if that has more."""
+    calls: Sequence[tuple[str, str]] = ()
+    """Each call of a longer program: its API, and a line that makes it alone."""
 
 
 class Probe:
@@ -35,8 +59,10 @@ class Probe:
             return None
         return spec if spec.reference else None
 
-    def outcome(self, call: Call, backward: bool = False) -> Outcome | None:
-        """None if the reference rejects the call, or no valid inputs can be drawn for it."""
+    def outcome(self, program: Program, backward: bool = False) -> Outcome | None:
+        """Of a lone call. None if the reference rejects it, or no valid inputs can be drawn for it."""
+        call = program.lone_call
+        assert call, "a longer program takes a trial"
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             try:
@@ -45,3 +71,57 @@ class Probe:
             except Exception:
                 return None
         return None if outcome.failure else outcome
+
+    def trial(self, program: Program, backward: bool = False) -> Trial:
+        apis = {call.api for call in program.calls().values()} - {f"{METHODS}dtype"}
+        if not apis or not all(map(self.declaration, apis)):
+            return Trial(None)
+        if program.lone_call:
+            outcome = self.outcome(program, backward)
+            return Trial(True, _result_size(outcome)) if outcome else Trial(False)
+        answers, _ = run_confined(partial(self._answer, program, backward))
+        return Trial(*json.loads(answers[0])) if answers else Trial(None)
+
+    def _answer(self, program: Program, backward: bool, emit: Callable[[str], None]) -> None:
+        import paddle
+
+        # Paddle's handler can deadlock on a corrupted heap.
+        paddle.disable_signal_handler()
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            emit(json.dumps(self._trial_here(program, backward)))
+
+    def _trial_here(self, program: Program, backward: bool) -> Trial:
+        from apitest.programs.prepare import prepare
+        from apitest.runners.dygraph import DygraphRunner
+
+        try:
+            case = prepare(program, self.catalog, DygraphRunner(), 0, backward, lambda stage: None)
+            outcome = self._runner.run(case, case.source.draw())
+        except MemoryError:
+            return Trial(None)
+        except Exception:
+            return Trial(False)
+        if outcome.failure:
+            return Trial(None if outcome.failure.kind in ("no_reference", "oom") else False)
+        if case.is_cut_short:
+            # Paddle refuses a call that the reference accepts, which is worth a sweep.
+            return Trial(None)
+        sizes = [slot.spec.size for step in case.steps for slot in step.slots]
+        calls = [
+            (step.api.name, format_call(_alone(step))) for step in case.steps if step.slots or not step.plain
+        ]
+        return Trial(True, max([_result_size(outcome), *sizes]), calls)
+
+
+def _result_size(outcome: Outcome) -> int:
+    return sum(out.values.size for out in (outcome.outputs or {}).values() if type(out) is HostTensor)
+
+
+def _alone(step: Step) -> Call:
+    def written_out(leaf: Any) -> Any:
+        if type(leaf) is Slot:
+            return leaf.spec
+        return leaf.value if type(leaf) is Plain else leaf
+
+    return step.call.map(written_out)

@@ -20,8 +20,14 @@ class Traced(NamedTuple):
     left_out: Counter[tuple[str, str]]
 
 
-def trace_script(script: str, arguments: Sequence[str], output: Path, as_module: bool = False) -> Traced:
-    """Each line is written at once, so a script that is killed leaves the calls that it had made."""
+def trace_script(
+    script: str, arguments: Sequence[str], output: Path, as_module: bool = False, ops: int | None = None
+) -> Traced:
+    """Each line is written at once, so a script that is killed leaves the calls that it had made.
+
+    With `ops`, a program is known only some calls after its last. So each distinct call is first written by
+    itself, and those lines are taken out when the script has ended.
+    """
     output = output.absolute()
     try:
         # In append mode, the processes that the script forks can share the file.
@@ -29,6 +35,7 @@ def trace_script(script: str, arguments: Sequence[str], output: Path, as_module:
     except OSError as error:
         raise UsageError(f"{output}: {error.strerror}") from error
     process, failures, left_out = os.getpid(), list[OSError](), Counter[tuple[str, str]]()
+    provisional, can_rewrite = set[str](), output.is_file()
 
     def write(line: str) -> None:
         try:
@@ -36,19 +43,33 @@ def trace_script(script: str, arguments: Sequence[str], output: Path, as_module:
         except OSError as error:
             failures[:] = [error]
 
+    def write_final(line: str) -> None:
+        provisional.discard(line)
+        write(line)
+
+    def write_provisional(line: str) -> None:
+        if can_rewrite:
+            provisional.add(line)
+            write(line)
+
     def start_tracing() -> None:
         from apitest.corpus.tracer import Tracer
 
-        tracing.enter_context(Tracer(write, left_out))
+        tracing.enter_context(Tracer(write_final, left_out, ops, write_provisional))
 
     # The script may set flags or choose devices in the environment before it imports Paddle.
-    with stream, ExitStack() as tracing, after_import("paddle", start_tracing):
-        status = _run(script, arguments, as_module)
+    try:
+        with stream, ExitStack() as tracing, after_import("paddle", start_tracing):
+            status = _run(script, arguments, as_module)
+    except KeyboardInterrupt:
+        if os.getpid() == process and not failures:
+            _tidy(output, provisional)
+        raise
     if os.getpid() != process:
         sys.exit(status)
     if failures:
         raise UsageError(f"{output} is incomplete: {failures[0].strerror}")
-    return Traced(status, _drop_repeats(output), left_out)
+    return Traced(status, _tidy(output, provisional), left_out)
 
 
 def _run(script: str, arguments: Sequence[str], as_module: bool) -> int:
@@ -76,10 +97,11 @@ def _run(script: str, arguments: Sequence[str], as_module: bool) -> int:
     return 0
 
 
-def _drop_repeats(output: Path) -> int:
-    """Forked processes do not know each other's lines."""
+def _tidy(output: Path, provisional: set[str]) -> int:
+    """Also drops repeats, since forked processes do not know each other's lines."""
     lines = output.read_bytes().splitlines(keepends=True) if output.is_file() else []
-    distinct = dict.fromkeys(lines)
+    dropped = {f"{line}\n".encode() for line in provisional}
+    distinct = dict.fromkeys(line for line in lines if line not in dropped)
     if len(distinct) < len(lines):
         output.write_bytes(b"".join(distinct))
     return len(distinct)

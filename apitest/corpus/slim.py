@@ -1,4 +1,4 @@
-"""Keep few lines that still show each API's argument patterns, dtypes and ranks."""
+"""Keep few lines that still show the argument patterns, dtypes and ranks of each API, or chain of APIs."""
 
 import math
 from collections import Counter, defaultdict
@@ -7,36 +7,61 @@ from heapq import heapify, heappop, heappush
 from typing import Any
 
 from apitest.config.call import Call, TensorSpec
+from apitest.config.program import Program, Ref, refs_in
 
 Traits = tuple[Hashable, ...]
 _LONG_LIST = 4
+_COMPUTED = Ref("")
 # With fewer elements than this, a wrong order or a wrong axis rarely shows.
 _TELLING_SIZE = 4
 
 
-def slim(calls: Iterable[tuple[str, Call]]) -> list[str]:
+def slim(programs: Iterable[tuple[str, Program]]) -> list[str]:
     """In their first order. Of lines that show the same, the one with the smallest tensors stays."""
-    best: dict[str, dict[Traits, tuple[Any, ...]]] = defaultdict(dict)
-    for position, (line, call) in enumerate(calls):
-        tensors = call.tensors()
-        size = sum(tensor.size for tensor in tensors)
-        shown, entry = traits(call, tensors), (size < _TELLING_SIZE, size, position, line)
-        best[call.api][shown] = min(entry, best[call.api].get(shown, entry))
+    best: dict[Hashable, dict[Traits, tuple[Any, ...]]] = defaultdict(dict)
+    for position, (line, program) in enumerate(programs):
+        size = sum(tensor.size for tensor in program.tensors())
+        shown, entry = traits(program), (size < _TELLING_SIZE, size, position, line)
+        rivals = best[structure(program)]
+        rivals[shown] = min(entry, rivals.get(shown, entry))
     kept = [
         lines[shown][2:] for lines in best.values() for shown in _cover(sorted(lines, key=lines.__getitem__))
     ]
     return [line for _, line in sorted(kept)]
 
 
-def traits(call: Call, tensors: list[TensorSpec]) -> Traits:
-    arguments = tuple(map(_pattern, call.args))
-    keywords = frozenset((name, _pattern(value)) for name, value in call.kwargs.items() if name != "name")
+def structure(program: Program) -> Hashable:
+    """The APIs, how values flow between them, and which are returned. Names do not count."""
+    numbers: dict[str, int] = {}
+
+    def numbered(names: Iterable[str]) -> tuple[int, ...]:
+        return tuple([numbers.setdefault(name, len(numbers)) for name in names])
+
+    calls = [
+        (call.api, numbered([*[ref.name for ref in refs_in(call)], name]))
+        for name, call in program.calls().items()
+    ]
+    return *calls, numbered(ref.name for ref in refs_in(program.results))
+
+
+def traits(program: Program) -> Traits:
+    inputs = program.inputs()
+    calls = [
+        call.map(lambda leaf: inputs.get(leaf.name, _COMPUTED) if type(leaf) is Ref else leaf)
+        for call in program.calls().values()
+    ]
+    tensors = [tensor for call in calls for tensor in call.tensors()]
     shapes_differ = len({tensor.shape for tensor in tensors}) > 1
     return (
-        ("pattern", arguments, keywords, shapes_differ),
+        ("pattern", *map(_call_pattern, calls), shapes_differ),
         ("dtypes", *_runs(tensor.dtype for tensor in tensors)),
         ("ranks", *_runs(len(tensor.shape) for tensor in tensors)),
     )
+
+
+def _call_pattern(call: Call) -> Hashable:
+    keywords = frozenset((name, _pattern(value)) for name, value in call.kwargs.items() if name != "name")
+    return tuple(map(_pattern, call.args)), keywords
 
 
 def _runs(items: Iterable[Hashable]) -> list[Hashable]:
@@ -53,7 +78,7 @@ def _pattern(value: Any) -> tuple[Any, ...]:
     kind = type(value)
     if kind is TensorSpec:
         empty_axes = tuple([axis for axis, size in enumerate(value.shape) if not size])
-        return kind, value.contiguous, empty_axes, value.size >= 2**31, value.place
+        return kind, value.contiguous, empty_axes, value.size >= 2**31, value.place, value.stop_gradient
     if kind is list or kind is tuple:
         return kind, min(len(value), _LONG_LIST), *_runs(map(_pattern, value[: 2 * _LONG_LIST]))
     if kind is slice:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from apitest.config.call import Call, TensorSpec
+from apitest.config.program import Program
 from apitest.core.tensors import HostTensor
 from apitest.corpus.probe import Probe
 from apitest.corpus.surface import METHODS, computing_apis
@@ -43,7 +44,7 @@ def _is_valid(call: Call, probe: Probe) -> bool:
     first = call.args[0] if call.args else None
     if type(first) is not TensorSpec and (in_place or call.api.startswith(METHODS)):
         return False
-    if (outcome := probe.outcome(call)) is None:
+    if (outcome := probe.outcome(Program.of(call))) is None:
         return False
     result = next(iter((outcome.outputs or {}).values()), None)
     if not in_place or type(result) is not HostTensor or type(first) is not TensorSpec:

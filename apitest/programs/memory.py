@@ -23,7 +23,7 @@ def note_shared_memory(step: Step, values: Values, inputs: Container[str]) -> No
             ref: other
             for name, value in values.items()
             for path, other in items_of(value)
-            if (ref := Ref(name, path)) != own and name != step.name and _share_memory(tensor, other)
+            if (ref := Ref(name, path)) != own and name != step.name and share_memory(tensor, other)
         }
         if is_storage:
             # Values are in the order in which they were made, so the first owns the memory.
@@ -38,7 +38,7 @@ def note_shared_memory(step: Step, values: Values, inputs: Container[str]) -> No
             step.overlaps[slot.index] = [_overlap(ref, other, tensor) for ref, other in sharing.items()]
 
 
-def _share_memory(tensor: Any, other: Any) -> bool:
+def share_memory(tensor: Any, other: Any) -> bool:
     if not isinstance(other, paddle.Tensor):
         return False
     return other is tensor or (

@@ -40,7 +40,7 @@ def test_an_example_reaches_nothing_outside_and_takes_no_other_down(tmp_path):
     lines, warnings = json.loads(done.stdout)
     assert lines == [
         *(f"paddle.ones(list[{n},], )" for n in (1, 2, 3)),
-        'paddle.Tensor.exp(Tensor([3],"float32"), )',
+        'paddle.Tensor.exp(Tensor([3],"float32",stop_gradient=True), )',
     ]
     assert warnings == ["the example of crash ended with SIGABRT", "ran for over 0.1 s"]
     assert list(tmp_path.iterdir()) == [kept] and kept.read_text() == "as it was"
