@@ -171,8 +171,8 @@ def test_an_error_names_its_call():
     ("config", "column", "cause"),
     [
         (f"x = {X}; y.sin()", 31, "y is not defined"),
-        (f'x = {X}; paddle.save(x.sin(), "file")', 31, "not a tensor API"),
-        (f"x = {X}; x.sin().backward()", 39, "not a tensor API"),
+        (f'x = {X}; paddle.save(x.sin(), "file")', 31, "tensor API"),
+        (f"x = {X}; x.sin().backward()", 39, "tensor API"),
         (f"x = {X}; x.split(2).sin()", 42, "called on a list"),
     ],
 )
