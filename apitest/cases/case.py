@@ -12,6 +12,7 @@ from apitest.config.printer import format_program
 from apitest.config.program import RESULT, Program, Ref
 from apitest.core.pattern import Pattern
 from apitest.core.roles import Progress
+from apitest.core.shapes import Shapes
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import InputSource
 
@@ -46,6 +47,8 @@ class Case:
     """False for a first look at a longer program, which measures only the likeliest sources of error."""
     is_cut_short: bool = False
     """A call raised on the values that were tried, so the steps end there."""
+    resized_from: "Case | None" = None
+    """The same calls on the line's own shapes. A compiler runs the program that it made of that."""
 
     @classmethod
     def of_call(cls, call: Call, api: Api, seed: int, backward: bool, report: Enter) -> "Case":
@@ -66,6 +69,10 @@ class Case:
         """Of a lone call. Its slots are the case's."""
         assert self.is_lone_call
         return self.steps[0]
+
+    @property
+    def shapes(self) -> Shapes:
+        return tuple(slot.shape for slot in self.slots)
 
     @property
     def is_random(self) -> bool:
@@ -111,4 +118,5 @@ class Case:
         changed.steps = [
             step.with_arguments(changes) if (changes := changes_to(step)) else step for step in self.steps
         ]
+        changed.resized_from = self.resized_from and self.resized_from.with_arguments(changes_to)
         return changed

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from apitest.core.pattern import Pattern
 from apitest.core.roles import Role
+from apitest.core.shapes import Shapes, words
 
 if TYPE_CHECKING:  # `--help` imports this file, and must not load numpy.
     from apitest.core.outcome import Outcome
@@ -72,6 +73,8 @@ class Finding:
     error: ErrorSize | None = None
     call: CallSite | None = None
     pattern: Pattern | None = None
+    shapes: Shapes | None = None
+    """Of the inputs, if they are not the line's own."""
     statement: str | None = None
     """The call in which a runner failed, until `call` is worked out from it."""
     proof: Any = field(default=None, repr=False, compare=False)
@@ -81,11 +84,17 @@ class Finding:
         self.pattern, self.message = pattern, f"{pattern.words}: {self.message}"
         return self
 
+    def on_shapes(self, shapes: Shapes) -> "Finding":
+        self.shapes, self.message = shapes, f"{words(shapes)}: {self.message}"
+        return self
+
     def to_record(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in ALWAYS_RECORDED}
         for name in ("runner", "role", "tensor", "gradient", "error", "call", "pattern"):
             if value := getattr(self, name):
                 record[name] = value._asdict() if isinstance(value, tuple) else value  # type: ignore[attr-defined]
+        if self.shapes:
+            record["shapes"] = [list(shape) for shape in self.shapes]
         return record
 
 

@@ -9,6 +9,7 @@ from apitest.compare.overrides import Overrides
 from apitest.compare.tolerance import Override
 from apitest.core.outcome import Outcome
 from apitest.core.roles import REFERENCE
+from apitest.core.shapes import Shapes
 from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Runner
@@ -38,6 +39,13 @@ class Mode(ABC):
 
     def conclude(self, verdict: Verdict) -> None:  # noqa: B027
         """Called once the verdict's findings are final."""
+
+    def end_case(self) -> None:  # noqa: B027
+        """Called last for every line, whatever happened: frees what was compiled for it."""
+
+    def declared_shapes(self, case: Case) -> Shapes | None:
+        """As the case was compiled, with -1 for an unknown size. The checker then tries other sizes."""
+        return None
 
     def override_for(self, case: Case) -> Override | None:
         return self._overrides.of([step.api.name for step in case.steps])

@@ -13,17 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from apitest.cases.case import Case
+from apitest.cases.case import Case, Enter
 from apitest.cases.catalog import Catalog, Missing, Refused
 from apitest.cases.keywords import misspelt_keyword
 from apitest.config.call import Call
 from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse
-from apitest.config.program import Statement
+from apitest.config.program import Program, Statement
 from apitest.config.sites import name_call
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
 from apitest.core.roles import Progress
+from apitest.core.shapes import Shapes
 from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs, same_values
@@ -31,6 +32,7 @@ from apitest.modes import MODES
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
+from apitest.modes.resizing import resized, resized_cases
 from apitest.programs.forms import forms_of
 from apitest.runners.base import FrameworkRunner
 from apitest.settings import Settings
@@ -93,15 +95,20 @@ class Checker:
             category = "config_input" if self._stage in ("parse", "inputs") else "config_convert"
             verdict.add(category, self._stage, "error", traceback.format_exc(limit=-2))
         verdict.drop_values()
+        self.mode.end_case()
         verdict.seconds = time.perf_counter() - start
         return verdict
 
-    def case_of(self, config: str) -> Case:
+    def case_of(self, config: str, shapes: Shapes | None = None) -> Case:
         """Raises ParseError or Missing."""
-        program, settings = parse(config), self.settings
+        case = self._make_case(parse(config), self._report)
+        return resized(case, shapes, self._make_case) if shapes else case
+
+    def _make_case(self, program: Program, report: Enter) -> Case:
+        settings = self.settings
         apis = [self._api_of(statement) for statement in program.statements if type(statement.value) is Call]
         if call := program.lone_call:
-            return Case.of_call(call, apis[0], settings.seed, settings.backward, self._report)
+            return Case.of_call(call, apis[0], settings.seed, settings.backward, report)
         if not self.mode.takes_programs:
             raise Missing(f"--mode {settings.mode} checks one call a line, and this line is a longer program")
         # Imported late: the kernel modes need no Paddle.
@@ -110,13 +117,16 @@ class Checker:
 
         self._enter("inputs")
         runner = DygraphRunner(settings.device, settings.amp)
-        return prepare(program, self.catalog, runner, settings.seed, settings.backward, self._report)
+        return prepare(program, self.catalog, runner, settings.seed, settings.backward, report)
 
     def examine(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """Checks one set of inputs, and leaves the values behind each finding in the verdict."""
+        if original := case.resized_from:
+            self.mode.check(original, original.source.draw(), Verdict(""))
         self._check_fully(case, inputs, verdict)
-        if inputs.profile == ORDINARY:
+        if inputs.profile == ORDINARY and not case.resized_from:
             self._try_patterns(case, inputs, verdict.outcomes.get("subject"), verdict)
+        self.mode.end_case()
 
     def _check_fully(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """With every gradient wanted and every output used."""
@@ -179,7 +189,10 @@ class Checker:
         if self.mode.compares and not verdict.findings and not verdict.evidence.profiles:
             verdict.add("inconclusive", "done", "no-evidence", "nothing was compared")
         self.mode.conclude(verdict)
-        if self.settings.values == "all" and verdict.category in _FIT_FOR_EDGE_VALUES:
+        is_sound = verdict.category in _FIT_FOR_EDGE_VALUES
+        if is_sound and (declared := self.mode.declared_shapes(case)):
+            self._run_other_shapes(case, declared, verdict)
+        if is_sound and self.settings.values == "all" and not _is_device_lost(verdict):
             self._run_edges(case, inputs, verdict)
         # Last, since a crash under a pattern would hide whatever came after it.
         if not _is_device_lost(verdict):
@@ -191,6 +204,18 @@ class Checker:
             note_if_autocast_is_absent(self.settings, verdict)
         if verdict.category in FAILING:
             _note_for_triage(case, verdict)
+
+    def _run_other_shapes(self, case: Case, declared: Shapes, verdict: Verdict) -> None:
+        compared = verdict.figures["other_shapes"] = []
+        for other, inputs in resized_cases(case, declared, self._make_case, self.mode.rerun_baseline):
+            found = Verdict(verdict.config)
+            self._check_fully(other, inputs, found)
+            found.drop_values()
+            if found.evidence.profiles:
+                compared.append([list(shape) for shape in other.shapes])
+            if wrong := [finding for finding in found.findings if finding.category.startswith("paddle_")]:
+                verdict.findings += [finding.on_shapes(other.shapes) for finding in wrong]
+                break
 
     def _run_edges(self, case: Case, ordinary: Inputs, verdict: Verdict) -> None:
         compared, unjudged = 0, dict[str, str]()

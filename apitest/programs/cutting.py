@@ -22,7 +22,8 @@ def beginning(case: Case, length: int) -> Case:
     made.update(case.refs[index].name for index in case.written)
     later = [*(ref for step in rest for ref in step.operands), *find(Ref, case.results)]
     results = tuple(dict.fromkeys(ref for ref in later if ref.name in made))
-    return replace(case, steps=kept, results=results or Ref(kept[-1].name))
+    resized_from = case.resized_from and beginning(case.resized_from, length)
+    return replace(case, steps=kept, results=results or Ref(kept[-1].name), resized_from=resized_from)
 
 
 def first_failing_step(case: Case, fails: Callable[[Case], bool]) -> Step:

@@ -79,7 +79,7 @@ def read_output(descriptor: int) -> str:
     return _BOILERPLATE.sub("", text.decode(errors="replace")).strip()
 
 
-_STAGE_AT, _STAGE_SIZE = 64, 192
+_STAGE_AT, _STAGE_SIZE = 64, 1984
 POSITION, END, STARTED, TIME_LIMIT = range(4)
 
 

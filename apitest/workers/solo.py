@@ -8,6 +8,7 @@ from typing import Any
 from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse
 from apitest.config.sites import name_call
+from apitest.core import shapes
 from apitest.core.pattern import Pattern
 from apitest.core.records import Record
 from apitest.core.roles import REFERENCE, Progress
@@ -78,6 +79,8 @@ def place(finding: Finding, line: Line, progress: Progress, profile: str) -> Non
     finding.stage, finding.profile, finding.statement = progress.stage, profile, progress.statement or None
     if pattern := Pattern.decoded(progress.pattern):
         finding.under(pattern)
+    if resized := shapes.decoded(progress.shapes):
+        finding.on_shapes(resized)
     with contextlib.suppress(ParseError):
         name_call(finding, parse(line.config))
 

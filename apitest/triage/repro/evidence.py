@@ -65,7 +65,8 @@ def gather(record: Record, settings: Settings) -> Evidence:
     checker = Checker(settings)
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        evidence = Evidence.unseen(record, settings, checker.case_of(record["config"]))
+        shapes = tuple(map(tuple, failing_findings(record)[0].get("shapes", ())))
+        evidence = Evidence.unseen(record, settings, checker.case_of(record["config"], shapes))
         if was_survived(evidence.found):
             _examine_again(evidence, checker)
     return evidence
