@@ -25,6 +25,13 @@ class Settings:
     """The directory that record mode writes and replay mode reads."""
     static: bool = False
     """Whether record and replay run `to_static` in place of dygraph."""
+    environment: tuple[str, ...] | None = None
+    """`NAME=value` for each variable that workers get and that can change a verdict. None if not recorded."""
+
+    @property
+    def variables(self) -> dict[str, str]:
+        pairs = (entry.partition("=") for entry in self.environment or ())
+        return {name: value for name, _, value in pairs}
 
     @property
     def torch_device(self) -> str:

@@ -10,13 +10,14 @@ from collections.abc import Sequence
 from types import FrameType
 
 from apitest.core.errors import UsageError
+from apitest.core.text import printable
 
 # Each module has `add_arguments(parser)` and `run(args) -> int`, and is imported only when it is chosen.
 SUBCOMMANDS = {
     "triage": ("apitest.cli.triage", "group a run's failures by cause, and write a report"),
     "shrink": ("apitest.cli.shrink", "find the smallest config that fails the same way"),
     "repro": ("apitest.cli.repro", "write a standalone script that shows a failure"),
-    "diff": ("apitest.cli.diff", "list what is newly failing, fixed, changed and missing between two runs"),
+    "diff": ("apitest.cli.diff", "list what newly fails, is fixed or is no longer checked in a later run"),
     "doctor": ("apitest.cli.doctor", "report versions and devices, and catch a planted fault in each mode"),
     "merge": ("apitest.cli.merge", "join the log directories of shards"),
     "status": ("apitest.cli.status", "show the progress of a running or finished sweep"),
@@ -50,7 +51,8 @@ def _dispatch(argv: list[str]) -> int:
             usage="%(prog)s --mode MODE [FILE ...] [options]\n       %(prog)s SUBCOMMAND ...",
             description="Check calls to deep-learning APIs, given one a line, and log a verdict for each.",
             epilog=f"subcommands:{listing}\n\n"
-            "exit status: 0 when nothing failed, 1 when something did, 2 when the run could not be made",
+            "exit status: 0 when nothing failed, 1 when something did, 2 when the run could not be made "
+            "or checked nothing",
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
     command = importlib.import_module(module)
@@ -59,7 +61,25 @@ def _dispatch(argv: list[str]) -> int:
     return int(command.run(parse(parser, argv)))
 
 
+def _open_closed_streams() -> None:
+    """Otherwise the next file to be opened would get the stream's descriptor, and be printed into."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode)  # noqa: SIM115, PTH123 - it takes the lowest free descriptor
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
+
+
+def _flush_or_drop_output() -> None:
+    """If output that cannot be written is kept, Python complains as it exits and changes the status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    _open_closed_streams()
     previous = signal.signal(signal.SIGTERM, _stop)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -68,22 +88,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except UsageError as error:
-        print(f"apitest: {error}", file=sys.stderr)
+        _flush_or_drop_output()  # So that the message comes last.
+        print(printable(f"apitest: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt as stop:
         print("apitest: interrupted.", file=sys.stderr)
         return 128 + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
     except BrokenPipeError:
-        # The reader has gone, as `head` does; without this Python complains as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has gone, as `head` does.
         return 128 + signal.SIGPIPE
     except OSError as error:
         subject = f"{str(error.filename)[:200]}: " if error.filename else ""
-        print(f"apitest: {subject}{error.strerror or error}", file=sys.stderr)
+        print(printable(f"apitest: {subject}{error.strerror or error}"), file=sys.stderr)
         return 2
     except Exception:
         # Python's own status for this is 1, which here would mean that a case failed.
         traceback.print_exc()
         return 2
     finally:
+        _flush_or_drop_output()
         signal.signal(signal.SIGTERM, previous)

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from apitest.core.errors import UsageError
 from apitest.modes import MODES
 from apitest.sweep.merge import merge
+from apitest.sweep.tally import why_nothing_was_checked
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,4 +22,6 @@ def run(args: Namespace) -> int:
         resolve_name(mode.report)(args.out)
     if gaps:
         raise UsageError(f"{args.out} is incomplete: {'; '.join(gaps)}.")
+    if problem := why_nothing_was_checked(tally.categories):
+        raise UsageError(problem)
     return 1 if tally.failures else 0

@@ -8,7 +8,8 @@ from apitest.cli import values
 from apitest.core.errors import UsageError
 from apitest.modes import MODES, validated
 from apitest.settings import Settings
-from apitest.sweep.replay import flag_of
+from apitest.sweep.environment import with_environment
+from apitest.sweep.replay import OPTIONS, flag_of
 from apitest.workers.resources import Resources
 
 _FILE: dict[str, Any] = {"type": values.existing_file, "metavar": "FILE"}
@@ -63,13 +64,13 @@ _RESOURCES: dict[str, dict[str, Any]] = {
 
 def add_settings_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("what decides a verdict")
-    for field in fields(Settings):
-        option = dict(_SETTINGS.get(field.name, {}))
-        if isinstance(field.default, bool):
-            option |= {"action": "store_const", "const": not field.default}
-        elif field.default == ():
+    for name, default in OPTIONS.items():
+        option = dict(_SETTINGS.get(name, {}))
+        if isinstance(default, bool):
+            option |= {"action": "store_const", "const": not default}
+        elif default == ():
             option["action"] = "append"
-        group.add_argument(flag_of(field.name), dest=field.name, **option)
+        group.add_argument(flag_of(name), dest=name, **option)
 
 
 def add_resource_arguments(parser: ArgumentParser) -> None:
@@ -96,4 +97,4 @@ def settings_from(args: Namespace, base: Settings | None = None) -> Settings:
         from apitest.workers.devices import default_device
 
         chosen["device"] = default_device(chosen["mode"], resources_from(args))
-    return validated(Settings(**chosen))
+    return with_environment(validated(Settings(**chosen)))

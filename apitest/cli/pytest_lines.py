@@ -2,6 +2,7 @@
 
 import shlex
 from argparse import ArgumentParser
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +15,12 @@ from apitest.config.files import Line, read_lines
 from apitest.config.names import api_of
 from apitest.core.errors import UsageError
 from apitest.core.records import Record, Result
-from apitest.core.verdict import FAILING
+from apitest.core.text import printable
+from apitest.core.verdict import CATEGORIES, FAILING
 from apitest.sweep.details import describe_record
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.pool import Pool
+from apitest.sweep.tally import why_nothing_was_checked
 
 
 class _Parser(ArgumentParser):
@@ -42,12 +45,30 @@ class ConfigLines:
             raise pytest.UsageError(f"apitest: {error}") from None
         self._resources = replace(resources_from(args), workers=1)
         self._pool: Pool | None = None
+        self._categories: Counter[str] = Counter()
+        self._problem: str | None = None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "ConfigFile | None":
         is_named = file_path.suffix == ".txt" and parent.session.isinitpath(file_path)
         if is_named or any(map(file_path.match, parent.config.getini("apitest_files"))):
             return ConfigFile.from_parent(parent, path=file_path, plugin=self)
         return None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Counts from the reports, which pytest-xdist brings together from its processes."""
+        if report.when == "call" and (category := dict(report.user_properties).get("category")) in CATEGORIES:
+            self._categories[str(category)] += 1
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        is_xdist_worker = hasattr(session.config, "workerinput")
+        if self._categories and session.exitstatus == pytest.ExitCode.OK and not is_xdist_worker:
+            self._problem = why_nothing_was_checked(self._categories)
+            if self._problem:
+                session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._problem:
+            terminalreporter.write_line(f"apitest: {self._problem}", red=True)
 
     def pytest_unconfigure(self) -> None:
         if self._pool:
@@ -70,7 +91,7 @@ class ConfigFile(pytest.File):
     def collect(self) -> Iterator["ConfigTest"]:
         try:
             for line in read_lines([str(self.path)]):
-                name = f"{line.number}-{api_of(line.config)}"
+                name = f"{line.number}-{printable(api_of(line.config))}"
                 yield ConfigTest.from_parent(self, name=name, line=line, plugin=self._plugin)
         except UsageError as error:
             raise self.CollectError(str(error)) from None
@@ -88,10 +109,11 @@ class ConfigTest(pytest.Item):
         if category in FAILING:
             pytest.fail(describe_record(record, self._plugin.settings), pytrace=False)
         if category == "known":
-            pytest.xfail("; ".join(record["known"]))
+            pytest.xfail(printable("; ".join(record["known"])))
         if category != "pass":
             # The check was not made in full, which must not look like a pass.
-            raise pytest.skip.Exception(f"{category}: {record['message'][:200]}", _use_item_location=True)
+            reason = printable(f"{category}: {record['message'][:200]}")
+            raise pytest.skip.Exception(reason, _use_item_location=True)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._line.number - 1, self.name

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from apitest.cli import sources, values
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
 from apitest.core.errors import UsageError
+from apitest.core.text import plural, printable
 from apitest.modes import MODES
 from apitest.sweep.job import Job
 
@@ -19,7 +20,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("files", nargs="*", default=[], metavar="FILE", help="config files or globs; - is standard input")
     sources.add_suite_argument(add)
     add("--config", action="append", default=[], metavar="LINE", help="one config line (repeatable)")
-    add("--include", **patterns, help="check only these APIs; * is a wildcard")  # type: ignore[arg-type]
+    add(
+        "--include",
+        **patterns,
+        help="check only these APIs, with their methods and in-place forms; * is a wildcard",
+    )  # type: ignore[arg-type]
     add("--exclude", **patterns, help="skip these APIs")  # type: ignore[arg-type]
     add("--shard", type=values.shard, metavar="I/N", help="do part I of N, counting from 0")
     add_settings_arguments(parser)
@@ -89,13 +94,17 @@ def run(args: Namespace) -> int:
     tally = outcome.tally
     resumed = f" ({outcome.resumed:,} from an earlier run)" if outcome.resumed else ""
     headline = (
-        f"{settings.mode} on {settings.device}: {tally.total:,} case{'s' * (tally.total != 1)}{resumed}, "
+        f"{settings.mode} on {settings.device}: {plural(tally.total, 'case')}{resumed}, "
         f"{tally.failures:,} failed, in {duration(time.monotonic() - started)}"
     )
-    print(*tally.details(), headline, *tally.summary(), *outcome.notes, sep="\n")
+    print(*tally.details(), headline, *tally.summary(), *map(printable, outcome.notes), sep="\n")
     if outcome.stopped_early:
         print(f"\nStopped by --max-failures. Run again with --log-dir {outcome.directory} to go on.")
     if report := MODES[settings.mode].report:
         resolve_name(report)(outcome.directory)
-    print(f"\nLogs: {outcome.directory}{' (details in failures.log)' * bool(tally.failures)}")
-    return 1 if tally.failures else 0
+    print(f"\nLogs: {outcome.directory}{' (details in failures.log)' if tally.failures else ''}", flush=True)
+    for problem in outcome.problems:
+        sources.note(problem)
+    if tally.failures:
+        return 1
+    return 2 if outcome.problems else 0

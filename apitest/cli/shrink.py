@@ -7,11 +7,11 @@ from apitest.cli import values
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
 from apitest.config.files import read_lines
 from apitest.core.errors import UsageError
+from apitest.core.text import plural
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
 from apitest.sweep.pool import Pool
 from apitest.triage.shrink import DEFAULT_BUDGET, failing_record, shrink
-from apitest.triage.text import plural
 
 
 def add_search_arguments(parser: ArgumentParser) -> None:

@@ -14,6 +14,7 @@ from apitest.config.program import Program
 from apitest.config.suites import known_lists, suites
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
+from apitest.core.text import printable
 
 if TYPE_CHECKING:
     from apitest.corpus.probe import Probe
@@ -79,4 +80,4 @@ def calls_from(args: Namespace) -> Iterator[tuple[str, Program]]:
 
 
 def note(message: str) -> None:
-    print(f"apitest: {message}", file=sys.stderr)
+    print(printable(f"apitest: {message}"), file=sys.stderr)

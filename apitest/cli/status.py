@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from apitest.core.errors import UsageError
+from apitest.core.text import printable
 from apitest.sweep.status import status_report
 
 
@@ -11,5 +13,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    print(*status_report(args.directory), sep="\n")
+    lines, problem = status_report(args.directory)
+    print(*map(printable, lines), sep="\n")
+    if problem:
+        raise UsageError(problem)
     return 0

@@ -8,13 +8,15 @@ from pathlib import Path
 from apitest.cli import values
 from apitest.cli.shrink import add_search_arguments, open_pool
 from apitest.core.errors import UsageError
+from apitest.core.output_files import protect_inputs
+from apitest.core.text import printable
 from apitest.triage import exports
 from apitest.triage.files import write_text
 from apitest.triage.groups import Triage, triage
 from apitest.triage.logs import open_run
 from apitest.triage.report import as_html
 from apitest.triage.shrink import shrink_group
-from apitest.triage.text import printable, triage_table
+from apitest.triage.text import triage_table
 
 _OUTPUTS = {
     "html": (as_html, "where the report goes (default: DIR/report.html)"),
@@ -40,14 +42,18 @@ def run(args: Namespace) -> int:
         raise UsageError(f"{args.write_known} exists, and its reasons would be lost. Name a new file.")
     # Each full collection would walk every failure again.
     gc.set_threshold(100_000)
-    found = triage(open_run(args.directory))
-    if args.shrink:
-        _shrink(found, args)
+    logs = open_run(args.directory)
     args.html = args.html or args.directory / "report.html"
     paths = {name: path for name in _OUTPUTS if (path := getattr(args, name))}
+    protect_inputs(paths.values(), [*logs.files(), args.tolerances, *(args.plugins or ())])
+    found = triage(logs)
+    if args.shrink:
+        _shrink(found, args)
     for name, path in paths.items():
         write_text(path, _OUTPUTS[name][0](found))
     print(*triage_table(found, args.top), *(f"Wrote {path}" for path in paths.values()), sep="\n")
+    if found.problem:
+        raise UsageError(found.problem)
     return 0
 
 

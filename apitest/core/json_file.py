@@ -17,7 +17,7 @@ def read_versioned(path: Path, kind: str, version: int, is_whole: Callable[[Any]
             raise ValueError
     except OSError as error:
         raise UsageError(f"{path.parent} is not a {kind} ({path}: {error.strerror}).") from error
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise UsageError(f"{path} is damaged, or was not written by apitest.") from None
     if found != version:
         raise UsageError(f"{path} has format {found}, and this apitest reads format {version}.")

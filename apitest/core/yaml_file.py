@@ -1,9 +1,10 @@
 """Read the YAML files that people write."""
 
+import gc
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 
@@ -13,36 +14,58 @@ MAX_BYTES = 16 << 20
 MAX_DEPTH = 16
 
 
-class _Loader(yaml.SafeLoader):
-    def __init__(self, stream: bytes) -> None:
-        super().__init__(stream)
-        self._depth = self._size = 0
-        self._sizes: dict[int, int] = {}
+# libyaml's parser, which nearly every PyYAML has, is ten times as fast.
+_SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        """Counts each value as often as aliases repeat it: a few lines of them can stand for billions."""
-        mark, before = self.peek_event().start_mark, self._size
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise yaml.MarkedYAMLError(
-                problem=f"nested deeper than the limit of {MAX_DEPTH}", problem_mark=mark
-            )
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        self._size = before + self._sizes.setdefault(id(node), self._size - before + 1)
-        if self._size > MAX_BYTES:
-            raise yaml.MarkedYAMLError(problem="its aliases stand for too many values", problem_mark=mark)
-        return node
 
+def _check_limits(data: bytes) -> None:
+    """Comes first, because libyaml's loader recurses without a limit.
+
+    Each value counts as often as aliases repeat it: a few lines of them can stand for billions.
+    """
+    size, sizes, unclosed = 0, dict[str, int](), list[tuple[str | None, int]]()
+    for event in yaml.parse(data, _SafeLoader):
+        if isinstance(event, yaml.AliasEvent):
+            is_inside_itself = any(anchor == event.anchor for anchor, _ in unclosed)
+            size += MAX_BYTES + 1 if is_inside_itself else sizes.get(event.anchor or "", 1)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = unclosed.pop()
+            if anchor:
+                sizes[anchor] = size - before
+        else:
+            if isinstance(event, yaml.CollectionStartEvent):
+                unclosed.append((event.anchor, size))
+            size += 1
+        if len(unclosed) > MAX_DEPTH:
+            _fail(f"nested deeper than the limit of {MAX_DEPTH}", event.start_mark)
+        if size > MAX_BYTES:
+            _fail("its aliases stand for too many values", event.start_mark)
+
+
+def _fail(problem: str, mark: Any) -> NoReturn:
+    raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
+def _load(data: bytes) -> Any:
+    _check_limits(data)
+    # Each collection would walk all the nodes so far, and find no garbage.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return yaml.load(data, _Loader)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+class _Loader(_SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         # PyYAML would silently keep the last.
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"{key.value} is given twice", problem_mark=key.start_mark
-                    )
+                    _fail(f"{key.value} is given twice", key.start_mark)
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
@@ -55,7 +78,7 @@ def load_versioned(path: str, kind: str, version: int) -> dict[str, Any]:
         if len(data) > MAX_BYTES:
             raise UsageError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB.")
         # Text pasted from a web page has no-break spaces, which YAML does not take for spaces.
-        content = yaml.load(data.replace("\u00a0".encode(), b" "), _Loader)
+        content = _load(data.replace("\u00a0".encode(), b" "))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:

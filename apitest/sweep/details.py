@@ -3,6 +3,7 @@
 from textwrap import indent
 
 from apitest.core.records import Record
+from apitest.core.text import printable
 from apitest.settings import Settings
 from apitest.sweep.replay import replay_command
 
@@ -26,4 +27,4 @@ def describe_record(record: Record, settings: Settings) -> str:
         lines += [f"    it ran after: {earlier[:1000]}" for earlier in attempt.get("preceded_by", ())]
     if is_readable or record["category"] != "config_parse":
         lines.append(f"  replay: {replay_command(record, settings)}")
-    return "\n".join(lines)
+    return printable("\n".join(lines))

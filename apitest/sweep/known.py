@@ -1,13 +1,16 @@
 """Known failures: a YAML file of expected findings, each with its reason. docs/logs.md has the format."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from typing import Any
 
+from apitest.config.allowed import listed_apis
 from apitest.config.call import DtypeArg, find
 from apitest.config.names import apis_of, names_api
 from apitest.config.parser import ParseError, parse
+from apitest.config.spelling import did_you_mean, meant_apis
 from apitest.core.dtypes import DTYPES
 from apitest.core.errors import UsageError
 from apitest.core.records import Record, Result
@@ -18,6 +21,8 @@ from apitest.settings import Settings
 from apitest.sweep.records import unexcused
 
 VERSION = 1
+_WILDCARD = re.compile(r"[*?\[]")
+_MOST_SPELLCHECKED = 50
 _CONCERNED = frozenset((*FAILING, "known"))
 _CHOICES = {"category": FAILING, "dtype": DTYPES, "mode": MODES}
 
@@ -66,7 +71,7 @@ def _suspects(config: str, finding: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _fits(value: str, patterns: tuple[str, ...]) -> bool:
-    return not patterns or any(fnmatchcase(value, pattern) for pattern in patterns)
+    return not patterns or any(fnmatchcase(value.lower(), pattern.lower()) for pattern in patterns)
 
 
 def _dtypes(config: str) -> set[str]:
@@ -92,6 +97,10 @@ def _field(name: str, value: Any, where: str) -> Any:
     if not items or not all(isinstance(item, str) and item.strip() for item in items):
         raise UsageError(f"{where}: {name} must be a name or a list of names.")
     patterns = tuple(part.strip() for item in items for part in item.split(",") if part.strip())
+    if name != "api":
+        patterns = tuple(map(str.lower, patterns))
+    if name == "device" and (wrong := [p for p in patterns if p == "cuda" or ":" in p]):
+        raise UsageError(f"{where}: device takes a kind, such as cpu or gpu, not {wrong[0][:40]!r}.")
     if name in _CHOICES:
         unmatched = [p for p in patterns if not any(fnmatchcase(choice, p) for choice in _CHOICES[name])]
         reject_unknown(unmatched, _CHOICES[name], where, name)
@@ -122,16 +131,29 @@ class KnownFailures:
         self.path = path
         self._entries = [entry for entry in load_entries(path) if entry.applies_to(settings)]
         self._by_api: dict[str, list[Entry]] = {}
+        self._by_pattern: dict[str, list[int]] = defaultdict(list)
+        for number, entry in enumerate(self._entries):
+            for pattern in entry.api:
+                self._by_pattern[pattern].append(number)
+        self._wildcards = [pattern for pattern in self._by_pattern if _WILDCARD.search(pattern)]
         self._matched: set[Entry] = set()
+
+    def _entries_for(self, api: str) -> list[Entry]:
+        """In the file's order."""
+        if api not in self._by_api:
+            patterns = [
+                api,
+                api.removeprefix("paddle."),
+                *(p for p in self._wildcards if names_api([p], api)),
+            ]
+            numbers = {number for pattern in patterns for number in self._by_pattern.get(pattern, ())}
+            self._by_api[api] = [self._entries[number] for number in sorted(numbers)]
+        return self._by_api[api]
 
     def reasons(self, record: Record) -> list[str]:
         """Why the record is excused; nothing unless every one of its failing findings is."""
         config = record["config"]
-        apis = apis_of(config)
-        for api in apis:
-            if api not in self._by_api:
-                self._by_api[api] = [entry for entry in self._entries if names_api(entry.api, api)]
-        entries = dict.fromkeys(entry for api in apis for entry in self._by_api[api])
+        entries = dict.fromkeys(entry for api in apis_of(config) for entry in self._entries_for(api))
         matches = [
             [entry for entry in entries if entry.matches(config, finding)]
             for finding in record.get("findings", ())
@@ -149,7 +171,8 @@ class KnownFailures:
 
     def stale_report(self, apis_run: set[str]) -> list[str]:
         unmatched = [entry for entry in self._entries if entry not in self._matched]
-        stale = [entry for entry in unmatched if any(names_api(entry.api, api) for api in apis_run)]
+        tried = {entry for api in apis_run for entry in self._entries_for(api)}
+        stale = [entry for entry in unmatched if entry in tried]
         lines = []
         if stale:
             lines += ["", f"Stale entries of {self.path} (their API ran, and no failure matched):"]
@@ -159,4 +182,11 @@ class KnownFailures:
                 "",
                 f"Entries of {self.path} that matched nothing because their API did not run: {untried}.",
             ]
+            lines += _typos([name for entry in unmatched if entry not in tried for name in entry.api])
         return lines
+
+
+def _typos(patterns: list[str]) -> list[str]:
+    names = dict.fromkeys(f"paddle.{p.removeprefix('paddle.')}" for p in patterns if not _WILDCARD.search(p))
+    unlisted = [name for name in names if name not in listed_apis()][:_MOST_SPELLCHECKED]
+    return [f"  There is no {name}.{did_you_mean(meant)}" for name in unlisted if (meant := meant_apis(name))]

@@ -11,10 +11,12 @@ from apitest.core.records import Record
 from apitest.core.verdict import FAILING
 from apitest.modes import validated
 from apitest.settings import Settings
+from apitest.sweep.environment import with_environment
 from apitest.sweep.job import Job
 from apitest.sweep.pool import Pool
 from apitest.sweep.records import read_records
 from apitest.sweep.sweep import Sweep
+from apitest.sweep.tally import CHECKED
 from apitest.workers.devices import default_device
 from apitest.workers.resources import Resources
 
@@ -40,6 +42,11 @@ class Checked:
     def failed(self) -> bool:
         """Whether it would fail a run. `unsupported` does not, and is no `pass` either."""
         return self.category in FAILING
+
+    @property
+    def was_checked(self) -> bool:
+        """False for `unsupported`, `both_error`, `inconclusive` and `skip`."""
+        return self.category in CHECKED
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,10 @@ def sweep_files(
     log_dir: PathLike | None = None,
     known: PathLike | None = None,
 ) -> Swept:
-    """As the command does: `files` may be globs, and a `log_dir` that holds a run is resumed."""
+    """As the command does: `files` may be globs, and a `log_dir` that holds a run is resumed.
+
+    Raises UsageError if nothing was checked, since `failures` would then be 0.
+    """
     paths = tuple(os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files))
     job = Job(
         _settings(settings, resources),
@@ -90,6 +100,8 @@ def sweep_files(
         known=None if known is None else os.fspath(known),
     )
     report = Sweep(job).run()
+    if report.problems:
+        raise UsageError(f"{' '.join(report.problems)} The logs are in {report.directory}.")
     return Swept(report.directory, dict(report.tally.categories), report.tally.failures)
 
 
@@ -102,6 +114,6 @@ def _only_line(config: str) -> Line:
 
 def _settings(settings: Settings | str, resources: Resources) -> Settings:
     if isinstance(settings, Settings):
-        return validated(settings)
+        return with_environment(validated(settings))
     mode = validated(Settings(settings)).mode
-    return Settings(mode, default_device(mode, resources))
+    return with_environment(Settings(mode, default_device(mode, resources)))

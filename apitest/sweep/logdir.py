@@ -24,6 +24,8 @@ from apitest.sweep.tally import UNCONFIRMED, Tally
 
 CHECKPOINT = "checkpoint.txt"
 FAILURES = "failures.log"
+PROGRESS = "progress.json"
+WITHDRAWN = "withdrawn.jsonl"
 _RETEST = "retest.txt"
 _LOCK = ".lock"
 _LOCK_ATTEMPTS = 20
@@ -33,6 +35,19 @@ _FAILING = frozenset(FAILING)
 
 def _list_of(category: str) -> str:
     return f"api_config_{category}.txt"
+
+
+def _journal_files() -> list[str]:
+    return [RESULTS, CHECKPOINT, FAILURES, PROGRESS, WITHDRAWN, _RETEST, *map(_list_of, CATEGORIES)]
+
+
+def own_files(directory: Path) -> list[Path]:
+    """Every file that a run may write in its log directory, the modes' reports included."""
+    reports = [
+        f"{mode}.{kind}" for mode in ("performance", "kernel_bench") for kind in ("txt", "json", "png")
+    ]
+    reports += ["unstable_paddle.txt", "unstable_torch.txt"]
+    return [directory / name for name in (MANIFEST, _LOCK, *_journal_files(), *reports)]
 
 
 def in_chunks(results: Iterable[Result]) -> Iterator[list[Result]]:
@@ -92,7 +107,7 @@ class LogDirectory:
             yield
         except OSError as error:
             is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            advice = " Make room and run the same command again: it will go on from here." * is_full
+            advice = " Make room and run the same command again: it will go on from here." if is_full else ""
             raise UsageError(
                 f"Cannot write to the log directory {self.path}: {error.strerror}.{advice}"
             ) from error
@@ -121,8 +136,7 @@ class LogDirectory:
     def earlier_manifest(self) -> Manifest | None:
         if (self.path / MANIFEST).exists():
             return read_manifest(self.path)
-        ours = (RESULTS, CHECKPOINT, FAILURES, *map(_list_of, CATEGORIES))
-        if found := next((name for name in ours if (self.path / name).exists()), None):
+        if found := next((name for name in _journal_files() if (self.path / name).exists()), None):
             raise UsageError(
                 f"{self.path} has a {found} but no {MANIFEST} to resume from. Name another --log-dir."
             )
@@ -154,6 +168,17 @@ class LogDirectory:
         with self._replacing(RESULTS) as draft:
             for chunk in in_chunks(results):
                 self._write(draft, [result.encoded for result in chunk])
+
+    def withdraw(self, is_gone: Callable[[Result], bool]) -> None:
+        """Moves results out of results.jsonl, into a file that nothing reads."""
+        with self._writing():
+            self._write(WITHDRAWN, [result.encoded for result in read_results(self.path) if is_gone(result)])
+            for name in [name for name in self._files if name != _LOCK]:
+                self._files.pop(name).close()
+        self.replace_results(result for result in read_results(self.path) if not is_gone(result))
+        self.tally = Tally(self.tally.settings)
+        for _ in self.load():
+            pass
 
     @contextlib.contextmanager
     def noting_retests(self) -> Iterator[Callable[[str], None]]:

@@ -9,6 +9,7 @@ from typing import Any
 from apitest.core.errors import UsageError
 from apitest.core.json_file import read_versioned
 from apitest.settings import Settings
+from apitest.sweep.environment import environment_differences
 
 MANIFEST = "run.json"
 FORMAT = 1
@@ -70,8 +71,10 @@ def differences(first: Manifest, second: Manifest) -> list[str]:
         if name in FILE_SETTINGS:
             if first["digests"].get(name, []) != second["digests"].get(name, []):
                 found.append(f"the content of the {name} files differs")
-        elif value != settings[1][name]:
+        elif name != "environment" and value != settings[1][name]:
             found.append(f"{name} is {settings[1][name]}, not {value}")
+    variables = environment_differences(settings_of(first), settings_of(second))
+    found += [f"{name} is {new}, not {old}" for name, old, new in variables]
     if first.get("sanitizer", False) != second.get("sanitizer", False):
         found.append(f"--sanitizer is {'on' if second.get('sanitizer') else 'off'}")
     if "versions" in first and "versions" in second:

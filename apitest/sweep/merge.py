@@ -4,21 +4,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apitest.core.errors import UsageError
+from apitest.core.output_files import protect_inputs
 from apitest.core.records import Result
 from apitest.core.verdict import GRAVITY
-from apitest.sweep.logdir import LogDirectory
+from apitest.sweep.logdir import PROGRESS, LogDirectory, own_files
 from apitest.sweep.manifest import MANIFEST, SELECTION, Manifest, differences, read_manifest, settings_of
 from apitest.sweep.plan import fingerprint
-from apitest.sweep.progress import PROGRESS
 from apitest.sweep.records import read_results
 from apitest.sweep.status import read_progress
 from apitest.sweep.tally import Tally
+from apitest.sweep.withdrawal import sources_of
 
 
 def merge(out: Path, directories: list[Path]) -> tuple[Tally, list[str]]:
     """Also returns what is missing. Of two verdicts on one config the graver is kept."""
-    if out.resolve() in [directory.resolve() for directory in directories]:
-        raise UsageError(f"{out} is both the output and an input. The first argument names a new directory.")
+    inputs = [path for directory in directories for path in (directory, *own_files(directory))]
+    protect_inputs([out, *own_files(out)], inputs)
     manifests = {directory: read_manifest(directory) for directory in directories}
     first, manifest = next(iter(manifests.items()))
     for directory, other in manifests.items():
@@ -36,7 +37,10 @@ def merge(out: Path, directories: list[Path]) -> tuple[Tally, list[str]]:
         mixed = {
             n: "mixed" for n in SELECTION if any(m.get(n) != manifest.get(n) for m in manifests.values())
         }
-        logs.write_json(MANIFEST, manifest | mixed | {"shard": [0, 1], "merged": list(map(str, manifests))})
+        sources = sorted({source for other in manifests.values() for source in sources_of(other)})
+        joined = {"shard": [0, 1], "merged": list(map(str, manifests)), "sources": sources}
+        logs.write_json(MANIFEST, manifest | mixed | joined)
+        logs.write_json(PROGRESS, {"total": None})
         logs.replace_results(_distinct(list(manifests), gaps))
         for _ in logs.load():
             pass
@@ -48,7 +52,8 @@ def merge(out: Path, directories: list[Path]) -> tuple[Tally, list[str]]:
 def _missing_shards(manifests: list[Manifest]) -> list[str]:
     count, present = manifests[0]["shard"][1], {manifest["shard"][0] for manifest in manifests}
     missing = [f"{index}/{count}" for index in range(count) if index not in present]
-    return [f"missing shard{'s' * (len(missing) > 1)} {', '.join(missing)}"] if missing else []
+    noun = "shard" if len(missing) == 1 else "shards"
+    return [f"missing {noun} {', '.join(missing)}"] if missing else []
 
 
 def _distinct(directories: list[Path], gaps: list[str]) -> Iterator[Result]:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 _WORST_ELEMENT = re.compile(r"at \[.*?\]: \S+ \S+, \S+ (\S+?)[ ;].*?off by (\S+),")
+_TIME_LIMIT = re.compile(r"within the limit of ([0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?) s")
 _GRADIENT = "gradient of "
 
 
@@ -23,3 +24,11 @@ def upgraded(finding: dict[str, Any]) -> dict[str, Any]:
         "gradient": label.startswith(_GRADIENT),
         "error": error,
     }
+
+
+def time_limit_of(finding: dict[str, Any]) -> float | None:
+    """Of a timeout, in seconds. The first release had it only in the message."""
+    if finding["symptom"] != "timeout":
+        return None
+    worded = _TIME_LIMIT.search(finding["message"])
+    return finding.get("figures", {}).get("limit") or (float(worded[1]) if worded else None)

@@ -32,6 +32,8 @@ class Plan:
         self._ready: deque[Line] = deque()
         self.least_lines = len(first)
         self.seen: set[int] = set()
+        self.unread: set[int] = set()
+        """Fingerprints to look out for. Each is removed when its line is read."""
         self.count = 0
         self.fully_read = False
 
@@ -50,6 +52,7 @@ class Plan:
             lines, wanted = list(islice(self._lines, _CHUNK)), []
             for line in lines:
                 key = fingerprint(line.config)
+                self.unread.discard(key)
                 if key % shards == index and key not in seen:
                     seen.add(key)
                     if self._is_selected is None or self._is_selected(line.config):

@@ -6,9 +6,8 @@ from collections import deque
 from datetime import timedelta
 from typing import Any
 
-from apitest.sweep.logdir import LogDirectory
+from apitest.sweep.logdir import PROGRESS, LogDirectory
 
-PROGRESS = "progress.json"
 _SAVE_SECONDS = 1.0
 _LINE_SECONDS = 15.0
 _RATE_SAMPLES = 300
@@ -29,11 +28,11 @@ def progress_line(done: int, total: int | None, failures: int, rate: float) -> s
 
 
 class Progress:
-    def __init__(self, logs: LogDirectory) -> None:
+    def __init__(self, logs: LogDirectory, total: int | None = None) -> None:
         self._logs = logs
         self._saved = self._printed = now = time.monotonic()
         self._samples = deque([(now, logs.tally.total)], _RATE_SAMPLES)
-        self._total: int | None = None
+        self._total = total
         self._bar: Any = None
         if sys.stderr.isatty():
             from tqdm import tqdm

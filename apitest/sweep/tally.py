@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from apitest.config.names import apis_of, blamed_api
 from apitest.core.records import Result
+from apitest.core.text import printable
 from apitest.core.verdict import CATEGORIES, FAILING
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
@@ -15,6 +16,14 @@ _WORST_APIS = 10
 _FAILING = frozenset(FAILING)
 # Quotes inside JSON strings are escaped, so neither can match within a message.
 _COMPILED = re.compile(r'"cinn_kernels":[1-9]')
+_NO_SUCH_API = '"symptom":"no-such-api"'
+UNCHECKED = {
+    "skip": "left out by --include or --exclude",
+    "unsupported": "with no such API or kernel in this build",
+    "both_error": "rejected by both sides",
+    "inconclusive": "that could not have shown a fault",
+}
+CHECKED = frozenset(CATEGORIES).difference(UNCHECKED)
 UNCONFIRMED = '"unconfirmed":['
 
 
@@ -22,12 +31,23 @@ def count_failures(categories: Counter[str]) -> int:
     return sum(categories[category] for category in FAILING)
 
 
+def why_nothing_was_checked(categories: Counter[str], is_shard: bool = False) -> str | None:
+    """A shard may be left with no line by chance, so that alone is no error."""
+    if any(categories[category] for category in CHECKED):
+        return None
+    if is_shard and categories.total() == categories["skip"]:
+        return None
+    counts = [f"{categories[name]:,} {why} ({name})" for name, why in UNCHECKED.items() if categories[name]]
+    return f"Nothing was checked: {'; '.join(counts) or 'there are no cases'}."
+
+
 def category_table(categories: Counter[str]) -> list[str]:
-    return [
-        f"  {category:<18}{count:>11,}{count / categories.total():>8.1%}{'  FAIL' * (category in _FAILING)}"
-        for category in CATEGORIES
-        if (count := categories[category])
-    ]
+    rows = []
+    for category in CATEGORIES:
+        if count := categories[category]:
+            mark = "  FAIL" if category in _FAILING else ""
+            rows.append(f"  {category:<18}{count:>11,}{count / categories.total():>8.1%}{mark}")
+    return rows
 
 
 class Tally:
@@ -38,6 +58,7 @@ class Tally:
         self._failures_by_api: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._compiled = self._unconfirmed = 0
         self._first: list[Result] = []
+        self._absent: dict[tuple[str, ...], Result] = {}
 
     @property
     def total(self) -> int:
@@ -56,6 +77,8 @@ class Tally:
         for result in results:
             if result.category in _FAILING and result.category != "config_parse":
                 self._failures_by_api[_blamed_api(result)][result.category] += 1
+            elif result.category == "unsupported" and _NO_SUCH_API in result.encoded:
+                self._absent.setdefault(apis_of(result.config), result)
             self._unconfirmed += UNCONFIRMED in result.encoded
         if self.settings.mode == "cinn_vs_dygraph":
             self._compiled += sum(bool(_COMPILED.search(result.encoded)) for result in results)
@@ -69,11 +92,20 @@ class Tally:
         lines = category_table(self.categories)
         if self._failures_by_api and self.total > 1:
             lines += ["", "Worst APIs:", *self._worst_apis()]
+        if self._absent and self.total > FEW:
+            lines += ["", "Not run:", *self._absent_apis()]
         if self.settings.mode == "cinn_vs_dygraph":
             lines += ["", f"CINN compiled {self._compiled:,} of {self.total:,} cases."]
         if self._unconfirmed:
             lines += ["", f"Failed once but not so when run again: {self._unconfirmed:,} (see failures.log)."]
-        return lines
+        return [printable(line) for line in lines]
+
+    def _absent_apis(self) -> Iterable[str]:
+        """So that a wrong name is seen among thousands of good lines."""
+        messages = list(dict.fromkeys(result.record()["message"] for result in self._absent.values()))
+        yield from (f"  {message}" for message in messages[:FEW])
+        if len(messages) > FEW:
+            yield f"  and {len(messages) - FEW:,} more, in api_config_unsupported.txt"
 
     def _worst_apis(self) -> Iterable[str]:
         ranked = sorted(self._failures_by_api.items(), key=lambda item: (-item[1].total(), item[0]))

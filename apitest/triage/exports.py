@@ -10,12 +10,13 @@ from xml.etree import ElementTree
 
 import yaml
 
+from apitest.core.text import printable
 from apitest.sweep import known
-from apitest.sweep.replay import replay_command
+from apitest.sweep.replay import fits_an_argument, replay_command
 from apitest.triage.causes import PLACEHOLDER, UNRECORDED, Cause, headline
 from apitest.triage.groups import Group, Triage
 from apitest.triage.repro import why_no_script
-from apitest.triage.text import clipped, names, printable, totals
+from apitest.triage.text import clipped, names, totals
 
 JSON_FORMAT = 1
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~!@#$])")
@@ -25,14 +26,13 @@ def commands(found: Triage, group: Group) -> dict[str, str]:
     """Shell commands for the group's smallest call, by what they do."""
     if found.run.settings is None:
         return {}
-    replay = replay_command(group.smallest, found.run.settings)
-    start = "python -m apitest "
-    if not replay.startswith(start) or group.cause.category == "config_parse":
-        return {"replay": replay}
-    options = replay.removeprefix(start)
-    listed = {"replay": replay, "shrink": f"{start}shrink {options}"}
-    if not why_no_script(group.finding, found.run.settings):
-        listed["repro"] = f"{start}repro {options} -o repro.py"
+    record, settings = group.smallest, found.run.settings
+    listed = {"replay": replay_command(record, settings)}
+    if not fits_an_argument(record["config"]) or group.cause.category == "config_parse":
+        return listed
+    listed["shrink"] = replay_command(record, settings, "shrink")
+    if not why_no_script(group.finding, settings):
+        listed["repro"] = f"{replay_command(record, settings, 'repro')} -o repro.py"
     return listed
 
 
@@ -58,6 +58,7 @@ def as_json(found: Triage) -> str:
         "format": JSON_FORMAT,
         "settings": found.run.settings and asdict(found.run.settings),
         "versions": found.run.versions,
+        "incomplete": found.problem,
         "categories": found.categories,
         "groups": groups,
         "not_checked": {
@@ -87,12 +88,17 @@ def as_markdown(found: Triage) -> str:
 
 
 def as_junit(found: Triage) -> str:
-    """A failing test for each group; a passing or a skipped one for each API with such cases."""
+    """A failing test for each group; a passing or a skipped one for each API with such cases.
+
+    A run that is unfinished, or that checked nothing, also has a test with an error.
+    """
     suite = ElementTree.Element("testsuite", name="apitest")
 
     def add_test(api: str, name: str) -> ElementTree.Element:
         return ElementTree.SubElement(suite, "testcase", classname=printable(api), name=printable(name))
 
+    if found.problem:
+        ElementTree.SubElement(add_test("apitest", "the run is complete"), "error", message=found.problem)
     for group in found.groups:
         failure = ElementTree.SubElement(
             add_test(group.api, group.headline),
@@ -102,7 +108,8 @@ def as_junit(found: Triage) -> str:
         )
         details = [group.smallest["config"], group.finding["message"], *commands(found, group).values()]
         failure.text = printable("\n\n".join(details))
-    for api in found.passes:
+    without_cinn = found.unchecked.get("pass_without_cinn")
+    for api in found.passes - without_cinn.apis if without_cinn else found.passes:
         add_test(api, "pass")
     skipped = [(api, category) for category, unchecked in found.unchecked.items() for api in unchecked.apis]
     for api, category in skipped:
@@ -110,6 +117,7 @@ def as_junit(found: Triage) -> str:
     suite.attrib |= {
         "tests": str(len(suite)),
         "failures": str(len(found.groups)),
+        "errors": "1" if found.problem else "0",
         "skipped": str(len(skipped)),
     }
     ElementTree.indent(suite)
@@ -138,9 +146,10 @@ def _known_entries(group: Group) -> list[dict[str, Any]]:
     entries = []
     for cause, seen in by_cause.items():
         is_main = cause == group.cause.untraced() and group.contrast.startswith("only")
+        reason = headline(cause) or cause.category
         entry: dict[str, Any] = {
             "api": sorted(map(glob.escape, group.apis)),
-            "reason": (headline(cause) or cause.category) + f"; {group.contrast}" * is_main,
+            "reason": f"{reason}; {group.contrast}" if is_main else reason,
             "category": cause.category,
         }
         if cause.stage != UNRECORDED:

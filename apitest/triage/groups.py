@@ -98,6 +98,8 @@ class Triage:
     """Passing cases whose gradients were not compared, by the reason."""
     passes: Counter[str] = field(default_factory=Counter)
     """By API."""
+    problem: str | None = None
+    """Why the run must not look green: it is unfinished, or it checked nothing."""
 
     @property
     def failures(self) -> int:
@@ -135,6 +137,7 @@ def triage(run: Run) -> Triage:
         elif category != "pass":
             found.unchecked[category].apis[api] += 1
             found.unchecked[category].first.setdefault(api, result)
+    found.problem = run.problem(found.categories)
     _join_crashes(groups)
     found.groups = sorted(
         groups.values(), key=lambda g: (GRAVITY[g.cause.category], -len(g.results), g.cause)

@@ -7,10 +7,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from apitest.core.outcome import label
+from apitest.core.text import plural, printable
 from apitest.core.verdict import CATEGORIES, FAILING, GRAVITY
 from apitest.triage.exports import commands
 from apitest.triage.groups import Group, Triage, Unchecked
-from apitest.triage.text import clipped, plural, printable
+from apitest.triage.text import clipped
 
 _MOST_GROUPS = 3000
 _MOST_FAMILIES = 8

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from apitest.core.text import plural, printable
 from apitest.sweep.tally import category_table
 from apitest.triage.diff import KINDS, Difference
 from apitest.triage.groups import Group, Triage
@@ -12,25 +13,19 @@ _TITLES = {
     "fixed": "Fixed",
     "changed": "Changed",
     "missing": "Missing from the new run",
+    "lost": "No longer checked",
+    "added": "Failing, and not checked before",
 }
-
-
-def printable(text: str) -> str:
-    """Control characters, which a terminal would obey and XML forbids, become their escapes."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 def clipped(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def totals(found: Triage) -> str:
     cases, groups = plural(found.categories.total(), "case"), plural(len(found.groups), "group")
-    return f"{cases}, {found.failures:,} failed, in {groups}"
+    counts = f"{cases}, {found.failures:,} failed, in {groups}"
+    return f"{found.problem} So far: {counts}" if found.problem else counts
 
 
 def names(group: Group) -> str:

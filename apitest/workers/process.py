@@ -84,7 +84,7 @@ class Process:
                 stdout=descriptors.output,
                 stderr=descriptors.output,
                 pass_fds=descriptors,
-                env={**defaults, **os.environ, **environment},
+                env={**defaults, **os.environ, **setup.settings.variables, **environment},
                 start_new_session=True,
             )
         process.pid = process._popen.pid

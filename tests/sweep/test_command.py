@@ -113,7 +113,7 @@ def test_a_replay_command_gives_back_every_setting_and_the_config(tmp_path):
     settings = replace(settings, tolerances=str(file))
     for config in ("""paddle.f("$HOME", 'x', `y`)""", "-not a call"):
         args = parse(*shlex.split(replay_command({"config": config}, settings))[3:])
-        assert (settings_from(args), args.config) == (settings, [config])
+        assert (settings_from(args), args.config) == (replace(settings, environment=()), [config])
 
 
 def test_records_are_strict_json():
@@ -167,7 +167,9 @@ def test_a_job_file_holds_any_option_and_the_command_line_overrides_it():
         "amp: true\natol: 1e-3\ngpus: [0-1, 6]\nworkers-per-gpu: 2\nretest: oom, timeout\nshard: 1/4\n"
     )
     args = parse("--job", "jobs/night.yaml", "--seed", "0")
-    assert settings_from(args) == Settings("accuracy", "gpu", seed=0, amp=True, backward=False, atol=1e-3)
+    assert settings_from(args) == Settings(
+        "accuracy", "gpu", seed=0, amp=True, backward=False, atol=1e-3, environment=()
+    )
     assert resources_from(args) == Resources(gpus=(0, 1, 6), workers_per_gpu=2)
     assert (args.files, args.log_dir) == (["jobs/a.txt", "jobs/sets/*.txt"], "jobs/out")
     assert (args.retest, args.shard) == (["oom", "timeout"], (1, 4))

@@ -20,6 +20,8 @@ def known_file(*entries: str) -> str:
         ("dtype", "[float64, float16]", "float32"),
         ("dtype", "'int*'", "'complex*'"),
         ("device", "cpu", "gpu"),
+        ("device", "CPU", "GPU"),
+        ("stage", "Backward", "Forward"),
         ("mode", "accuracy", "paddle_only"),
         ("category", "paddle_error", "paddle_accuracy"),
         ("stage", "dygraph backward", "dygraph forward"),
@@ -85,15 +87,24 @@ def test_a_case_is_known_only_when_all_its_findings_are_and_the_file_may_change(
         (b"known:\n- {api: abs, reason: x, dtype: flaot32}", "Did you mean float32"),
         (b"known:\n- {api: abs, reason: x, error: '(open'}", "not a regular expression"),
         (b"known:\n- api: abs\n  reason: x\n  api: sum", "known.yaml:4:3: .*api is given twice"),
+        (b"known:\n- {api: abs, reason: x, device: 'gpu:0'}", "such as cpu or gpu"),
+        (b"known:\n- {api: abs, reason: x, device: CUDA}", "such as cpu or gpu"),
+        (b"known: &a [*a]", "aliases"),
         (b"known:\n\t- api: abs", "known.yaml:2:1"),
         (b"\x89PNG\0\0", "not UTF-8 text"),
-        (b"[" * 10_000, "nested deeper than the limit"),
+        (b"[" * 100_000, "nested deeper|nesting depth"),
+        (b"- " * 100_000, "nested deeper than the limit"),
         (b"known: " + b"a" * 17_000_000, "larger than the limit"),
         (b"known:\n- &0 [x]" + b"".join(b"\n- &%d [*%d, *%d]" % (n + 1, n, n) for n in range(40)), "aliases"),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_a_bad_file_is_refused_with_the_cause(content, cause):
     Path("known.yaml").write_bytes(content)
     with pytest.raises(UsageError, match=cause):
         load_entries("known.yaml")
+
+
+def test_a_misspelt_api_is_named_among_the_entries_that_did_not_run():
+    known = KnownFailures(known_file("api: cumsun, reason: x"), Settings("accuracy"))
+    assert "Did you mean paddle.cumsum?" in known.stale_report({"paddle.cumsum"})[-1]

@@ -27,8 +27,8 @@ def verdict(config, *findings, **fields):
     return Verdict(config, findings=list(findings), **{"backward_skipped": None} | fields)
 
 
-def write_run(directory, verdicts):
-    with LogDirectory(directory, SETTINGS) as log:
-        log.write_json(MANIFEST, new_manifest(SETTINGS, (0, 1), False))
+def write_run(directory, verdicts, settings=SETTINGS):
+    with LogDirectory(directory, settings) as log:
+        log.write_json(MANIFEST, new_manifest(settings, (0, 1), False))
         log.append([Result.of(one.to_record()) for one in verdicts])
     return directory

@@ -148,8 +148,8 @@ def test_a_paddleapitest_directory_is_read_under_old_and_new_names(tmp_path):
 @pytest.mark.parametrize("results", ["", '{"config": "paddle.abs(", "category": "timeout"}\n'])
 def test_a_bare_journal_is_enough(tmp_path, results):
     (tmp_path / "results.jsonl").write_text(results)
-    assert main(["triage", str(tmp_path)]) == 0
-    assert ("1 failure in 1 group" if results else "No failures") in (tmp_path / "report.html").read_text()
+    assert main(["triage", str(tmp_path)]) == (0 if results else 2)
+    assert ("1 failure in 1 group" if results else "Incomplete run") in (tmp_path / "report.html").read_text()
 
 
 def test_bad_paths_get_a_message(tmp_path, capsys):

@@ -11,13 +11,14 @@ from apitest.config.names import blamed_api
 from apitest.config.parser import parse
 from apitest.core.errors import UsageError
 from apitest.core.records import Record
+from apitest.core.text import printable
 from apitest.settings import Settings
 from apitest.sweep.replay import replay_command
 from apitest.triage.causes import Found, cause_of, failing_findings, headline, native_frames, was_survived
 from apitest.triage.fatal import last_notes
 from apitest.triage.files import write_text, writing
 from apitest.triage.repro.verify import PASSED, doubt_about
-from apitest.triage.text import clipped, printable
+from apitest.triage.text import clipped
 
 if TYPE_CHECKING:
     from apitest.cases.case import Case

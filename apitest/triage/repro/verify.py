@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from apitest.core.records import Record
+from apitest.core.text import printable
 from apitest.triage.causes import PLACEHOLDER, failing_findings, without_particulars
-from apitest.triage.text import printable
 
 PASSED = "The script was run, and did NOT fail: it leaves out something that the failure needs."
 _PATIENCE = 300
