@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from apitest.cases.case import Case
 from apitest.compare.outcomes import UNDEFINED
+from apitest.config.operators import SETITEM
 from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import REFERENCE
@@ -136,7 +137,10 @@ class ProgramCheck:
             if finding.statement is None and kind not in named:
                 named[kind] = first_failing_step(self._case, lambda part: self._fails(part, kind)).name  # noqa: B023
             finding.statement = finding.statement or named[kind]
-            name_call(finding, self._case.program, alone=False if self._is_each_judged else None)
+            step = next(step for step in self._case.steps if step.name == finding.statement)
+            # Alone, an in-place API may be judged by what it returns, which says nothing of a lost write.
+            was_tried = self._is_each_judged and (step.target is None or step.api.name == SETITEM)
+            name_call(finding, self._case.program, alone=False if was_tried else None)
 
     def _fails(self, part: Case, kind: tuple[str, str]) -> bool:
         found = Verdict("")
