@@ -109,7 +109,7 @@ class Case:
     def under(self, pattern: Pattern) -> "Case":
         """The same case, which names the pattern in each stage that it announces."""
         changed, report, encoded = copy.copy(self), self.report, pattern.encoded()
-        changed.report = lambda progress: report(Progress(*progress[:3], encoded))
+        changed.report = lambda progress: report(progress._replace(pattern=encoded))
         return changed
 
     def with_arguments(self, changes_to: Callable[[Step], dict[str, Any]]) -> "Case":

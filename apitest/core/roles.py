@@ -30,5 +30,6 @@ class Progress(NamedTuple):
     """The name of the call that is running, if that is known."""
     pattern: str = ""
     """The gradient pattern that is being tried, encoded."""
+    runner: str = ""
     shapes: str = ""
     """Those of the inputs, encoded, if the case has been resized."""

@@ -15,6 +15,8 @@ class ModeInfo:
     """Top-level modules that a worker needs, in import order."""
     exclusive: bool = False
     """Whether a case must have its device to itself, as timings do."""
+    threads: int = 1
+    """For each worker's OpenMP and BLAS, unless the user's environment says otherwise."""
     leaks: bool = False
     """Whether workers must be replaced now and then: Paddle keeps some 9 KB of every program for good."""
     report: str | None = None
@@ -38,6 +40,7 @@ MODES = {
         "repeated runs are bit-identical",
         "apitest.modes.stability:Stability",
         ("paddle", "torch"),
+        threads=2,
         report="apitest.triage.reports.stability:write_report",
     ),
     "layout": ModeInfo("strided views against contiguous inputs", "apitest.modes.layout:Layout", ("paddle",)),

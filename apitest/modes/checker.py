@@ -33,6 +33,7 @@ from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
 from apitest.modes.resizing import resized, resized_cases
+from apitest.modes.unwritten import check_written
 from apitest.programs.forms import forms_of
 from apitest.runners.base import FrameworkRunner
 from apitest.settings import Settings
@@ -134,6 +135,8 @@ class Checker:
             self.mode.check(case, inputs, verdict)
         else:
             ProgramCheck(self.mode, case, inputs).run(verdict)
+        if inputs.profile == ORDINARY:
+            check_written(self.mode, case, inputs, verdict)
         _name_calls(case, verdict.findings)
 
     def _try_patterns(self, case: Case, inputs: Inputs, full: Outcome | None, verdict: Verdict) -> None:

@@ -27,11 +27,11 @@ def _runner(settings: Settings) -> DygraphRunner:
 
 
 class Record(Mode):
-    compares = can_run_parts = False
+    compares = can_run_parts = tries_patterns = False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._runner = _runner(settings)
+        self.subject = self._runner = _runner(settings)
         self._recording = Recording(settings.recording)
         facts = {
             name: getattr(settings, name) for name in ("device", "seed", "backward", "values", *_MUST_MATCH)

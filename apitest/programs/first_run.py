@@ -72,7 +72,7 @@ class FirstRun:
 
     def call(self, step: Step, tensors: list[Any]) -> Any:
         self.calls_made += 1
-        self._report(Progress(f"{self.runner.name} forward", self.runner.blame.crashed, step.name))
+        self._report(self.runner.progress(f"{self.runner.name} forward", step.name))
         try:
             with self.runner.autocast():
                 return self.runner.apply(step, tensors, self.values)

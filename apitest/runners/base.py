@@ -30,7 +30,7 @@ _OUT_OF_MEMORY = re.compile(
 )
 _POISONED_DEVICE = re.compile(
     r"CUDA error|memory corruption|illegal memory access|invalid configuration argument"
-    r"|invalid resource handle",
+    r"|invalid resource handle|Triton Error \[CUDA\]",
     re.IGNORECASE,
 )
 _LONGEST_MESSAGE = 1500
@@ -92,13 +92,16 @@ class FrameworkRunner(ABC):
         """Whether to put the runner through a gradient pattern."""
         return True
 
+    def progress(self, stage: str, statement: str = "") -> Progress:
+        return Progress(stage, self.blame.crashed, statement, runner=self.name)
+
     def error_text(self, error: Exception) -> str:
         return f"{type(error).__name__}: {error}"
 
     def run(self, case: Case, inputs: Inputs) -> Outcome:
         outcome = Outcome(self.name, role=self.role, blame=self.blame)
         self._statement = None
-        case.report(Progress(stage := f"{self.name} forward", self.blame.crashed))
+        case.report(self.progress(stage := f"{self.name} forward"))
         try:
             leaves = [slot for slot in case.slots if inputs.wants_gradient(slot)]
             tensors = [
@@ -115,7 +118,7 @@ class FrameworkRunner(ABC):
                     outcome.choices.setdefault(path[0], {})[path[1]] = output
             outcome.outputs = outputs
             if leaves:
-                case.report(Progress(stage := f"{self.name} backward", self.blame.crashed))
+                case.report(self.progress(stage := f"{self.name} backward"))
                 flowing = [(results[path], gradient) for path, gradient in inputs.flowing(outputs).items()]
                 flowing = [pair for pair in flowing if self.is_tensor(pair[0])]
                 wanting = [tensors[slot.index] for slot in leaves]
@@ -145,7 +148,7 @@ class FrameworkRunner(ABC):
                 values[step.name] = self.apply(step, operands, values)
                 continue
             self._statement = step.name
-            case.report(Progress(f"{self.name} forward", self.blame.crashed, step.name))
+            case.report(self.progress(f"{self.name} forward", step.name))
             operands = [self._as_declared(tensor, slot) for tensor, slot in zip(operands, step.slots)]
             keeps = step.spec.takes_got and self.makes_choices
             kept = {f"{OPERAND}[{at}]": self.copied(tensor) for at, tensor in enumerate(operands) if keeps}
@@ -157,7 +160,7 @@ class FrameworkRunner(ABC):
             values[step.name] = self._altered(step, result, inputs)
         if not case.is_lone_call:
             self._statement = None
-            case.report(Progress(f"{self.name} forward", self.blame.crashed))
+            case.report(self.progress(f"{self.name} forward"))
         return self.results(case, values) | choices
 
     def read(self, values: Values, ref: Ref) -> Any:

@@ -51,6 +51,9 @@ class DygraphRunner(FrameworkRunner):
             self.place = paddle.set_device(device)
         except (ValueError, RuntimeError, OSError) as error:
             raise UsageError(f"Paddle cannot use the device {device!r}: {error}") from error
+        if device != "cpu":
+            # A kernel that the device lacks must raise. By default Paddle silently runs the CPU's.
+            paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
         if device == "cpu" and os.environ.get("OMP_NUM_THREADS") == "1":
             # This loads the BLAS library now, and so spares every forked worker the wait.
             paddle.base.core.set_num_threads(1)

@@ -21,7 +21,7 @@ from apitest.core.records import Record, Result
 from apitest.core.verdict import NOT_FAILING, Finding
 from apitest.modes import MODES
 from apitest.settings import Settings
-from apitest.workers import machine
+from apitest.workers import guarded_heap, machine
 from apitest.workers.capacity import Capacity
 from apitest.workers.crash_report import announced_signal
 from apitest.workers.devices import Gpu
@@ -30,17 +30,17 @@ from apitest.workers.launcher import START_SECONDS, Launcher, start_failure
 from apitest.workers.link import BIG, POISONED, STARTED, TIME_LIMIT, Need
 from apitest.workers.process import Process, killed_from_outside, name_of_status
 from apitest.workers.resources import Resources
-from apitest.workers.solo import DEVICE_FAILURES, SoloCase, crash, place, unfinished
+from apitest.workers.solo import DEVICE_FAILURES, Attempt, SoloCase, crash, place, unfinished
 from apitest.workers.worker import Worker
 
 _TICK = 0.05
 _CRASH_REPORT_SECONDS = 10.0
 _ABANDONED_SECONDS = 0.25
-_SUSPENDED = 5.0
+_SUSPENDED_SECONDS = 5.0
 _MOST_POSTPONED = 256
-_SUSPECTS = 10
+_MOST_SUSPECTS = 10
 _MOST_KILLS = 25
-_LEAKY_CASES = 3000
+_CASES_PER_LEAKY_WORKER = 3000
 _SETTLED = frozenset(NOT_FAILING)
 
 
@@ -58,9 +58,10 @@ class Pool:
         self._capacity = Capacity(settings, resources)
         self._workers = self._capacity.workers
         # A forked worker is replaced in milliseconds, and one on a device in many seconds.
-        lifetime = _LEAKY_CASES * (1 if settings.device == "cpu" else 10)
+        lifetime = _CASES_PER_LEAKY_WORKER * (1 if settings.device == "cpu" else 10)
         self._cases_per_worker = lifetime if MODES[settings.mode].leaks else math.inf
         self._health = Health(self._capacity.gpus, notify)
+        self._notify = notify
         self._launcher = launcher or Launcher(settings, resources)
         self._description: dict[str, Any] | None = None
         self._source: Iterator[Line] = iter(())
@@ -157,20 +158,20 @@ class Pool:
         if not self._returned or len(self._postponed) > _MOST_POSTPONED:
             self._urgent.extend(self._postponed)
             self._postponed.clear()
-        while self._urgent and self._place_solo(self._urgent[0]):
+        while self._urgent and self._start_solo(self._urgent[0]):
             self._urgent.popleft()
         free = [worker for worker in self._workers if worker.free]
         if len(self._urgent) > len(self._workers):
             free = []  # Or a GPU that fails every case at once would swallow the whole queue.
         elif self._urgent:
-            free = self._capacity.not_awaited(self._urgent[0], free)
+            free = self._capacity.not_needed_by(self._urgent[0], free)
         for worker in sorted(free, key=lambda worker: (not worker.ready, not worker.process)):
             if not worker.ready:
                 self._start_if_needed(worker)
             elif batch := self._next_batch(worker.batch_size):
                 worker.batch = batch
                 self._send(worker)
-        return bool(self._returned or self._urgent or self._postponed) or any(s.batch for s in self._workers)
+        return bool(self._returned or self._urgent or self._postponed) or any(w.batch for w in self._workers)
 
     def _start_if_needed(self, worker: Worker) -> None:
         if worker.process is None:
@@ -183,10 +184,10 @@ class Pool:
         worker.process, worker.since = self._launcher.start(worker.gpu), time.monotonic()
 
     def _send(self, worker: Worker) -> None:
-        """Only the first crash of each API is confirmed with Paddle's slow C++ trace."""
-        api = api_of(worker.batch[0].config)
-        native_trace = bool(worker.solo and worker.solo.failures) and api not in self._crashing_apis
-        worker.send(self._capacity.allowance(worker), native_trace)
+        confirming = worker.solo is not None and worker.solo.has_crashed
+        # Paddle's C++ trace is slow, so only the first crash of each API gets one.
+        native_trace = confirming and api_of(worker.batch[0].config) not in self._crashing_apis
+        worker.send(self._capacity.allowance(worker), confirming, native_trace)
 
     def _next_batch(self, size: int) -> list[Line]:
         batch = [self._returned.popleft() for _ in range(min(size, len(self._returned)))]
@@ -196,7 +197,7 @@ class Pool:
         slowest = max(self._workers, key=Worker.queued)
         return slowest.take_back((queued + 1) // 2) if (queued := slowest.queued()) > 0 else []
 
-    def _place_solo(self, solo: SoloCase) -> bool:
+    def _start_solo(self, solo: SoloCase) -> bool:
         if refusal := self._capacity.refusal(solo.need):
             finding = Finding("oom", "admission", "too-large", refusal)
             self._results.append(Result.of(unfinished(solo.line, self.settings.seed, finding)))
@@ -244,7 +245,7 @@ class Pool:
             self._handle_message(by_descriptor[descriptor])
         now = time.monotonic()
         if now - self._ticked >= _TICK:
-            if now - self._ticked > _SUSPENDED:
+            if now - self._ticked > _SUSPENDED_SECONDS:
                 # The whole job may have been suspended, which is no case's fault.
                 self._awake_since = now
             self._ticked = now
@@ -272,7 +273,10 @@ class Pool:
         assert worker.process
         if kind == "ready":
             worker.pid, description = detail
-            self._description = self._description or description
+            if self._description is None:
+                self._description = description
+                if guarded_heap.is_wanted(self.settings) and not description["guard_pages"]:
+                    self._notify(guarded_heap.UNGUARDED)
             worker.ready, worker.held_when_ready = True, machine.held_memory(worker.pid)
             self._health.started(worker.gpu)
             if worker.batch:
@@ -297,7 +301,7 @@ class Pool:
             elif tag == BIG:
                 solo = SoloCase(line, Need(*json.loads(encoded)))
                 if self._capacity.refusal(solo.need):
-                    self._place_solo(solo)
+                    self._start_solo(solo)
                 else:
                     self._postponed.append(solo)
             else:
@@ -309,15 +313,14 @@ class Pool:
     def _judge(
         self, worker: Worker, line: Line, record: Record, fatal: bool, host_full: bool = False
     ) -> None:
-        # A crash that opens a fresh worker needs no second try once its API is known to crash.
+        # A crash in a worker's first case needs no second try once its API is known to crash.
         is_first_case = worker.batches == worker.finished == 1
         solo = worker.solo or SoloCase(
             line, fresh_worker=is_first_case and api_of(line.config) in self._crashing_apis
         )
+        attempt = Attempt(record, worker.gpu, fatal and self._confirm_crashes, is_first_case)
         if record["category"] in DEVICE_FAILURES and solo.must_retry(
-            record,
-            worker.gpu,
-            fatal=fatal and self._confirm_crashes,
+            attempt,
             host_full=host_full or worker.gpu is None,
             elsewhere=len(self._capacity.gpus) > 1,
         ):
@@ -325,7 +328,7 @@ class Pool:
         else:
             if fatal:
                 self._crashing_apis.add(api_of(line.config))
-            self._results += self._health.conclude(solo, record, worker.gpu)
+            self._results += self._health.conclude(solo, attempt)
 
     def _check_limits(self, now: float) -> None:
         for worker in self._workers:
@@ -382,7 +385,7 @@ class Pool:
             if reason is None and worker.finished:
                 # If the crash is not confirmed, one of these may have corrupted the worker.
                 record["preceded_by"] = [
-                    earlier.config for earlier in worker.batch[: worker.finished][-_SUSPECTS:]
+                    earlier.config for earlier in worker.batch[: worker.finished][-_MOST_SUSPECTS:]
                 ]
             worker.finished += 1
             is_oom = finding.category == "oom"

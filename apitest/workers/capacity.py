@@ -89,13 +89,13 @@ class Capacity:
         )
         devices = self._devices_for(solo)
         for gpu in dict.fromkeys(worker.gpu for worker in free if worker.gpu in devices):
-            there = len(self._workers_on(gpu))
-            wanted = there if solo.whole_device else math.ceil(solo.need.device / self._device_share(gpu))
-            wanted = min(max(wanted, 1), there)
+            on_gpu = len(self._workers_on(gpu))
+            wanted = on_gpu if solo.whole_device else math.ceil(solo.need.device / self._device_share(gpu))
+            wanted = min(max(wanted, 1), on_gpu)
             claimed = [worker for worker in free if worker.gpu == gpu][:wanted]
             if len(claimed) == wanted and len(free) >= self._shares_needed(solo):
                 others = sorted(
-                    (worker for worker in free if worker not in claimed), key=lambda s: bool(s.process)
+                    (worker for worker in free if worker not in claimed), key=lambda w: bool(w.process)
                 )
                 claimed += others[: max(self._shares_needed(solo) - wanted, 0)]
                 if self._is_free_now(solo, claimed):
@@ -116,7 +116,7 @@ class Capacity:
         room = machine.available_memory() + sum(map(_growth, workers)) - self._reserve
         return room >= min(solo.need.host, self.budget)
 
-    def not_awaited(self, solo: SoloCase, free: list[Worker]) -> list[Worker]:
+    def not_needed_by(self, solo: SoloCase, free: list[Worker]) -> list[Worker]:
         """The free workers that may take other work while `solo` waits."""
         devices = self._devices_for(solo)
         return (

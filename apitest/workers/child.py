@@ -23,10 +23,12 @@ from apitest.core.errors import UsageError
 from apitest.core.records import encode
 from apitest.core.roles import Progress
 from apitest.core.verdict import FAILING, Verdict
-from apitest.runners import device_memory
+from apitest.modes import MODES
+from apitest.runners import device_memory, new_memory
 from apitest.workers import machine, sanitizer
 from apitest.workers.crash_report import CrashReporter
 from apitest.workers.estimate import estimate, time_limit
+from apitest.workers.guarded_heap import GuardedHeap
 from apitest.workers.link import (
     BIG,
     END,
@@ -41,7 +43,9 @@ from apitest.workers.link import (
     read_output,
 )
 
-_CUDA_ERROR = re.compile("CUDA error|illegal memory access|Error \\[CUDA\\]", re.I)
+# What Paddle logs when it runs a CPU kernel in place of a device's.
+_FALLBACK = re.compile(r"missing (\w+) kernel: (\w+), .* fallbacking to CPU one")
+_CONFIRMING_RUNS, _CONFIRMING_SECONDS = 8, 2.0
 _FAILING = frozenset(FAILING)
 _LONG_ENOUGH_TO_GROW = 0.05
 _MOST_CACHED = 2 * machine.GB
@@ -58,10 +62,9 @@ def _die_with_parent(lifeline: int) -> None:
 
 
 def _poisons(verdict: Verdict) -> bool:
+    """After a fault on a device, every later call on it fails."""
     return any(
-        finding.category == "paddle_cuda"
-        or finding.symptom in ("sanitizer", "cuda")
-        or (finding.category in ("kernel_error", "torch_error") and _CUDA_ERROR.search(finding.message))
+        finding.category == "paddle_cuda" or finding.symptom in ("sanitizer", "cuda")
         for finding in verdict.findings
     )
 
@@ -73,6 +76,7 @@ class Child:
 
     def __init__(self, descriptors: Descriptors) -> None:
         self.ceiling = 0
+        self.heap = GuardedHeap()
         self.attach(descriptors)
 
     def attach(self, descriptors: Descriptors) -> None:
@@ -95,6 +99,10 @@ class Child:
         except UsageError as error:
             self.messages.send(("refused", str(error)))
             os._exit(0)
+        self.description["guard_pages"] = self.heap.is_loaded
+        mode = MODES[self.setup.settings.mode]
+        if "paddle" in mode.frameworks and not mode.exclusive:
+            new_memory.fill_with(new_memory.ALL_ONES)
         gc.freeze()
         gc.enable()
         # Paddle's handler would print a trace that reads like a crash.
@@ -104,6 +112,7 @@ class Child:
         self.mapped_at_start, self.held_at_start = machine.mapped_memory(), machine.held_memory(os.getpid())
 
     def on_stage(self, progress: Progress, profile: str) -> None:
+        self.heap.check()  # While the board still names the stage that has just ended.
         self.board.set_stage(progress, profile)
         if progress.pattern != self.pattern:
             # Each gradient pattern runs the case again, and has the time limit to itself.
@@ -137,7 +146,9 @@ class Child:
     def reap(self, pid: int) -> int:
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
-    def run(self, batch: list[tuple[Any, ...]], allowance: Allowance, native_trace: bool) -> None:
+    def run(
+        self, batch: list[tuple[Any, ...]], allowance: Allowance, confirming: bool, native_trace: bool
+    ) -> None:
         self.crash_reporter.enable(native_trace)
         self.limit_memory(allowance.ceiling)
         numbers, settings = self.board.numbers, self.setup.settings
@@ -153,7 +164,7 @@ class Child:
             numbers[STARTED] = started = time.monotonic()
             numbers[TIME_LIMIT] = self.setup.timeout or time_limit(need, settings, self.setup.sanitizer)
             numbers[POSITION] = position
-            verdict = self.check(line)
+            verdict = self.confirm(line) if confirming else self.check(line)
             record = verdict.to_record()
             if verdict.findings and _poisons(verdict):
                 self.report(POISONED, encode(record))
@@ -165,8 +176,22 @@ class Child:
                 self.give_back_memory(min(allowance.host / 2, _MOST_CACHED))
         numbers[STARTED] = 0
 
+    def confirm(self, line: Line) -> Verdict:
+        """Gives a case that has crashed several chances to do so again, with no other case to blame."""
+        deadline = time.monotonic() + _CONFIRMING_SECONDS
+        first = self.check(line)
+        for _ in range(_CONFIRMING_RUNS - 1):
+            if _poisons(first) or time.monotonic() > deadline:
+                break
+            self.board.numbers[STARTED] = time.monotonic()
+            if _poisons(again := self.check(line)):
+                return again
+        return first
+
     def check(self, line: Line) -> Verdict:
+        self.heap.begin_case()
         verdict: Verdict = self.checker.check(line)
+        self.heap.check()
         output = self.descriptors.output
         if self.setup.sanitizer and _poisons(verdict):
             sanitizer.await_report(output)
@@ -178,6 +203,9 @@ class Child:
                 blamed = "kernel_error" if is_kernel else "paddle_cuda"
                 category = "inconclusive" if sanitizer.OWN_FAILURE in report else blamed
                 verdict.add(category, "sanitizer", "sanitizer", report)
+            if fallback := _FALLBACK.search(printed):
+                message = f"Paddle has no {fallback[1]} kernel for {fallback[2]}, and ran the CPU's"
+                verdict.add("unsupported", "fallback", "unsupported", message)
             if verdict.category in _FAILING:
                 verdict.output += printed
         return verdict

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from apitest.config.names import api_of
 from apitest.core.errors import UsageError
-from apitest.core.records import Record, Result
+from apitest.core.records import Result
 from apitest.core.verdict import FAILING
 from apitest.workers.devices import Gpu
-from apitest.workers.solo import SoloCase
+from apitest.workers.solo import Attempt, SoloCase
 
 STRIKES = 3
 PASSES_TO_CLEAR = 50
@@ -65,13 +65,13 @@ class Health:
         self._strikes[gpu].clear()
         return [failure for failure, _ in self._disputed.pop(gpu, [])]
 
-    def conclude(self, solo: SoloCase, record: Record, gpu: Gpu | None) -> list[Result]:
-        """The results that are settled by `record`, the last attempt at a case."""
-        result = Result.of(solo.annotated(record))
+    def conclude(self, solo: SoloCase, last: Attempt) -> list[Result]:
+        """The results that are settled by the last attempt at a case."""
+        result = Result.of(solo.final_record(last))
         suspect = solo.avoid
-        if suspect is None or suspect == gpu or suspect not in self._live or result.category in FAILING:
+        if suspect is None or suspect == last.gpu or suspect not in self._live or result.category in FAILING:
             return [result]
-        _, failure, fatal = next(attempt for attempt in solo.failures if attempt[0] == suspect)
+        failure, _, fatal, _ = next(attempt for attempt in solo.failures if attempt.gpu == suspect)
         if failure["category"] == "oom":  # It then ran alone, so the GPU is not all that changed.
             return [result]
         settled = [result]

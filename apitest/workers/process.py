@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
-from apitest.workers import sanitizer
+from apitest.modes import MODES
+from apitest.workers import guarded_heap, sanitizer
 from apitest.workers.link import Board, Descriptors, Setup, anonymous_file, read_output
 
 _BOOTSTRAP = (
@@ -19,9 +20,6 @@ _BOOTSTRAP = (
 )
 # The user's own values for these win.
 _ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
     # Freed tensors stay in the heap for the next case: page faults dominate model-sized ones.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(1 << 31),
@@ -31,6 +29,16 @@ _ENVIRONMENT = {
 _DYING_SECONDS = 60.0
 _MOST_OUTPUT = 1 << 24
 _SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+
+
+def _thread_variables(count: int) -> dict[str, str]:
+    variables = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(count))
+    # That is numpy's, which is not under test.
+    variables["OPENBLAS_NUM_THREADS"] = "1"
+    if count > 1:
+        # Idle threads must sleep. If they spun, they would take the other workers' cores.
+        variables["OMP_WAIT_POLICY"] = "passive"
+    return variables
 
 
 def killed_from_outside(status: int) -> bool:
@@ -74,7 +82,12 @@ class Process:
     @classmethod
     def spawn(cls, setup: Setup, environment: dict[str, str]) -> "Process":
         wrapper = sanitizer.command() if setup.sanitizer else []
-        defaults = _ENVIRONMENT | (sanitizer.ENVIRONMENT if setup.sanitizer else {})
+        threads = _thread_variables(MODES[setup.settings.mode].threads)
+        defaults = _ENVIRONMENT | threads | (sanitizer.ENVIRONMENT if setup.sanitizer else {})
+        inherited = []
+        if guarded_heap.is_wanted(setup.settings) and (library := guarded_heap.library()) is not None:
+            inherited.append(library)
+            environment = environment | guarded_heap.environment(library)
         process = cls()
         with process._linking() as descriptors:
             bootstrap = _BOOTSTRAP.format(path=list(map(str, sys.path)), descriptors=list(descriptors))
@@ -83,7 +96,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=descriptors.output,
                 stderr=descriptors.output,
-                pass_fds=descriptors,
+                pass_fds=[*descriptors, *inherited],
                 env={**defaults, **os.environ, **setup.settings.variables, **environment},
                 start_new_session=True,
             )

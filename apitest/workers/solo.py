@@ -3,7 +3,7 @@
 import contextlib
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse
@@ -13,13 +13,23 @@ from apitest.core.pattern import Pattern
 from apitest.core.records import Record
 from apitest.core.roles import REFERENCE, Progress
 from apitest.core.verdict import FAILING, Finding, Verdict
+from apitest.workers import guarded_heap
 from apitest.workers.devices import Gpu
 from apitest.workers.link import Need
 
 # A failing GPU can cause any of these.
 DEVICE_FAILURES = frozenset(category for category in FAILING if not category.startswith("config_"))
-_OF_AN_ATTEMPT = ("category", "stage", "message", "output", "preceded_by")
+_SUMMARY_FIELDS = ("category", "stage", "message", "output", "preceded_by")
 _OUT_OF_MEMORY = re.compile(r"std::bad_alloc|^MemoryError|[Mm]emory allocation (?:still )?failed", re.M)
+
+
+class Attempt(NamedTuple):
+    record: Record
+    gpu: Gpu | None
+    fatal: bool = False
+    """Whether it cost the worker."""
+    first_in_worker: bool = False
+    """If so, no other case can have caused its failure."""
 
 
 @dataclass
@@ -33,35 +43,49 @@ class SoloCase:
     whole_host: bool = False
     avoid: Gpu | None = None
     waiting_since: float | None = None
-    failures: list[tuple[Gpu | None, Record, bool]] = field(default_factory=list)
-    """Where each earlier attempt failed, its record, and whether it cost the worker."""
+    failures: list[Attempt] = field(default_factory=list)
 
-    def must_retry(
-        self, record: Record, gpu: Gpu | None, *, fatal: bool, host_full: bool, elsewhere: bool
-    ) -> bool:
+    @property
+    def has_crashed(self) -> bool:
+        return any(attempt.fatal for attempt in self.failures)
+
+    def must_retry(self, attempt: Attempt, *, host_full: bool, elsewhere: bool) -> bool:
         """Takes note of a failure. `elsewhere` tells whether there is another GPU to try."""
-        if record["category"] == "oom" and not (self.whole_host if host_full else self.whole_device):
+        if attempt.record["category"] == "oom" and not (self.whole_host if host_full else self.whole_device):
             self.fresh_worker = self.whole_device = True
             self.whole_host |= host_full
-        elif fatal and not self.fresh_worker:
+        elif attempt.fatal and not self.fresh_worker:
             self.fresh_worker = True
         elif not (elsewhere and self.avoid is None):
             return False
         if elsewhere and self.avoid is None:
-            self.avoid = gpu
-        self.failures.append((gpu, record, fatal))
+            self.avoid = attempt.gpu
+        self.failures.append(attempt)
         self.waiting_since = None
         return True
 
-    def annotated(self, record: Record) -> Record:
-        """`record`, with any earlier attempt that ended another way."""
-        attempts = [
-            {name: earlier[name] for name in _OF_AN_ATTEMPT if name in earlier}
-            | ({"gpu": gpu.index} if gpu else {})
-            for gpu, earlier, _ in self.failures
-            if earlier["category"] != record["category"]
+    def final_record(self, last: Attempt) -> Record:
+        """The record that stands, with every attempt that ended another way.
+
+        A crash with no case before it stands even if it is not repeated, unless its GPU may be at fault.
+        """
+        own_crashes = [
+            attempt
+            for attempt in self.failures
+            if attempt.fatal and attempt.first_in_worker and attempt.gpu == last.gpu
         ]
-        return record | {"unconfirmed": attempts} if attempts else record
+        record = own_crashes[0].record if own_crashes and not last.fatal else last.record
+        others = [
+            _summary(attempt)
+            for attempt in (*self.failures, last)
+            if attempt.record["category"] != record["category"]
+        ]
+        return record | {"unconfirmed": others} if others else record
+
+
+def _summary(attempt: Attempt) -> Record:
+    summary = {name: attempt.record[name] for name in _SUMMARY_FIELDS if name in attempt.record}
+    return summary | {"gpu": attempt.gpu.index} if attempt.gpu else summary
 
 
 def crash(progress: Progress, symptom: str, output: str) -> Finding:
@@ -69,7 +93,9 @@ def crash(progress: Progress, symptom: str, output: str) -> Finding:
     if _OUT_OF_MEMORY.search(output):
         return Finding("oom", stage, "oom", f"The worker died ({symptom}) when an allocation failed.")
     message = f"The worker died with {symptom}."
-    if progress.crashed == REFERENCE.crashed:
+    if report := guarded_heap.REPORT.search(output):
+        message += f" The heap check stopped it: {report[1]}"
+    elif progress.crashed == REFERENCE.crashed:
         message += " Paddle ran before it in the same process, and may have corrupted memory."
     return Finding(progress.crashed, stage, symptom, message)
 
@@ -77,6 +103,7 @@ def crash(progress: Progress, symptom: str, output: str) -> Finding:
 def place(finding: Finding, line: Line, progress: Progress, profile: str) -> None:
     """Says where the worker was when it died or was stopped."""
     finding.stage, finding.profile, finding.statement = progress.stage, profile, progress.statement or None
+    finding.runner = progress.runner or None
     if pattern := Pattern.decoded(progress.pattern):
         finding.under(pattern)
     if resized := shapes.decoded(progress.shapes):
@@ -87,6 +114,5 @@ def place(finding: Finding, line: Line, progress: Progress, profile: str) -> Non
 
 def unfinished(line: Line, seed: int, finding: Finding, **fields: Any) -> Record:
     """The record of a case whose worker could not give one."""
-    runner, _, step = finding.stage.partition(" ")
-    runners = {runner: finding.symptom} if step and runner != "compare" else {}
+    runners = {finding.runner: finding.symptom} if finding.runner else {}
     return Verdict(line.config, seed, [finding], runners, **fields).to_record()

@@ -19,9 +19,9 @@ class Worker:
     process: Process | None = None
     ready: bool = False
     batches: int = 0
-    """How many the process has been given."""
+    """How many batches the process has been given."""
     cases: int = 0
-    """How many the process has finished, in batches that it saw to their end."""
+    """How many cases the process has finished, not counting its current batch."""
     running: bool = False
     """Whether it has yet to report the end of a batch."""
     must_restart: bool = False
@@ -34,21 +34,22 @@ class Worker:
     held_when_ready: int = 0
     batch: list[Line] = field(default_factory=list)
     finished: int = 0
+    """How many cases of the batch have a result."""
     batch_size: int = 1
     solo: SoloCase | None = None
     paused_for: "Worker | None" = None
-    """A stopped worker leaves its share of memory to a big case."""
+    """The worker whose big case is using this one's share of memory."""
 
     @property
     def free(self) -> bool:
         return not (self.running or self.batch or self.paused_for)
 
-    def send(self, allowance: Allowance, native_trace: bool) -> None:
+    def send(self, allowance: Allowance, confirming: bool, native_trace: bool) -> None:
         assert self.process
         self.process.clear_results()
         numbers = self.process.board.numbers
         numbers[POSITION], numbers[STARTED], numbers[END] = -1, 0, len(self.batch)
-        self.process.send(("run", list(map(tuple, self.batch)), allowance, native_trace))
+        self.process.send(("run", list(map(tuple, self.batch)), allowance, confirming, native_trace))
         self.running = True
         self.batches += 1
         self.since = time.monotonic()

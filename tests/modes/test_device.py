@@ -12,6 +12,7 @@ from apitest.sweep.resources import Resources
 from apitest.workers.capacity import Capacity
 from tests.support import check, symptoms
 
+FALLBACK = "FLAGS_enable_api_kernel_fallback"
 real_set_device, real_erfinv = paddle.set_device, paddle.erfinv
 
 
@@ -29,7 +30,8 @@ def plant(monkeypatch):
         )
 
     monkeypatch.setattr(paddle, "set_device", set_device)
-    return plant
+    yield plant
+    paddle.set_flags({FALLBACK: True})
 
 
 def on_npu(dtype):
@@ -50,6 +52,20 @@ def test_a_half_kernel_that_the_cpu_lacks_is_held_to_float32(plant, dtype, facto
     verdict = on_npu(dtype)
     assert (verdict.category, verdict.figures["cpu_ran_in"]) == (category, "float32")
     assert verdict.backward_skipped is None
+
+
+@pytest.mark.parametrize("mode", ["device_vs_cpu", "accuracy", "paddle_only"])
+def test_a_kernel_that_the_device_lacks_never_passes(plant, mode):
+    def as_paddle_selects_kernels(x):
+        if paddle.get_flags(FALLBACK)[FALLBACK]:
+            return real_erfinv(x)
+        raise RuntimeError(
+            "(NotFound) The kernel with key (npu, Undefined(AnyLayout), float32) of kernel `erfinv` is not "
+            "registered. Selected wrong Backend `npu`."
+        )
+
+    plant(as_paddle_selects_kernels)
+    assert check('paddle.erfinv(Tensor([3],"float32"))', mode, device="npu").category == "unsupported"
 
 
 def test_the_cpu_and_a_device_that_paddle_lacks_are_refused():

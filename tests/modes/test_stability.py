@@ -2,13 +2,15 @@ import itertools
 import json
 from dataclasses import replace
 
-import numpy as np
 import paddle
 import pytest
 import torch
 
+from apitest.settings import Settings
 from apitest.specs.registry import load_specs
+from apitest.sweep.pool import Pool
 from apitest.triage.reports.stability import write_report
+from apitest.workers.resources import Resources
 from tests.support import check, symptoms
 
 SIN = 'paddle.sin(Tensor([4, 50],"float32"))'
@@ -47,11 +49,22 @@ def test_a_gradient_that_varies_is_caught(monkeypatch):
 
 
 def test_memory_that_is_never_written_is_caught(monkeypatch):
-    # An allocator that always hands out the block freed last.
-    freed = [np.zeros(800, np.uint8)]
-    monkeypatch.setattr("apitest.modes.stability.to_paddle", lambda block, place: freed.append(block.values))
-    monkeypatch.setattr(paddle, "sin", lambda x: paddle.to_tensor(freed[-1].view("float32").reshape(x.shape)))
+    monkeypatch.setattr(paddle, "sin", paddle.empty_like)
     assert check(SIN, "stability", backward=False).category == "paddle_bitwise"
+
+
+def test_workers_have_threads_and_catch_paddles_race_in_send_uv(monkeypatch):
+    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    race = (
+        'paddle.geometric.send_uv(Tensor([10, 10, 1],"float64"), Tensor([10, 10, 10],"float64"), '
+        'Tensor([15],"int64"), Tensor([15],"int64"), "mul", name="{}")'
+    )
+    with Pool(Settings("stability"), Resources(workers=1)) as pool:
+        sound, *raced = pool.check([SIN, *map(race.format, range(8))])
+    assert sound["category"] == "pass"
+    # The scheduler decides whether a race shows.
+    assert "paddle_bitwise" in [record["category"] for record in raced]
 
 
 def test_torch_is_reported_by_itself_and_fails_nothing(monkeypatch, tmp_path, capsys):

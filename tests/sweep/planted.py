@@ -58,9 +58,8 @@ class Checker:
         except ParseError as error:
             verdict.add("config_parse", "parse", "syntax", f"{line.locate(error.column)}: {error.reason}")
             return verdict
-        progress = Progress(
-            call.kwargs.get("stage", "dygraph forward"), call.kwargs.get("crashed", "paddle_crash")
-        )
+        stage = call.kwargs.get("stage", "dygraph forward")
+        progress = Progress(stage, call.kwargs.get("crashed", "paddle_crash"), runner=stage.split()[0])
         self.on_stage(progress, call.kwargs.get("profile", "ordinary"))
         if self.corrupted:
             self.crash()
@@ -95,6 +94,14 @@ class Checker:
     def crash(self, *_: object) -> None:
         print("last words")
         ctypes.string_at(0)
+
+    def crash_once(self, path: str) -> None:
+        if _first_time(path):
+            self.crash()
+
+    def crash_when_warm(self) -> None:
+        if self.cases > 1:
+            self.crash()
 
     def crash_and_deadlock(self) -> None:
         """As Paddle does: Python's handler reports the signal, and hands it to one that never returns."""

@@ -26,7 +26,8 @@ MEMORY = [GB, GB, 4 * GB, GB]
 
 
 @pytest.fixture(autouse=True)
-def four_gpus(monkeypatch, planted_checker):
+def four_gpus(monkeypatch, planted_checker, tmp_path):
+    monkeypatch.setattr(devices, "_DEVICE_NODES", tmp_path)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     calls = {
         "nvmlInit": lambda: None,
@@ -85,6 +86,46 @@ def test_named_gpus_need_no_nvml(monkeypatch):
     assert run("--device", "gpu", "--gpus", "5", *options("case()")) == 0
     assert records()["case()"]["figures"]["gpu"] == "5"
     assert devices.default_device("cinn_vs_dygraph", Resources()) == "cpu"
+
+
+def fails_with(code):
+    def call(*_):
+        raise pynvml.NVMLError(code)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "has_node"),
+    [
+        ("nvmlInit", pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH, False),
+        ("nvmlInit", pynvml.NVML_ERROR_DRIVER_NOT_LOADED, False),
+        ("nvmlInit", pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, True),
+        ("nvmlDeviceGetHandleByIndex", pynvml.NVML_ERROR_NO_PERMISSION, False),
+    ],
+)
+def test_a_gpu_that_cannot_be_reached_is_no_reason_to_use_the_cpu(call, code, has_node, monkeypatch, capsys):
+    monkeypatch.setattr(devices, "is_cpu_build", lambda framework: False)
+    monkeypatch.setattr(pynvml, call, fails_with(code))
+    if has_node:
+        Path("nvidia0").touch()
+    assert run(*options("case()")) == 2
+    assert "seems to have a GPU" in capsys.readouterr().err
+    assert run("--device", "cpu", *options("case()")) == 0
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert devices.default_device("accuracy", Resources()) == "cpu"
+
+
+def test_a_machine_with_no_gpu_uses_its_cpu(monkeypatch):
+    monkeypatch.setattr(pynvml, "nvmlInit", fails_with(pynvml.NVML_ERROR_LIBRARY_NOT_FOUND))
+    assert devices.default_device("cinn_vs_dygraph", Resources()) == "cpu"
+
+
+def test_an_xpu_op_that_paddle_ran_on_the_cpu_is_unsupported():
+    logged = "missing XPU kernel: erfinv, expected_kernel_key:(XPU, ALL, float32), fallbacking to CPU one!"
+    with Pool(Settings("paddle_only", "xpu")) as pool:
+        fell_back, sound = pool.check([f'do.say("{logged}")', 'do.say("something else")'])
+    assert (fell_back["category"], sound["category"]) == ("unsupported", "pass")
 
 
 @pytest.mark.parametrize(("cuda", "device"), [("'False'", "cpu"), ("'12.6'", "gpu")])

@@ -52,6 +52,14 @@ def test_a_case_is_not_blamed_for_the_damage_that_an_earlier_one_did():
     assert victim["unconfirmed"][0]["category"] == "paddle_crash"
 
 
+@pytest.mark.parametrize("line", ['do.crash_once("seen")', "do.crash_when_warm()"])
+def test_a_crash_that_is_the_lines_own_never_ends_as_a_pass(line):
+    earlier = [] if "once" in line else ["first()"]
+    with Pool(SETTINGS, Resources(workers=1)) as pool:
+        *_, record = pool.check([*earlier, line])
+    assert record["category"] == "paddle_crash"
+
+
 def test_confirmation_can_be_turned_off():
     with Pool(SETTINGS, Resources(workers=1, confirm_crashes=False)) as pool:
         assert [r["category"] for r in pool.check(["do.corrupt()", "next()"])] == ["pass", "paddle_crash"]

@@ -21,7 +21,7 @@ from apitest.kernels.interpret import interpreting
 from apitest.kernels.isolation import isolated
 from apitest.modes.base import Mode
 from apitest.modes.kernel.calls import Calls
-from apitest.modes.kernel.judge import Judge
+from apitest.modes.kernel.judge import WRONG, Judge
 from apitest.runners.kernel import function_of
 from apitest.runners.kernel_compiled import compile_whole
 from apitest.runners.reference import ReferenceRunner
@@ -88,7 +88,17 @@ class KernelMode(Mode):
         except NoReference as error:
             return verdict.add("config_convert", "kernel forward", "no_reference", str(error))
         calls = Calls(case, inputs, Judge(self, self._reference, case), verdict)
-        return self.check_kernel(kernel, function, case, inputs, calls, verdict)
+        self.check_kernel(kernel, function, case, inputs, calls, verdict)
+        return self._note_device_fault(verdict)
+
+    def _note_device_fault(self, verdict: Verdict) -> None:
+        """A fault in a rejected call, or in opcheck, would otherwise fail the worker's next case."""
+        if self.device.type != "cuda" or any(finding.symptom == "cuda" for finding in verdict.findings):
+            return
+        try:
+            torch.cuda.synchronize()
+        except RuntimeError as error:
+            verdict.add(WRONG, "kernel forward", "cuda", str(error))
 
     @abstractmethod
     def check_kernel(

@@ -63,7 +63,7 @@ class _Workloads(KernelMode):
             return super().check(case, inputs, verdict)
         verdict.figures["ran_on"] = execution_backend(self.device)
         rows, cols, dtype = _grid_point(**case.step.arguments)
-        case.report(Progress(stage := "kernel backward", WRONG))
+        case.report(Progress(stage := "kernel backward", WRONG, runner="kernel"))
         try:
             with self.isolated(inputs.seed):
                 problem = LayerNormBackward(rows, cols, dtype, self.device, inputs.seed)

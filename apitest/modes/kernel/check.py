@@ -10,7 +10,6 @@ from typing import Any
 import torch
 
 from apitest.cases.case import Case
-from apitest.core.roles import Progress
 from apitest.core.verdict import FAILING, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.kernels.declaration import Kernel
@@ -79,7 +78,7 @@ class KernelCheck(KernelMode):
             warnings.filterwarnings("ignore", category=DeprecationWarning, module="torch")
             if ops.calls:
                 made.append("opcheck")
-                case.report(Progress("kernel opcheck", WRONG))
+                case.report(runner.progress("kernel opcheck"))
                 for failure in ops.opcheck_failures():
                     verdict.add(WRONG, "kernel opcheck", "opcheck", failure)
             if not _has_stopped(verdict):

@@ -8,7 +8,6 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._pytree import tree_map_only
 
 from apitest.cases.case import Case
-from apitest.core.roles import Progress
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.kernels.declaration import Kernel
@@ -32,7 +31,7 @@ def check_rejected(
         tensors = [runner.upload(tensor, slot, False) for tensor, slot in zip(inputs.tensors, case.slots)]
         changed = case.step.with_arguments(change(runner.named_arguments(case.step, tensors)))
         args, kwargs = runner.arguments(changed, tensors)
-        case.report(Progress(_STAGE, WRONG))
+        case.report(runner.progress(_STAGE))
         if fault := _fault(kernel, runner.function, args, kwargs):
             verdict.add(WRONG, _STAGE, "not-rejected", f"given {label}, the kernel {fault}")
             continue

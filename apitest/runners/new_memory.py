@@ -1,0 +1,43 @@
+"""Choose what Paddle's new tensors hold before a kernel writes them. Imports no framework."""
+
+import contextlib
+import ctypes
+import sys
+from collections.abc import Iterator
+
+ALL_ONES = 0xFF
+"""NaN in every float type, and -1 in every signed integer type."""
+_M_PERTURB = -6
+_process = ctypes.CDLL(None)
+_byte: int | None = None
+
+
+def current_fill() -> int | None:
+    return _byte
+
+
+def fill_with(byte: int | None) -> None:
+    """None stops the filling."""
+    global _byte
+    _byte = byte
+    if paddle := sys.modules.get("paddle"):
+        # It acts only in CUDA builds, and older versions lack it.
+        with contextlib.suppress(ValueError):
+            paddle.set_flags({"FLAGS_alloc_fill_value": -1 if byte is None else byte})
+        if paddle.is_compiled_with_cuda() and paddle.get_device() != "cpu":
+            return
+    if hasattr(_process, "apitest_fill"):  # From workers/guarded_heap.c.
+        _process.apitest_fill(-1 if byte is None else byte)
+    elif hasattr(_process, "mallopt"):
+        # glibc fills every new block with the complement of the low byte. Zero would turn that off.
+        _process.mallopt(_M_PERTURB, 0 if byte is None else 0x100 | (byte ^ 0xFF))
+
+
+@contextlib.contextmanager
+def filled_with(byte: int) -> Iterator[None]:
+    before = _byte
+    fill_with(byte)
+    try:
+        yield
+    finally:
+        fill_with(before)

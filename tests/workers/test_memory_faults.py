@@ -1,0 +1,120 @@
+"""Real workers and real Paddle: a fault of memory lands on the line that caused it."""
+
+import pytest
+
+from apitest.settings import Settings
+from apitest.sweep.pool import Pool
+from apitest.workers import guarded_heap
+from apitest.workers.resources import Resources
+
+# `paddle.sin(x, name="write 4")` writes 4 bytes past the end of its result.
+PLUGIN = """
+import ctypes, subprocess, paddle
+
+real_sin, kept = paddle.sin, []
+
+def sin(x, name):
+    action, offset = name.split()
+    out = real_sin(x)
+    at = 4 * int(out.size) + int(offset)
+    target = ctypes.c_float.from_address(out.data_ptr() + at)
+    if action == "add":
+        target.value += 0.01
+    elif action == "copy":
+        target.value = ctypes.c_float.from_address(x.data_ptr() + at).value
+    elif action == "read":
+        target.value
+    elif action == "run":
+        assert not subprocess.run(["true"], capture_output=True).stderr
+    elif action == "hoard":
+        assert all(float(tensor[0]) == float(out[0]) for tensor in [real_sin(x) for _ in range(4500)])
+    elif action == "keep":
+        kept.append(out)
+    if action in ("write", "keep"):
+        target.value = 0
+    return out
+
+paddle.sin = sin
+paddle.cos = lambda x: paddle.empty(x.shape, x.dtype)
+"""
+SOUND = 'paddle.abs(Tensor([{}],"float32"))'
+BMM = 'paddle.bmm(Tensor([2, 8, 0],"float32"), Tensor([2, 0, 8],"float32"))'
+
+
+@pytest.fixture(scope="module")
+def pool(tmp_path_factory):
+    plugin = tmp_path_factory.mktemp("plugin") / "memory_faults.py"
+    plugin.write_text(PLUGIN)
+    with Pool(Settings("paddle_only", plugins=(str(plugin),)), Resources(workers=1)) as pool:
+        assert pool.describe()["guard_pages"]
+        yield pool
+
+
+def between_sound_lines(pool, line):
+    before, record, after = pool.check([SOUND.format(1), line, SOUND.format(2)])
+    assert [(other["category"], "unconfirmed" in other) for other in (before, after)] == [("pass", False)] * 2
+    return record
+
+
+@pytest.mark.parametrize("size", [5, 100_001])
+@pytest.mark.parametrize(
+    ("fault", "signal"),
+    [
+        *[(fault, "SIGABRT") for fault in ("write 0", "write 400", "add 0", "copy 0", "keep 0")],
+        *[(fault, "SIGSEGV") for fault in ("write 9000", "read 9000")],
+    ],
+)
+def test_an_overrun_is_a_crash_in_the_stage_that_made_it(pool, size, fault, signal):
+    record = between_sound_lines(pool, f'paddle.sin(Tensor([{size}],"float32"), name="{fault}")')
+    assert (record["category"], record["stage"]) == ("paddle_crash", "dygraph forward")
+    assert record["runners"] == {"dygraph": signal}
+    assert (f"a tensor of {4 * size} bytes was overrun" in record["message"]) == (signal == "SIGABRT")
+
+
+def test_a_write_before_the_start_is_a_crash(pool):
+    record = between_sound_lines(pool, 'paddle.sin(Tensor([5],"float32"), name="write -24")')
+    assert record["runners"] == {"dygraph": "SIGSEGV"}
+
+
+def test_in_a_program_the_call_that_overran_is_named(pool):
+    line = 'a = paddle.abs(Tensor([5],"float32")); b = paddle.sin(a, name="write 0"); paddle.exp(b)'
+    assert between_sound_lines(pool, line)["findings"][0]["call"]["api"] == "paddle.sin"
+
+
+def test_paddles_own_overrun_in_nll_loss(pool):
+    line = 'paddle.nn.functional.nll_loss(Tensor([10, 10],"float64"), Tensor([10],"int64"), reduction="sum")'
+    assert "a tensor of 8 bytes was overrun" in between_sound_lines(pool, line)["message"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [BMM, *(f'paddle.cos(Tensor([3],"{dtype}"))' for dtype in ("bfloat16", "complex64", "int32", "bool"))],
+)
+def test_an_unwritten_result_shows_with_nothing_to_compare_it_to(pool, line):
+    record = between_sound_lines(pool, line)
+    assert (record["category"], record["findings"][0]["symptom"]) == ("paddle_accuracy", "unwritten")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'paddle.sin(Tensor([5],"float32"), name="write -4")',
+        'paddle.sin(Tensor([5],"float32"), name="run 0")',
+        'paddle.full(list[3,], -1, "int32")',
+        "paddle.full(list[3,], math.nan)",
+        "paddle.empty(list[3,])",
+        # More tensors than can be guarded at once.
+        'paddle.sin(Tensor([5],"float32"), name="hoard 0")',
+    ],
+)
+def test_sound_calls_pass(pool, line):
+    assert between_sound_lines(pool, line)["category"] == "pass"
+
+
+def test_without_a_compiler_the_run_says_so_and_unwritten_results_still_show(monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    notices = []
+    with Pool(Settings("paddle_only"), Resources(workers=1), notices.append) as pool:
+        assert between_sound_lines(pool, BMM)["findings"][0]["symptom"] == "unwritten"
+        assert not pool.describe()["guard_pages"]
+    assert notices == [guarded_heap.UNGUARDED]
