@@ -12,7 +12,7 @@ from apitest.core.roles import REFERENCE
 from apitest.core.shapes import Shapes
 from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.generate import Inputs
-from apitest.runners.base import Runner
+from apitest.runners.base import FrameworkRunner, Runner
 from apitest.settings import Settings
 
 _CATEGORY_OF_KIND = {"oom": "oom", "unsupported": "unsupported", "no_reference": "config_convert"}
@@ -40,8 +40,10 @@ class Mode(ABC):
     def conclude(self, verdict: Verdict) -> None:  # noqa: B027
         """Called once the verdict's findings are final."""
 
-    def end_case(self) -> None:  # noqa: B027
+    def end_case(self) -> None:
         """Called last for every line, whatever happened: frees what was compiled for it."""
+        if isinstance(self.subject, FrameworkRunner):
+            self.subject.end_case()
 
     def declared_shapes(self, case: Case) -> Shapes | None:
         """As the case was compiled, with -1 for an unknown size. The checker then tries other sizes."""

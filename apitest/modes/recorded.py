@@ -50,6 +50,9 @@ class Record(Mode):
             verdict.backward_skipped = "it was recorded, for a replay to compare"
         return note_failures(verdict, outcome)
 
+    def end_case(self) -> None:
+        self._runner.end_case()
+
 
 class _Playback:
     name = RUNNER
@@ -70,9 +73,13 @@ class Replay(Peers):
         self._facts = self._recording.facts()
         if advice := _mismatches(self._facts, settings):
             raise UsageError(f"To replay {settings.recording} as it was recorded, {' and '.join(advice)}.")
-        super().__init__(settings, self._playback, _runner(settings))
+        self._runner = _runner(settings)
+        super().__init__(settings, self._playback, self._runner)
         if settings.amp and (self._facts["device"] == "cpu") != (settings.device == "cpu"):
             raise UsageError("--amp does nothing on a CPU, so its results there cannot be another device's.")
+
+    def end_case(self) -> None:
+        self._runner.end_case()
 
     def describe(self) -> dict[str, Any]:
         return {"recorded_with": self._facts}

@@ -95,6 +95,9 @@ class FrameworkRunner(ABC):
     def progress(self, stage: str, statement: str = "") -> Progress:
         return Progress(stage, self.blame.crashed, statement, runner=self.name)
 
+    def end_case(self) -> None:  # noqa: B027
+        """Frees what it keeps from one run of a case to the next."""
+
     def error_text(self, error: Exception) -> str:
         return f"{type(error).__name__}: {error}"
 

@@ -1,16 +1,14 @@
-"""Paddle's `to_static`: plain, decomposed into primitive ops, or compiled by CINN."""
+"""Paddle's `to_static`: plain, through the front end of CINN, or compiled by CINN."""
 
-import gc
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, Literal
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 from unittest.mock import patch
 
 import paddle
-from paddle.base import core
 from paddle.jit import dy2static
 
 from apitest.cases.case import Case
@@ -20,19 +18,19 @@ from apitest.config.program import Ref
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome
 from apitest.core.pattern import Pattern
+from apitest.core.shapes import Shapes
+from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
+from apitest.runners import cinn
 from apitest.runners.base import AFTER_THE_CALL, Results
+from apitest.runners.cinn_front_end import stand_in_for_cinn
+from apitest.runners.compiled_programs import CompiledPrograms
 from apitest.runners.dygraph import DygraphRunner
 
-try:
-    from paddle.jit.dy2static import parameter_recorder
-except ImportError:  # Where Paddle 3.0 has it.
-    from paddle.jit.pir_dy2static import parameter_recorder
-
-Backend = Literal["plain", "prim", "cinn"]
-_CINN_KERNEL = "cinn_runtime.jit_kernel"
-# The second runs ops in order on one thread, as the executor does by itself with a GPU program.
-AS_UNDER_CINN = ("FLAGS_prim_enable_dynamic", "FLAGS_enable_pir_in_executor_trace_run")
+Backend = Literal["plain", "front_end", "cinn"]
+_COMPUTED = object()
+_MOST_PROGRAMS = 8
+"""Each holds ten threads, and a failing case may have each of its calls compiled alone."""
 # Python demands a plain number of these, so to_static rewrites the builtins that call them.
 _REWRITTEN = {
     "__len__": dy2static.Len,
@@ -58,15 +56,26 @@ _NO_KERNEL = re.compile(
 )
 
 
+class _Compiled(NamedTuple):
+    function: Any
+    results: Results
+    """By path: `_COMPUTED`, the `Slot` of an input that is updated in place, or a constant."""
+
+
 class StaticRunner(DygraphRunner):
+    """Compiles a case once for all its runs. Its user calls `end_case` after the last."""
+
     name = "static"
 
     def __init__(self, backend: Backend, device: str = "cpu", amp: bool = False) -> None:
         super().__init__(device, amp)
         if backend != "cinn" and paddle.base.framework.in_cinn_mode():
             raise UsageError("FLAGS_use_cinn would turn CINN on in a run that is to be without it: unset it.")
+        if backend == "cinn":
+            cinn.compile_on_one_thread()
         self.backend = backend
-        self._method = ""
+        self._programs = CompiledPrograms()
+        self._method, self._log_position, self._has_seen_device_fault = "", 0, False
         # Otherwise to_static buries the cause of an error under a listing of our own source.
         os.environ["TRANSLATOR_DISABLE_NEW_ERROR"] = "1"
 
@@ -76,48 +85,89 @@ class StaticRunner(DygraphRunner):
             return Outcome(self.name, failure=Failure("static forward", "unsupported", message))
         # Paddle's check for writes through a view concerns only programs of several calls.
         os.environ["stride_in_no_check_dy2st_diff"] = str(int(case.is_lone_call))  # noqa: SIM112
+        if self.backend == "cinn":
+            self._log_position = cinn.end_of_log()
+        self._programs.before_run()
         # Paddle records the Python stack of each op that it builds, which is only our own code.
         no_stacks = patch.object(sys, "tracebacklimit", 0, create=True)
-        with _leaving_nothing_behind(), _decomposing(self.backend == "prim"), no_stacks:
-            return super().run(case, inputs)
+        with stand_in_for_cinn() if self.backend == "front_end" else nullcontext(), no_stacks:
+            outcome = super().run(case, inputs)
+        if outcome.failure and outcome.failure.kind == "cuda":
+            self._has_seen_device_fault = True
+        # An error may leave a program half built, or its executor half way through a run.
+        if outcome.failure or len(self._programs.by_key) > _MOST_PROGRAMS:
+            self._programs.free(self._is_device_lost())
+        return outcome
+
+    def end_case(self) -> None:
+        self._programs.free(self._is_device_lost())
+
+    def _is_device_lost(self) -> bool:
+        """Dygraph, which runs in between, may have been the one that faulted."""
+        try:
+            self.raise_pending_device_error()
+        except Exception:
+            return True
+        return self._has_seen_device_fault
 
     def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
-        results: Results = {}
         # A static in-place API returns the new value, and by design leaves its argument alone.
         self._by_argument = False
+        source = case.resized_from or case
+        forms = [(tensor.dtype, tensor.stop_gradient) for tensor in tensors]
+        shapes = self.declared_shapes(source)
+        key = (*source.steps, repr(source.results), shapes, *forms, inputs.precision, inputs.disturb)
+        if key not in self._programs.by_key:
+            self._programs.by_key[key] = self._to_static(source, inputs, tensors)
+        function, results = self._programs.by_key[key]
+        computed = iter(function(tensors) or ())
+        if self.backend == "cinn":
+            outcome.figures["cinn_kernels"] = cinn.count_kernels(function)
+
+        def value_of(result: Any) -> Any:
+            if result is _COMPUTED:
+                return next(computed)
+            return tensors[result.index] if type(result) is Slot else result
+
+        return {path: value_of(result) for path, result in results.items()}
+
+    def _to_static(self, case: Case, inputs: Inputs, tensors: list[Any]) -> _Compiled:
+        """Its first call traces and compiles the case, and fills in the results."""
+        results: Results = {}
+        inputs = replace(inputs, tensors=[], upstream=None)
 
         # A fresh function, since programs are cached by a hash that confuses -1 with -2. Paddle never
         # rewrites the source of its own APIs, so rewriting this one would only leave files behind.
         @paddle.jit.not_to_static
         def trace(values: list[Any]) -> list[Any]:
-            results.update(self.compute(case, inputs, self.writable(case, list(values))))
+            traced = self.compute(case, inputs, self.writable(case, list(values)))
             for slot in case.state:
                 # An update either makes a new value, or is written straight into the caller's tensor.
-                if results[slot.name + AFTER_THE_CALL] is values[slot.index]:
-                    results[slot.name + AFTER_THE_CALL] = tensors[slot.index]
-            return [result for result in results.values() if isinstance(result, paddle.pir.Value)]
+                if traced[slot.name + AFTER_THE_CALL] is values[slot.index]:
+                    traced[slot.name + AFTER_THE_CALL] = slot
+            computed = {path: item for path, item in traced.items() if isinstance(item, paddle.pir.Value)}
+            results.update(traced | dict.fromkeys(computed, _COMPUTED))
+            return list(computed.values())
 
-        function = paddle.jit.to_static(
-            trace,
-            self.input_spec(tensors),
-            full_graph=True,
-            backend="CINN" if self.backend == "cinn" else None,
-        )
-        computed = iter(function(tensors) or ())
-        if self.backend == "cinn":
-            outcome.figures["cinn_kernels"] = _count_cinn_kernels(function)
-        return {
-            path: next(computed) if isinstance(result, paddle.pir.Value) else result
-            for path, result in results.items()
-        }
+        backend = None if self.backend == "plain" else "CINN"
+        function = paddle.jit.to_static(trace, self.input_spec(tensors), full_graph=True, backend=backend)
+        return _Compiled(function, results)
 
     def tries(self, pattern: Pattern, may_compile: bool) -> bool:
         # Whatever the program, to_static frees what it saved after one backward pass, kept graph or not.
-        return may_compile and pattern.kind != "twice"
+        return pattern.kind != "twice" and (may_compile or not pattern.changes_forward)
+
+    def declared_shapes(self, case: Case) -> Shapes:
+        return case.shapes
 
     def input_spec(self, tensors: list[Any]) -> Any:
         """None compiles for the tensors' own shapes."""
         return None
+
+    def error_text(self, error: Exception) -> str:
+        if cinn.HIDDEN_CAUSE.search(str(error)) and (cause := cinn.cause_logged_since(self._log_position)):
+            error = RuntimeError(f"CINN could not compile: {cause}")
+        return super().error_text(error)
 
     def is_tensor(self, value: Any) -> bool:
         return isinstance(value, paddle.Tensor | paddle.pir.Value)
@@ -152,66 +202,3 @@ class StaticRunner(DygraphRunner):
         missing_method = f"Value' object has no attribute '{self._method}'"
         stated = _DYGRAPH_ONLY.search(message) or _NO_KERNEL.search(message)
         return super().is_unsupported(message) or missing_method in message or bool(stated)
-
-
-@contextmanager
-def _leaving_nothing_behind() -> Iterator[None]:
-    """A program keeps its threads and memory for good, and its Python objects point into freed memory.
-
-    While those objects live, Paddle hands them out again for new values at the same address, and a
-    later case crashes or goes wrong. With the collector paused they all stay young, and cheap to find.
-    """
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        core.clear_executor_cache()
-        parameter_recorder._global_inplace_map.params_dict.clear()
-        parameter_recorder._global_parameter_recorder.params_dict.clear()
-        parameter_recorder._global_parameter_recorder.tensor2value.clear()
-        gc.collect(0)
-        # Its key includes the program, so no later case could use a kernel that it keeps.
-        core.pir.clear_cinn_compilation_cache()
-        if collecting:
-            gc.enable()
-
-
-@contextmanager
-def _decomposing(enabled: bool) -> Iterator[None]:
-    """The flags that Paddle itself sets around a CINN build, but for the compiler's own."""
-    if not enabled:
-        yield
-        return
-    core._set_prim_all_enabled(True)
-    paddle.set_flags(dict.fromkeys(AS_UNDER_CINN, True))
-    try:
-        yield
-    finally:
-        paddle.set_flags(dict.fromkeys(AS_UNDER_CINN, False))
-        core._set_prim_all_enabled(False)
-
-
-def why_no_cinn(device: str) -> str | None:
-    """Mirrors the conditions under which `to_static(backend="CINN")` silently runs ordinary kernels."""
-    if not paddle.is_compiled_with_cinn():
-        return "this build of Paddle has no CINN"
-    if not paddle.is_compiled_with_cuda():
-        return "this build of Paddle has no CUDA"
-    if device != "gpu":
-        return "CINN compiles only for a GPU"
-    if not paddle.framework.use_pir_api():
-        return "FLAGS_enable_pir_api is off"
-    if os.environ.get("ENABLE_CINN_IN_DY2ST", "1").lower() in ("0", "false", "off", "no", "n", "f"):
-        return "ENABLE_CINN_IN_DY2ST is off"
-    return None
-
-
-def _count_cinn_kernels(function: Any) -> int:
-    layer = function.program_cache.last()[1][1]
-    programs = (layer.program.forward_program, layer.program.backward_program)
-    return sum(count_ops(program.global_block(), _CINN_KERNEL) for program in programs)
-
-
-def count_ops(block: Any, name: str) -> int:
-    return sum((op.name() == name) + sum(count_ops(inner, name) for inner in op.blocks()) for op in block.ops)

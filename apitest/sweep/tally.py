@@ -24,6 +24,7 @@ UNCHECKED = {
     "inconclusive": "that could not have shown a fault",
 }
 CHECKED = frozenset(CATEGORIES).difference(UNCHECKED)
+_FRONT_END = '"cinn_steps":['
 UNCONFIRMED = '"unconfirmed":['
 
 
@@ -57,6 +58,7 @@ class Tally:
         self.apis: Counter[str] = Counter()
         self._failures_by_api: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._compiled = self._unconfirmed = 0
+        self._cinn_steps: list[str] = []
         self._first: list[Result] = []
         self._absent: dict[tuple[str, ...], Result] = {}
 
@@ -82,6 +84,10 @@ class Tally:
             self._unconfirmed += UNCONFIRMED in result.encoded
         if self.settings.mode == "cinn_vs_dygraph":
             self._compiled += sum(bool(_COMPILED.search(result.encoded)) for result in results)
+            if not self._cinn_steps and (
+                first := next((r for r in results if _FRONT_END in r.encoded), None)
+            ):
+                self._cinn_steps = first.record()["figures"]["cinn_steps"]
 
     def details(self) -> list[str]:
         """For a run of a few cases, all that is known of those that did not pass."""
@@ -96,6 +102,8 @@ class Tally:
             lines += ["", "Not run:", *self._absent_apis()]
         if self.settings.mode == "cinn_vs_dygraph":
             lines += ["", f"CINN compiled {self._compiled:,} of {self.total:,} cases."]
+        if self._cinn_steps:
+            lines.append(f"Of its front end, these steps ran: {', '.join(self._cinn_steps)}.")
         if self._unconfirmed:
             lines += ["", f"Failed once but not so when run again: {self._unconfirmed:,} (see failures.log)."]
         return [printable(line) for line in lines]

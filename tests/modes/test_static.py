@@ -7,7 +7,7 @@ import paddle
 import pytest
 
 from apitest.core.errors import UsageError
-from apitest.runners import static
+from apitest.runners import cinn
 from tests.support import check, symptoms
 
 MODES = {"static_vs_dygraph": "pass", "cinn_vs_dygraph": "pass_without_cinn"}
@@ -102,7 +102,7 @@ def test_a_gpu_without_cinn_stops_the_run():
 def test_cinn_passes_only_with_a_kernel_in_the_program(monkeypatch, counted_op, category):
     # This build cannot compile, so an op that it does produce stands for CINN's.
     monkeypatch.setattr("apitest.modes.static.why_no_cinn", lambda device: None)
-    monkeypatch.setattr(static, "_CINN_KERNEL", counted_op)
+    monkeypatch.setattr(cinn, "_KERNEL", counted_op)
     assert check(SIN, "cinn_vs_dygraph").category == category
 
 

@@ -90,7 +90,9 @@ def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
     found, data_file = failing_findings(record)[0], path.with_suffix(".npz").name
     if reason := why_no_script(found, settings):
         raise UsageError(f"{reason}. To see the failure again: {replay_command(record, settings)}")
-    if not was_survived(found) and not parse(record["config"]).lone_call:
+    # A program is resized only once its inputs have been fitted without harm.
+    is_fitted = was_survived(found) or ("shapes" in found and found["stage"].startswith("static"))
+    if not is_fitted and not parse(record["config"]).lone_call:
         return last_notes(record, settings, partial(_drafts_unseen, record, settings, data_file))
     from apitest.triage.repro.evidence import gather
 

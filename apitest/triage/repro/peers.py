@@ -1,52 +1,76 @@
 """Scripts for the modes that hold one way of running Paddle to another."""
 
-from apitest.runners.static import AS_UNDER_CINN, why_no_cinn
+import inspect
+from functools import cached_property
+
+from apitest.runners.cinn import why_no_cinn
+from apitest.runners.cinn_front_end import stand_in_for_cinn
 from apitest.runners.symbolic import declared_shapes
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.script import DYGRAPH, Script, Side
 from apitest.triage.repro.source import Block, indented
 
-_PRIM = (
-    "paddle.base.core._set_prim_all_enabled(True)  # CINN's decomposition into primitive ops",
-    f"paddle.set_flags({dict.fromkeys(AS_UNDER_CINN, True)})",
-)
 _REPEATS = 20
 
 
 class Static(Script):
     is_graph = True
-
-    def backend(self) -> str:
-        return "plain"
+    backend = "None"
 
     def subject(self) -> Side:
-        backend = self.backend()
-        setup = [*_PRIM] if backend == "prim" else []
-        arguments = ["call", "full_graph=True", 'backend="CINN"' if backend == "cinn" else "backend=None"]
+        setup = self.preparation()
+        arguments = ["call", "full_graph=True", f"backend={self.backend}"]
         if self.settings.dynamic_shapes and self.variables.slots:
             setup += ["input_spec = [", *indented(self._input_specs()), "]"]
             arguments.insert(1, "input_spec")
-        return Side("static", f"paddle.jit.to_static({', '.join(arguments)})", tuple(setup))
+        function = f"paddle.jit.to_static({', '.join(arguments)})"
+        if self.thorough and self.case.resized_from:
+            return Side("static", "function", (*setup, f"function = {function}", *self._first_call))
+        return Side("static", function, tuple(setup))
 
     def baseline(self) -> Side | None:
         return DYGRAPH
 
+    def preparation(self) -> Block:
+        return []
+
     def _input_specs(self) -> Block:
-        outcome = self.evidence.outcome
+        outcome, compiled = self.evidence.outcome, self.case.resized_from or self.case
         # A run that died was most likely the first, in which all sizes are unknown.
-        shapes = declared_shapes(
-            self.case, outcome.figures.get("dynamic_shapes", "all") if outcome else "all"
-        )
+        shapes = declared_shapes(compiled, outcome.figures.get("dynamic_shapes", "all") if outcome else "all")
         return [
             f'paddle.static.InputSpec({list(shapes[slot.index])}, "{slot.dtype.name}", '
             f"stop_gradient={slot not in self.leaves}),"
             for slot in self.variables.slots
         ]
 
+    @cached_property
+    def _first_call(self) -> Block:
+        assert self.case.resized_from
+        tensors, slots = self.case.resized_from.source.draw().tensors, self.variables.slots
+        names = {slot.index: self.variables.names.new(f"first {slot.name}") for slot in slots}
+        block = ["# The same program runs on the line's own shapes first."]
+        for slot in slots:
+            tensor = self.framework.tensor(
+                self.arrays, names[slot.index], tensors[slot.index], slot.spec.place
+            )
+            block.append(f"{names[slot.index]} = {tensor}")
+        block += self.framework.want_gradients([names[slot.index] for slot in self.leaves])
+        call = [f"function({', '.join(names.values())})"]
+        return block + (["with paddle.amp.auto_cast():", *indented(call)] if self.settings.amp else call)
+
 
 class Cinn(Static):
-    def backend(self) -> str:
-        return "prim" if why_no_cinn(self.settings.device) else "cinn"
+    backend = '"CINN"'
+
+    def definitions(self) -> list[Block]:
+        if not why_no_cinn(self.settings.device):
+            return []
+        imports = ["from contextlib import ExitStack, nullcontext", "from unittest.mock import patch"]
+        return [imports, inspect.getsource(stand_in_for_cinn).splitlines()]
+
+    def preparation(self) -> Block:
+        return ["stand_in_for_cinn()"] if why_no_cinn(self.settings.device) else []
 
 
 class DeviceVsCpu(Script):
