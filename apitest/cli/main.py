@@ -22,6 +22,7 @@ SUBCOMMANDS = {
     "merge": ("apitest.cli.merge", "join the log directories of shards"),
     "status": ("apitest.cli.status", "show the progress of a running or finished sweep"),
     "trace": ("apitest.cli.trace", "record the Paddle calls of a script as config lines"),
+    "fuzz": ("apitest.cli.fuzz", "make new calls and programs, and write them or run them"),
     "mutate": ("apitest.cli.mutate", "derive empty, huge, strided or retyped calls from config lines"),
     "slim": ("apitest.cli.slim", "keep few lines that cover each API's argument patterns, dtypes and ranks"),
     "coverage": ("apitest.cli.coverage", "show which APIs have a config, a reference and a gradient check"),

@@ -5,6 +5,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from apitest.cli import sources, values
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
@@ -12,6 +13,9 @@ from apitest.core.errors import UsageError
 from apitest.core.text import plural, printable
 from apitest.modes import MODES
 from apitest.sweep.job import Job
+
+if TYPE_CHECKING:
+    from apitest.sweep.sweep import Report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,14 +58,12 @@ def parse_arguments(parser: ArgumentParser, argv: list[str]) -> Namespace:
     return args
 
 
-def _job_from(args: Namespace) -> Job:
+def job_from(args: Namespace) -> Job:
     if args.cluster and args.mode and not args.device:
         from apitest.sweep.cluster import cluster_device
 
         args.device = cluster_device(args.cluster, args.mode, resources_from(args))
     settings = settings_from(args)
-    if not (args.files or args.suite or args.config or args.retest):
-        raise UsageError("Name a config file or a --suite, or give a line with --config.")
     return Job(
         settings,
         resources_from(args),
@@ -81,17 +83,24 @@ def _job_from(args: Namespace) -> Job:
 def run(args: Namespace) -> int:
     from apitest.workers.launcher import Launcher
 
-    started, job = time.monotonic(), _job_from(args)
-    settings = job.settings
+    started, job = time.monotonic(), job_from(args)
+    if not (job.files or job.configs or job.retest):
+        raise UsageError("Name a config file or a --suite, or give a line with --config.")
     # Each full collection would walk the millions of fingerprints again.
     gc.set_threshold(50_000)
     # The frameworks start to load before this process has imported the rest.
-    with nullcontext() if job.cluster else Launcher(settings, job.resources) as launcher:
-        from apitest.sweep.progress import duration
+    with nullcontext() if job.cluster else Launcher(job.settings, job.resources) as launcher:
         from apitest.sweep.sweep import Sweep
 
         outcome = Sweep(job, launcher).run()
-    tally = outcome.tally
+    return conclude(job, outcome, started)
+
+
+def conclude(job: Job, outcome: "Report", started: float) -> int:
+    """Prints the summary, and gives the exit status."""
+    from apitest.sweep.progress import duration
+
+    settings, tally = job.settings, outcome.tally
     resumed = f" ({outcome.resumed:,} from an earlier run)" if outcome.resumed else ""
     headline = (
         f"{settings.mode} on {settings.device}: {plural(tally.total, 'case')}{resumed}, "

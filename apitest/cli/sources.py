@@ -59,13 +59,17 @@ def add_plugin_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--plugin", **option, metavar="FILE", help="a Python file of declarations")
 
 
+def keep_output_clean() -> None:
+    """MKL prints its complaints to standard output, where they would pass for config lines."""
+    if sys.stdout is sys.__stdout__:
+        sys.stdout = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        os.dup2(2, 1)
+
+
 def probe_from(args: Namespace) -> "Probe":
     from apitest.corpus.probe import Probe
 
-    if sys.stdout is sys.__stdout__:
-        # MKL prints its complaints to standard output, where they would pass for config lines.
-        sys.stdout = os.fdopen(os.dup(1), "w", encoding="utf-8")
-        os.dup2(2, 1)
+    keep_output_clean()
     return Probe(tuple(args.plugin))
 
 

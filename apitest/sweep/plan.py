@@ -9,6 +9,7 @@ from hashlib import blake2b
 from itertools import chain, islice
 
 from apitest.config.files import Line
+from apitest.core.records import Result
 
 _CHUNK = 2048
 
@@ -43,6 +44,10 @@ class Plan:
 
     def add(self, lines: Iterable[Line]) -> None:
         self._lines = chain(self._lines, lines)
+
+    def note(self, results: list[Result]) -> list[str]:
+        """For a plan that learns from results. Returns what to tell the user."""
+        return []
 
     def read_ahead(self, seconds: float) -> list[Line]:
         """Returns the lines that are not selected."""

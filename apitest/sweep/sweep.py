@@ -47,9 +47,13 @@ class Report:
 
 
 class Sweep:
-    def __init__(self, job: Job, launcher: Launcher | None = None) -> None:
-        """Pass a `launcher` that was made early, and the frameworks will have been loading since then."""
-        self._job, self._launcher = job, launcher
+    def __init__(self, job: Job, launcher: Launcher | None = None, plan: Plan | None = None) -> None:
+        """Pass a `launcher` that was made early, and the frameworks will have been loading since then.
+
+        A `plan` takes the place of the job's files and lines.
+        """
+        self._job, self._launcher, self._given_plan = job, launcher, plan
+        self._has_lines = bool(job.files or job.configs or plan)
         self._selection = Selection(job.include, job.exclude)
         self._not_asked_for: int | None = 0
         """The cases that an earlier run left undone, which a bare --retest leaves too. None if unknown."""
@@ -71,12 +75,12 @@ class Sweep:
                 from apitest.sweep.known import KnownFailures
 
                 self._known = KnownFailures(job.known, job.settings)
-            plan = self._plan(files)
+            plan = self._given_plan or self._plan(files)
             if not plan.least_lines and (files or job.configs or not job.retest):
                 raise UsageError(f"There are no config lines in {', '.join(files) or 'the arguments'}.")
             pool.prepare(plan.least_lines)
             logs = stack.enter_context(LogDirectory(self._log_path(pool), job.settings))
-            withdrawal = Withdrawal(files, bool(job.configs), logs.earlier_manifest())
+            withdrawal = Withdrawal(files, bool(job.configs or self._given_plan), logs.earlier_manifest())
             self._resume(logs, manifest | {"sources": withdrawal.sources}, pool, plan, withdrawal)
             resumed = logs.tally.total
             self._progress = stack.enter_context(Progress(logs, self._total_of_a_retest(logs)))
@@ -107,7 +111,7 @@ class Sweep:
 
     def _total_of_a_retest(self, logs: LogDirectory) -> int | None:
         """A bare --retest keeps the total, so that stopping it does not make the sweep's size unknown."""
-        return None if self._job.files or self._job.configs else read_progress(logs.path).get("total")
+        return None if self._has_lines else read_progress(logs.path).get("total")
 
     def _withdraw(self, gone: set[int], logs: LogDirectory, progress: Progress, total: int) -> None:
         logs.withdraw(lambda result: fingerprint(result.config) in gone)
@@ -149,7 +153,7 @@ class Sweep:
         withdrawal: Withdrawal,
     ) -> None:
         job, earlier = self._job, logs.earlier_manifest()
-        if earlier and not (job.files or job.configs):
+        if earlier and not self._has_lines:
             self._not_asked_for = _left_undone(logs)
         if earlier and job.retest:
             # Retesting under the sanitizer is how a CUDA error gets explained.
@@ -177,7 +181,7 @@ class Sweep:
         for results in logs.load():
             plan.seen.update([fingerprint(result.config) for result in results])
             plan.unread.update(withdrawal.candidates(results))
-            self._excused(results)  # An entry that matched earlier is not stale.
+            plan.note(self._excused(results))  # An entry that matched earlier is not stale.
         plan.add(logs.awaiting_retest())
 
     def _revised(self, logs: LogDirectory) -> Iterator[Result]:
@@ -203,7 +207,9 @@ class Sweep:
         while not plan.exhausted:
             for results in pool.run(plan):
                 skipped = map(self._skipped, plan.read_ahead(_READ_AHEAD_SECONDS))
-                logs.append([*self._excused(results), *skipped])
+                logs.append([*(excused := self._excused(results)), *skipped])
+                for news in plan.note(excused):
+                    progress.notify(printable(news))
                 total = resumed + plan.count if plan.fully_read else None
                 others = self._not_asked_for
                 if total is not None and others is not None:

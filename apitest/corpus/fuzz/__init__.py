@@ -1,0 +1,1 @@
+"""Make new config lines without end, and run them. docs/fuzzing.md says how to use it."""

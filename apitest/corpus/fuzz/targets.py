@@ -1,0 +1,94 @@
+"""Which APIs a request names, and the lines from which fuzzing of each starts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from apitest.cases.catalog import Catalog, Missing, Refused
+from apitest.config.allowed import OPS, listed_apis
+from apitest.config.call import Call
+from apitest.config.files import read_lines
+from apitest.config.names import apis_of, selects_api
+from apitest.config.parser import parse
+from apitest.config.spelling import did_you_mean, nearest_apis
+from apitest.config.suites import suites
+from apitest.core.errors import UsageError
+from apitest.corpus.fuzz.generator import Request
+from apitest.specs.registry import Spec, load_specs
+
+_SEED_SUITES = ("families", "docstrings", "spellings")
+_ONLY_BY_NAME = (f"{OPS}.", "paddle.tensor.", "apitest.")
+"""These are fuzzed only where a pattern or a line spells them out."""
+
+
+@dataclass(eq=False)
+class Target:
+    """The names that share one declaration: a function, its method, its in-place forms and its aliases."""
+
+    spec: Spec
+    names: list[str] = field(default_factory=list)
+    seeds: list[Call] = field(default_factory=list)
+    """Lone calls of any of its names."""
+
+
+def targets_of(request: Request, catalog: Catalog) -> list[Target]:
+    """Those of the user's lone calls, and those that the patterns name, with the suites' lines as seeds.
+
+    Without lines or patterns, all that have a seed.
+    """
+    given = [call for program in request.given if (call := program.lone_call)]
+    everything = _all_targets(catalog, request, [call.api for call in given])
+    by_name = {name: target for target in everything for name in target.names}
+    for call in given:
+        if call.api not in by_name:
+            hint = did_you_mean(nearest_apis(call.api, by_name))
+            raise UsageError(f"{call.api} is no API with a reference, so it cannot be fuzzed.{hint}")
+        by_name[call.api].seeds.append(call)
+    named = {pattern: _named(pattern, everything) for pattern in request.patterns}
+    if named or not request.given:
+        wanted = {target for targets in named.values() for target in targets} or set(everything)
+        for call in shipped_calls(name for target in wanted for name in target.names):
+            by_name[call.api].seeds.append(call)
+    for pattern, targets in named.items():
+        if not any(target.seeds for target in targets):
+            raise UsageError(f"No shipped line calls {pattern}. Give one to start from, with --config.")
+    return [target for target in everything if target.seeds]
+
+
+def shipped_calls(apis: Iterable[str], suite_names: Iterable[str] = _SEED_SUITES) -> Iterator[Call]:
+    wanted, shipped = set(apis), suites()
+    for line in read_lines([str(file) for name in suite_names for file in shipped[name]]):
+        if wanted.issuperset(apis_of(line.config)) and (call := parse(line.config).lone_call):
+            yield call
+
+
+def _all_targets(catalog: Catalog, request: Request, called: list[str]) -> list[Target]:
+    spelt_out = [p for p in request.patterns if f"paddle.{p}".startswith(_ONLY_BY_NAME) or "." in p]
+    names: dict[Spec, list[str]] = defaultdict(list)
+    for name in sorted(listed_apis().union(load_specs(request.plugins), called)):
+        if name.startswith(_ONLY_BY_NAME) and name not in called and not selects_api(spelt_out, name):
+            continue
+        try:
+            spec = catalog.find(name).spec
+        except (Missing, Refused):
+            continue
+        if spec.reference:
+            names[spec].append(name)
+    return [Target(spec, its_names) for spec, its_names in names.items()]
+
+
+def _named(pattern: str, targets: list[Target]) -> list[Target]:
+    """As --include, but a name without a namespace is also looked for in every namespace."""
+
+    def is_named(name: str) -> bool:
+        return selects_api([pattern], name) or fnmatchcase(name.rpartition(".")[2], pattern)
+
+    if found := [target for target in targets if any(map(is_named, target.names))]:
+        return found
+    if any(map(is_named, listed_apis())):
+        raise UsageError(f"--api {pattern}: this build lacks it, or it has no reference to learn from.")
+    names = {name for target in targets for name in target.names}
+    raise UsageError(
+        f"--api {pattern} matches no API.{did_you_mean(nearest_apis(pattern.strip('*'), names))}"
+    )
