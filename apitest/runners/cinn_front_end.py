@@ -12,12 +12,12 @@ def stand_in_for_cinn() -> ExitStack:
     """Makes `to_static(backend="CINN")` run CINN's front end, until the result is closed."""
     pir, framework = paddle.base.libpaddle.pir, paddle.base.framework
     flag_guard = getattr(framework, "flag_guard", None)
+    passes = pir.PassManager()
 
     def infer_symbolic_shapes(program: object) -> None:
-        if hasattr(pir, "infer_symbolic_shape_pass"):
-            passes = pir.PassManager()
+        if hasattr(pir, "infer_symbolic_shape_pass") and not passes.passes():
             pir.infer_symbolic_shape_pass(passes, program)
-            passes.run(program)
+        passes.run(program)
 
     def guard_known_flag(name: str, value: object) -> object:
         return flag_guard(name, value) if flag_guard and name != "FLAGS_use_cinn" else nullcontext()
@@ -29,11 +29,14 @@ def stand_in_for_cinn() -> ExitStack:
         (framework, "flag_guard", guard_known_flag),
         (pir, "apply_cinn_pass", infer_symbolic_shapes),
         (pir, "bind_symbolic_constraints", lambda program, constraints: None),
-        (pir, "reduce_as_sum_pass", lambda passes, program: None),
+        (pir, "reduce_as_sum_pass", lambda manager, program: None),
     ]:
         undo.enter_context(patch.object(module, name, stand_in, create=True))
-    # The second runs ops in order on one thread, as the executor does by itself with a GPU program.
-    flags = ["FLAGS_prim_enable_dynamic", "FLAGS_enable_pir_in_executor_trace_run"]
+    flags = [
+        "FLAGS_prim_enable_dynamic",
+        "FLAGS_enable_pir_in_executor_trace_run",  # Ops run in order on one thread, as in a GPU program,
+        "FLAGS_new_executor_serial_run",  # so starting other threads would only cost time.
+    ]
     undo.callback(paddle.set_flags, paddle.get_flags(flags))
     paddle.set_flags(dict.fromkeys(flags, True))
     return undo
