@@ -5,6 +5,7 @@ from pathlib import Path
 
 from apitest.cli import shrink as shrink_command
 from apitest.core.errors import UsageError
+from apitest.core.output_files import protect_inputs
 from apitest.triage.repro import reproduce
 from apitest.triage.shrink import failing_record, shrink
 
@@ -20,6 +21,8 @@ def run(args: Namespace) -> int:
     config = shrink_command.config_from(args)
     if args.output.is_dir() or args.output.suffix == ".npz":
         raise UsageError(f"{args.output}: -o takes the name of a script, such as repro.py.")
+    outputs = [args.output, args.output.with_suffix(".npz")]
+    protect_inputs(outputs, [args.tolerances, *(args.plugins or ())])
     with shrink_command.open_pool(args) as pool:
         record = failing_record(pool, config)
         if args.shrink:

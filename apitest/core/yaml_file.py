@@ -12,6 +12,11 @@ from apitest.core.errors import UsageError
 
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 16
+_ADVICE = {
+    "\t": ". Indent with spaces, not tabs.",
+    "`": ". Remove the ``` lines of Markdown.",
+    "*": ". Put a name that has a * in single quotes.",
+}
 
 
 # libyaml's parser, which nearly every PyYAML has, is ten times as fast.
@@ -84,7 +89,7 @@ def load_versioned(path: str, kind: str, version: int) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = f"{path}:{mark.line + 1}:{mark.column + 1}" if mark else path
-        raise UsageError(f"{where}: not valid YAML: {error.problem}") from error
+        raise UsageError(f"{where}: not valid YAML: {error.problem}{_advice(data, mark)}") from error
     except yaml.reader.ReaderError as error:
         raise UsageError(f"{path} is not UTF-8 text: {error.reason} at byte {error.position}.") from error
     except ValueError as error:
@@ -95,6 +100,14 @@ def load_versioned(path: str, kind: str, version: int) -> dict[str, Any]:
     if str(found := content.pop("version", version)) != str(version):
         raise UsageError(f"{path} has version {found}, and this apitest reads version {version}.")
     return content
+
+
+def _advice(data: bytes, mark: Any) -> str:
+    """libyaml does not say which character it stopped at."""
+    lines = data.decode("utf-8-sig", "replace").splitlines()
+    if not mark or mark.line >= len(lines):
+        return ""
+    return _ADVICE.get(lines[mark.line][mark.column : mark.column + 1], "")
 
 
 def reject_unknown(names: Iterable[Any], allowed: Iterable[str], where: str, what: str = "key") -> None:

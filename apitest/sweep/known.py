@@ -22,6 +22,7 @@ from apitest.sweep.records import unexcused
 
 VERSION = 1
 _WILDCARD = re.compile(r"[*?\[]")
+_DEVICE = re.compile(r"[a-z0-9_*?!\[\]]+")
 _MOST_SPELLCHECKED = 50
 _CONCERNED = frozenset((*FAILING, "known"))
 _CHOICES = {"category": FAILING, "dtype": DTYPES, "mode": MODES}
@@ -99,7 +100,7 @@ def _field(name: str, value: Any, where: str) -> Any:
     patterns = tuple(part.strip() for item in items for part in item.split(",") if part.strip())
     if name != "api":
         patterns = tuple(map(str.lower, patterns))
-    if name == "device" and (wrong := [p for p in patterns if p == "cuda" or ":" in p]):
+    if name == "device" and (wrong := [p for p in patterns if p == "cuda" or not _DEVICE.fullmatch(p)]):
         raise UsageError(f"{where}: device takes a kind, such as cpu or gpu, not {wrong[0][:40]!r}.")
     if name in _CHOICES:
         unmatched = [p for p in patterns if not any(fnmatchcase(choice, p) for choice in _CHOICES[name])]

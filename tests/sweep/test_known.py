@@ -90,14 +90,17 @@ def test_a_case_is_known_only_when_all_its_findings_are_and_the_file_may_change(
         (b"known:\n- {api: abs, reason: x, device: 'gpu:0'}", "such as cpu or gpu"),
         (b"known:\n- {api: abs, reason: x, device: CUDA}", "such as cpu or gpu"),
         (b"known: &a [*a]", "aliases"),
-        (b"known:\n\t- api: abs", "known.yaml:2:1"),
+        (b"known:\n\t- api: abs", "known.yaml:2:1.*not tabs"),
+        (b"```yaml\nknown: []\n```", "Markdown"),
+        (b"known:\n- api: *pool*", "known.yaml:2"),
+        (b"known:\n- {api: abs, reason: x, device: cpu.}", "such as cpu or gpu"),
         (b"\x89PNG\0\0", "not UTF-8 text"),
         (b"[" * 100_000, "nested deeper|nesting depth"),
         (b"- " * 100_000, "nested deeper than the limit"),
         (b"known: " + b"a" * 17_000_000, "larger than the limit"),
         (b"known:\n- &0 [x]" + b"".join(b"\n- &%d [*%d, *%d]" % (n + 1, n, n) for n in range(40)), "aliases"),
     ],
-    ids=range(17),
+    ids=range(20),
 )
 def test_a_bad_file_is_refused_with_the_cause(content, cause):
     Path("known.yaml").write_bytes(content)
