@@ -90,7 +90,8 @@ def measure_reproducers(rows, fixed_python):
             reproduce(record, pool.settings, script, pool.describe()["versions"])
             here, there = status(sys.executable, script), fixed_python and status(fixed_python, script)
         right += bool(here and not there)
-        print(f"{row['id']:<32}exits {here}" + f", and {there} once fixed" * bool(fixed_python), flush=True)
+        fixed = f", and {there} once fixed" if fixed_python else ""
+        print(f"{row['id']:<32}exits {here}{fixed}", flush=True)
     print(f"{right} of {len(rows)} exit as they should")
 
 

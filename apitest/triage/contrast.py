@@ -22,6 +22,7 @@ _MOSTLY = 0.9
 _ENOUGH = 3
 """With fewer calls on either side, a condition may well fit by chance."""
 _SHORT = 24
+_KINDS = {list: "a list", tuple: "a list", int: "a number", float: "a number"}
 
 
 class Example(NamedTuple):
@@ -81,13 +82,7 @@ def _traits_of_argument(name: str, value: Any) -> Traits:
         return {(_PRESENCE, phrase): _TENSOR}
     if kind in (bool, str, DtypeArg):
         return {(_PRESENCE, phrase): value.name if kind is DtypeArg else format_value(value)[:_SHORT]}
-    traits = {
-        (_PRESENCE, phrase): "a list"
-        if kind in (list, tuple)
-        else "a number"
-        if kind in (int, float)
-        else "given"
-    }
+    traits = {(_PRESENCE, phrase): _KINDS.get(kind, "given")}
     if len(text := format_value(value)) <= _SHORT and "Tensor" not in text:
         traits[8, phrase] = text.removeprefix("list").removeprefix("tuple").replace(",]", "]")
     if any(number < 0 for number in find(int, value)) or (kind is float and value < 0):
@@ -124,8 +119,10 @@ def contrast(failing: list[Example], passing: list[Example]) -> str:
         return ""
     text = ", ".join(str(term) for term in sorted(chosen, key=lambda term: term.key))
     is_exact = all(term.holds(example) for term in chosen for example in failing)
-    hedge = "perhaps " * (min(len(failing), len(passing)) < _ENOUGH)
-    return f"{hedge}{'only' if is_exact else 'mostly'} {text}" + " (some such calls pass)" * bool(left)
+    text = f"only {text}" if is_exact else f"mostly {text}"
+    if min(len(failing), len(passing)) < _ENOUGH:
+        text = f"perhaps {text}"
+    return f"{text} (some such calls pass)" if left else text
 
 
 def _shared_terms(failing: list[Example], passing: list[Example]) -> list[_Term]:

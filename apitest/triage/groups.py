@@ -1,18 +1,21 @@
 """Sort a run's failures into groups of one likely cause, and take stock of what was not checked."""
 
 import heapq
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from apitest.config.names import api_of, blamed_api
+from apitest.config.names import apis_of, blamed_api
 from apitest.config.parser import ParseError, parse
+from apitest.config.program import Program, Ref, refs_in
 from apitest.core.records import Record, Result
 from apitest.core.verdict import FAILING, GRAVITY
 from apitest.triage.causes import Cause, Found, cause_of, failing_findings, headline, operation_of
 from apitest.triage.contrast import Example, contrast, example_of
+from apitest.triage.fewer_calls import Forms, read_forms
 from apitest.triage.logs import Run, failure_record
 
 T = TypeVar("T")
@@ -44,9 +47,7 @@ class Group:
     @property
     def api(self) -> str:
         """The name that most of its calls go by."""
-        return (
-            self.cause.operation if self.cause.category == "config_parse" else self.apis.most_common(1)[0][0]
-        )
+        return self.apis.most_common(1)[0][0] if self.cause.is_placed else self.cause.operation
 
     @property
     def headline(self) -> str:
@@ -111,17 +112,22 @@ def triage(run: Run) -> Triage:
     groups: dict[Cause, Group] = {}
     # The configs that held up, by operation and by how far they were checked.
     held: dict[tuple[str, str], list[str]] = defaultdict(list)
+    passed_in_programs: set[str] = set()
     on_edge: _EdgeFailures = defaultdict(list)
     parameters: dict[str, Sequence[str]] = {}
     for result in run.results():
         config, category, encoded = result
-        api = api_of(config)
+        apis = apis_of(config)
+        api = apis[-1]
         found.categories[category] += 1
         if category in _PASSING:
             found.passes[api] += 1
             if skipped := _NO_BACKWARD.search(encoded):
                 found.without_backward[skipped[1]] += 1
-            held[operation_of(api), "forward" if skipped else "all"].append(config)
+            if len(apis) == 1:
+                held[operation_of(api), "forward" if skipped else "all"].append(config)
+            else:
+                passed_in_programs.update(map(operation_of, apis))
         if category in _FAILING:
             record = failure_record(result)
             findings = failing_findings(record)
@@ -131,8 +137,8 @@ def triage(run: Run) -> Triage:
                 groups[cause] = Group(cause)
             groups[cause].add(result, causes, findings)
             if names := record.get("figures", {}).get("parameters"):
-                parameters[api] = names
-            if cause.values:
+                parameters[blamed_api(record, findings[0])] = names
+            if cause.values and len(apis) == 1:
                 on_edge[cause.operation, frozenset(causes)].append(config)
         elif category != "pass":
             found.unchecked[category].apis[api] += 1
@@ -146,7 +152,7 @@ def triage(run: Run) -> Triage:
         held, on_edge, parameters, max(_MOST_PARSED // max(len(groups), 1), _FEWEST_PER_GROUP)
     )
     for group in found.groups:
-        explainer.explain(group)
+        explainer.explain(group, group.cause.operation in passed_in_programs)
     _name_families(found.groups)
     return found
 
@@ -186,19 +192,31 @@ class _Explainer:
             self._on_edge[operation].append((causes, configs))
         self._examples: dict[str, Example | None] = {}
 
-    def explain(self, group: Group) -> None:
+    def explain(self, group: Group, passes_in_programs: bool) -> None:
+        """A program that passes keeps no record of its calls' operands, so they cannot be contrasted."""
         cause = group.cause
         shortest = heapq.nsmallest(_FEWEST_PER_GROUP, group.results, key=lambda result: len(result.config))
         sampled = dict.fromkeys(shortest + _spread(group.results, self._sample))
-        failing = {result: example for result in sampled if (example := self._example(result.config))}
-        smallest = min(failing, key=lambda r: (failing[r].elements, len(r.config)), default=shortest[0])
-        group.example = failure_record(smallest)
+        failing = {result: self._failing_example(result) for result in sampled}
+
+        def size(result: Result) -> tuple[int, float, int]:
+            example = failing[result]
+            return len(apis_of(result.config)), example.elements if example else math.inf, len(result.config)
+
+        group.example = failure_record(min(failing, key=size))
         held = [self._held[cause.operation, "all"], self._failed_otherwise(cause)]
-        held += [self._held[cause.operation, "forward"]] * ("backward" not in cause.stage)
+        if "backward" not in cause.stage:
+            held.append(self._held[cause.operation, "forward"])
         group.passing = sum(map(len, held))
-        if cause.category != "config_parse":
+        if not cause.is_placed:
+            return
+        if all(
+            not example and _named_call(result).get("alone") is False for result, example in failing.items()
+        ):
+            group.contrast = "only beside other calls"
+        elif all(failing.values()) and (group.passing or not passes_in_programs):
             passing = [self._example(c) for configs in held for c in _spread(configs, self._sample)]
-            group.contrast = contrast(list(failing.values()), [example for example in passing if example])
+            group.contrast = contrast([*filter(None, failing.values())], [*filter(None, passing)])
 
     def _failed_otherwise(self, cause: Cause) -> list[str]:
         """Calls that failed on edge values, but were put to this check and passed it."""
@@ -213,9 +231,32 @@ class _Explainer:
     def _example(self, config: str) -> Example | None:
         if config not in self._examples:
             try:
-                call = list(parse(config).calls().values())[-1]
-                names = self._parameters.get(call.api) or self._parameters.get(operation_of(call.api), ())
-                self._examples[config] = example_of(call, names)
+                self._examples[config] = self._example_in(parse(config), None, {})
             except ParseError:
                 self._examples[config] = None
         return self._examples[config]
+
+    def _failing_example(self, result: Result) -> Example | None:
+        """Of a program, the call that is wrong alone. None if there is none, or its operands are unknown."""
+        if len(apis_of(result.config)) == 1:
+            return self._example(result.config)
+        site, forms = _named_call(result), failure_record(result).get("figures", {}).get("forms", {})
+        if not site.get("alone"):
+            return None
+        try:
+            return self._example_in(parse(result.config), site["statement"], read_forms(forms))
+        except ParseError:
+            return None
+
+    def _example_in(self, program: Program, name: str | None, forms: Forms) -> Example | None:
+        calls, known = program.calls(), forms | program.inputs()
+        call = calls.get(name or next(iter(calls)))
+        if call is None or any(ref.name not in known for ref in refs_in(call)):
+            return None
+        call = call.map(lambda leaf: known[leaf.name] if type(leaf) is Ref else leaf)
+        names = self._parameters.get(call.api) or self._parameters.get(operation_of(call.api), ())
+        return example_of(call, names)
+
+
+def _named_call(result: Result) -> dict[str, Any]:
+    return failing_findings(failure_record(result))[0].get("call", {})

@@ -29,8 +29,8 @@ def totals(found: Triage) -> str:
 
 
 def names(group: Group) -> str:
-    others = len(group.apis) - 1 if group.cause.category != "config_parse" else 0
-    return group.api + f" +{others}" * bool(others)
+    others = len(group.apis) - 1 if group.cause.is_placed else 0
+    return f"{group.api} +{others}" if others else group.api
 
 
 def _entry(count: int, category: str, name: str, *lines: str) -> Iterator[str]:
@@ -45,9 +45,9 @@ def triage_table(found: Triage, top: int) -> Iterator[str]:
     if found.groups:
         yield f"\n{'cases':>7}  {'category':<16} cause, what sets it apart, smallest call"
     for group in found.groups[:top]:
-        set_apart = group.contrast + f", against {group.passing:,} passing" * bool(
-            group.contrast and group.passing
-        )
+        set_apart = group.contrast
+        if group.contrast and group.passing:
+            set_apart += f", against {group.passing:,} passing"
         lines = group.headline, set_apart, group.smallest["config"]
         yield from _entry(len(group.results), group.cause.category, names(group), *lines)
     if len(found.groups) > top:

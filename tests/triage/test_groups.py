@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from apitest.cli.main import main
-from apitest.core.verdict import Finding
+from apitest.core.verdict import CallSite, Finding
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.records import read_results
 from apitest.triage.groups import triage
@@ -168,3 +168,32 @@ def test_triage_and_diff_import_no_framework(tmp_path):
         "sys.exit(main(['triage', sys.argv[1]]) or main(['diff', sys.argv[1], sys.argv[1]]))"
     )
     assert subprocess.run([sys.executable, "-c", program, log], capture_output=True).returncode == 0
+
+
+def program(dtype, last="tanh"):
+    return f'x = Tensor([2, 3],"{dtype}"); a = paddle.exp(x); b = paddle.sin(a); return paddle.{last}(b)'
+
+
+def wrong_sine(dtype, alone, last="tanh"):
+    finding = wrong()
+    finding.call = CallSite("paddle.sin", "b", 2, alone)
+    return verdict(program(dtype, last), finding, figures={"forms": {"a": f'Tensor([2, 3],"{dtype}")'}})
+
+
+def test_a_program_goes_with_its_first_wrong_call_and_is_contrasted_by_that_call(tmp_path):
+    lone = call(shape=[50, 3], dtype="float16")
+    failing = [wrong_sine("float16", True), wrong_sine("float16", True, "cos"), verdict(lone, wrong())]
+    (group,) = groups_of(tmp_path, failing + [verdict(call(shape=[size, 3])) for size in (2, 3, 4)])
+    assert (group.api, group.contrast, group.example["config"]) == ("paddle.sin", "only float16", lone)
+
+
+@pytest.mark.parametrize(("alone", "contrast"), [(False, "only beside other calls"), (True, ""), (None, "")])
+def test_programs_claim_no_contrast_that_was_not_seen(tmp_path, alone, contrast):
+    (group,) = groups_of(tmp_path, [wrong_sine("float16", alone), verdict(program("float32"))])
+    assert group.contrast == contrast
+
+
+def test_a_crash_that_names_no_call_is_not_put_on_the_last(tmp_path):
+    crash = Finding("paddle_crash", "dygraph backward", "SIGSEGV", "The worker died with SIGSEGV.")
+    groups = groups_of(tmp_path, [verdict(program("float32"), crash), verdict(call("tanh"), crash)])
+    assert sorted(group.api for group in groups) == ["a program", "paddle.tanh"]

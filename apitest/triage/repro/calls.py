@@ -7,7 +7,7 @@ from typing import Any
 
 from apitest.cases.case import Case
 from apitest.cases.step import Plain, Step
-from apitest.config.call import find, map_leaves
+from apitest.config.call import Call, find, map_leaves
 from apitest.config.operators import BINARY, PREFIX
 from apitest.config.program import Ref
 from apitest.inputs.draw import Slot
@@ -101,7 +101,11 @@ class CallPrinter:
         return self._variables.of(leaf) if type(leaf) is Ref else self._argument(leaf)
 
     def _expression(self, step: Step, operands: list[Code]) -> str:
-        call = step.call.map(lambda leaf: operands[leaf.index] if type(leaf) is Slot else self._leaf(leaf))
+        args = tuple(map(_as_one_value, step.call.args))
+        kwargs = {name: _as_one_value(value) for name, value in step.call.kwargs.items()}
+        call = Call(step.call.api, args, kwargs).map(
+            lambda leaf: operands[leaf.index] if type(leaf) is Slot else self._leaf(leaf)
+        )
         # An operator on numbers has the bare name of its method.
         method = step.api.name if step.api.name.startswith("__") else step.api.method
         if method is None or not call.args:
@@ -117,6 +121,15 @@ def format_call(function: str, args: Any, kwargs: dict[str, Any]) -> str:
         for name, value in kwargs.items()
     ]
     return f"{function}({', '.join([*map(literal, args), *named])})"
+
+
+def _as_one_value(argument: Any) -> Any:
+    """A step holds a computed list of numbers, such as a shape, item by item."""
+    if type(argument) not in (list, tuple) or not argument or any(type(n) is not Plain for n in argument):
+        return argument
+    name = argument[0].ref.name
+    is_whole = [item.ref for item in argument] == [Ref(name, (index,)) for index in range(len(argument))]
+    return Ref(name) if is_whole else argument
 
 
 def _is_assignment(step: Step) -> bool:

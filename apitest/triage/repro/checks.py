@@ -12,7 +12,6 @@ from apitest.triage.repro.frameworks import Framework
 from apitest.triage.repro.source import Arrays, Block
 
 _OF_FORM = ("shape", "dtype", "structure")
-_LEAVES = {"paddle": "paddle.utils.flatten([out])", "torch": "torch.utils._pytree.tree_leaves(out)"}
 
 
 class Check:
@@ -31,9 +30,10 @@ class Check:
         """An expression. `on_both_sides` says whether the expected value comes from it too."""
         rule, module = self._rule, self._framework.module
         if self._symptom == "structure":
+            items = self._framework.flattened("out")
             if on_both_sides:
-                return f"[type(item).__name__ for item in {_LEAVES[module]}]"
-            tensors = f"[{module}.is_tensor(item) for item in {_LEAVES[module]}].count(True)"
+                return f"[type(item).__name__ for item in {items}]"
+            tensors = f"[{module}.is_tensor(item) for item in {items}].count(True)"
             return f"isinstance(out, (list, tuple)), {tensors}"
         results = [rule.result_in(self._proof.actual), rule.result_in(self._proof.expected)]
         text = self._variable_for(rule.name)

@@ -1,7 +1,7 @@
 """Run a failing case again in this process, and keep the values that a script needs."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from apitest.cases.case import Case
 from apitest.compare.proof import Proof
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
+from apitest.core.pattern import Pattern
 from apitest.core.records import Record
 from apitest.core.tensors import HostTensor
 from apitest.core.verdict import Finding, Verdict
@@ -37,8 +38,12 @@ class Evidence:
     @classmethod
     def unseen(cls, record: Record, settings: Settings, case: Case) -> "Evidence":
         """Only the inputs: nothing is run."""
+        found = failing_findings(record)[0]
         with np.errstate(all="ignore"):
-            return cls(record, settings, case, case.source.draw(failing_findings(record)[0]["profile"]))
+            inputs = case.source.draw(found["profile"])
+        if "pattern" in found:
+            inputs.pattern = Pattern(**found["pattern"])
+        return cls(record, settings, case, inputs)
 
     @property
     def found(self) -> Found:
@@ -49,14 +54,17 @@ class Evidence:
         """The name of the one that failed."""
         return self.found.get("runner") or self.found["stage"].rpartition(" ")[0]
 
+    def has_pattern(self, kind: str) -> bool:
+        return self.inputs.pattern is not None and self.inputs.pattern.kind == kind
+
     def leaves(self) -> list[Slot]:
         """The inputs that want a gradient."""
-        return [slot for slot in self.case.slots if slot.differentiable] if self.inputs.upstream else []
+        return [slot for slot in self.case.slots if self.inputs.wants_gradient(slot)]
 
     def upstream(self) -> dict[str, HostTensor] | None:
         """The gradient of each output that gets one, by path. None if the outputs were never seen."""
         if self.inputs.upstream and self.outcome and self.outcome.outputs:
-            return self.inputs.upstream(self.outcome.outputs)
+            return self.inputs.flowing(self.outcome.outputs)
         return None
 
 
@@ -74,7 +82,7 @@ def gather(record: Record, settings: Settings) -> Evidence:
 
 def _examine_again(evidence: Evidence, checker: Checker) -> None:
     verdict, found = Verdict(""), evidence.found
-    checker.examine(evidence.case, evidence.inputs, verdict)
+    checker.examine(evidence.case, replace(evidence.inputs, pattern=None), verdict)
     finding = next((finding for finding in verdict.findings if _is_same(finding, found)), None)
     if finding is None and found["stage"].startswith("compare"):
         raise UsageError("The failure did not happen again on the same inputs, so no script can show it.")

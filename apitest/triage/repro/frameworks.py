@@ -29,11 +29,14 @@ class Framework(ABC):
     def want_gradients(self, leaves: list[str]) -> Block: ...
 
     @abstractmethod
-    def backward(self, roots: list[str], gradients: list[str], leaves: list[str]) -> Block: ...
+    def clear_gradients(self, leaves: list[str]) -> Block: ...
 
     @abstractmethod
-    def backward_from_all(self, is_sparse: bool) -> Block:
-        """With ones, where the outputs were never seen."""
+    def wants_gradient(self, value: str) -> str:
+        """A condition, on a value that need not be a tensor."""
+
+    @abstractmethod
+    def flattened(self, value: str) -> str: ...
 
     @abstractmethod
     def to_numpy(self, expression: str, like: HostTensor) -> str: ...
@@ -100,21 +103,14 @@ class Paddle(Framework):
         statements = [f"{leaf}.stop_gradient" for leaf in leaves]
         return [" = ".join([*statements[at : at + 4], "False"]) for at in range(0, len(leaves), 4)]
 
-    def backward(self, roots: list[str], gradients: list[str], leaves: list[str]) -> Block:
-        if len(roots) == 1:
-            return [f"{roots[0]}.backward({gradients[0]})"]
-        return [
-            f"pairs = zip([{', '.join(roots)}], [{', '.join(gradients)}])",
-            "roots, gradients = zip(*[pair for pair in pairs if not pair[0].stop_gradient])",
-            "paddle.autograd.backward(list(roots), list(gradients))",
-        ]
+    def clear_gradients(self, leaves: list[str]) -> Block:
+        return [f"{leaf}.clear_gradient(False)" for leaf in leaves]
 
-    def backward_from_all(self, is_sparse: bool) -> Block:
-        roots = "[t.to_dense() if t.is_sparse() else t for t in roots]" if is_sparse else "roots"
-        return [
-            "roots = [t for t in paddle.utils.flatten(out) if not getattr(t, 'stop_gradient', True)]",
-            f"paddle.autograd.backward({roots})",
-        ]
+    def wants_gradient(self, value: str) -> str:
+        return f'not getattr({value}, "stop_gradient", True)'
+
+    def flattened(self, value: str) -> str:
+        return f"paddle.utils.flatten([{value}])"
 
     def to_numpy(self, expression: str, like: HostTensor) -> str:
         if like.sparse:
@@ -150,22 +146,14 @@ class Torch(Framework):
     def want_gradients(self, leaves: list[str]) -> Block:
         return [f"{leaf}.requires_grad_()" for leaf in leaves]
 
-    def backward(self, roots: list[str], gradients: list[str], leaves: list[str]) -> Block:
-        # A repeated call must not add to the gradients of the one before.
-        cleared = " = ".join([*(f"{leaf}.grad" for leaf in leaves), "None"])
-        if len(roots) == 1:
-            return [cleared, f"{roots[0]}.backward({gradients[0]})"]
-        return [
-            cleared,
-            f"pairs = zip([{', '.join(roots)}], [{', '.join(gradients)}])",
-            "torch.autograd.backward(*zip(*[pair for pair in pairs if pair[0].requires_grad]))",
-        ]
+    def clear_gradients(self, leaves: list[str]) -> Block:
+        return [f"{leaf}.grad = None" for leaf in leaves]
 
-    def backward_from_all(self, is_sparse: bool) -> Block:
-        return [
-            "roots = [t for t in torch.utils._pytree.tree_leaves(out) if getattr(t, 'requires_grad', False)]",
-            "torch.autograd.backward(roots, [torch.ones_like(root) for root in roots])",
-        ]
+    def wants_gradient(self, value: str) -> str:
+        return f'getattr({value}, "requires_grad", False)'
+
+    def flattened(self, value: str) -> str:
+        return f"torch.utils._pytree.tree_leaves({value})"
 
     def to_numpy(self, expression: str, like: HostTensor) -> str:
         widened = expression if _is_in_numpy(like) else f"{expression}.float()"

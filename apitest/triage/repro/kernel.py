@@ -108,6 +108,8 @@ class KernelScript(Script):
         call = self.calling("call")
         if self.runs_backward and not placement.inference:
             call += self.backward()
+            if placement.kept:
+                call = self.framework.clear_gradients([*map(self.variables.of_input, self.leaves)]) + call
         # torch does not compile under a dispatch mode.
         if self._is_guarded and self._series == "eager":
             watching = f"with GuardedAllocations({padding}.byte) as allocations:"

@@ -48,7 +48,8 @@ def _importing_from(namespace: dict[str, Any], function: Callable[..., Any]) -> 
         return []
     method = f".{function.__name__}" if is_method else ""
     module, file = namespace["__name__"], Path(namespace["__file__"]).resolve()
-    if module not in sys.modules or module == "__main__":
+    # A plugin whose name means another module is loaded under a name that is made up.
+    if file.stem not in (module.rpartition(".")[2], "__init__"):
         return [f"kernel = runpy.run_path({str(file)!r})[{name!r}]{method}"]
     block = [f"from {module} import {name} as kernel"]
     if is_method:

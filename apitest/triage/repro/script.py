@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from apitest.config.parser import parse
 from apitest.core.roles import REFERENCE
-from apitest.core.tensors import HostTensor
+from apitest.core.tensors import HostTensor, same_results
 from apitest.inputs.draw import Slot
 from apitest.runners.base import AFTER_THE_CALL
 from apitest.triage.repro.calls import CallPrinter, Variables
@@ -21,7 +22,7 @@ from apitest.triage.repro.frameworks import Framework, Paddle
 from apitest.triage.repro.source import Arrays, Block, indented
 
 _DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
-_STANDARD_MODULES = ("ctypes", "faulthandler", "os", "runpy", "sys", "tempfile")
+_STANDARD_MODULES = ("ctypes", "faulthandler", "os", "runpy", "sys")
 
 
 class Side(NamedTuple):
@@ -88,7 +89,7 @@ class Script:
 
     def notes(self) -> list[str]:
         notes, site = [], self.found.get("call")
-        if self.case.is_lone_call and site and site["statement"] != self.case.step.name:
+        if self.case.is_lone_call and site and not parse(self.evidence.record["config"]).lone_call:
             notes.append(f"This is call {site['number']} of the program, on the values that it gets there.")
         if wrapped := [step.api.name for step in self.case.steps if step.spec.invoke]:
             notes.append(
@@ -147,7 +148,9 @@ class Script:
         failing = (
             baseline if baseline and baseline.runner == self.evidence.runner != subject.runner else subject
         )
-        return failing, baseline if proof and proof.expected.blame is not REFERENCE else None
+        # Under a gradient pattern, the expected value is that of the subject's own full backward pass.
+        is_live = proof and proof.expected.blame is not REFERENCE and not self.evidence.inputs.pattern
+        return failing, baseline if is_live else None
 
     def _in_a_row(self, side: Side) -> list[Block]:
         if self.case.is_lone_call:
@@ -167,7 +170,9 @@ class Script:
     def leaves(self) -> list[Slot]:
         # A graph is built differently, and an op may take another path, when a gradient will be needed.
         matters = self.runs_backward or self.is_graph or self.thorough or not self.check
-        return [slot for slot in self.evidence.leaves() if matters and slot in self.variables.slots]
+        if not matters and not self.evidence.inputs.pattern:
+            return []
+        return [slot for slot in self.evidence.leaves() if slot in self.variables.slots]
 
     @cached_property
     def _printer(self) -> CallPrinter:
@@ -242,19 +247,43 @@ class Script:
         return [f"{name} = {self.framework.tensor(self.arrays, name, tensor)}" for name, tensor in gradients]
 
     def backward(self) -> Block:
+        block, function, arguments = self._backward_call()
+        if self.evidence.has_pattern("twice"):
+            block.append(f"{function}({arguments}, retain_graph=True)")
+            block += self.framework.clear_gradients([*map(self.variables.of_input, self.leaves)])
+        return [*block, f"{function}({arguments})"]
+
+    def _backward_call(self) -> tuple[Block, str, str]:
+        """What comes before it, its function and its arguments."""
+        framework, pattern, outcome = self.framework, self.evidence.inputs.pattern, self.evidence.outcome
+        of_several = f"{framework.module}.autograd.backward"
         if self.upstream is None:
-            return self.framework.backward_from_all(any(t.sparse for t in self.evidence.inputs.tensors))
-        assert self.evidence.outcome and self.evidence.outcome.outputs
-        block, roots = [], []
-        for path, (_, gradient) in self.upstream.items():
-            root = self.variable(path)
-            if getattr(self.evidence.outcome.outputs[path], "sparse", None):
+            used = self.variable(pattern.name) if pattern and pattern.kind == "output" else "out"
+            block = [f"roots = [t for t in {framework.flattened(used)} if {framework.wants_gradient('t')}]"]
+            if any(tensor.sparse for tensor in self.evidence.inputs.tensors):
+                block.append("roots = [t.to_dense() if t.is_sparse() else t for t in roots]")
+            return block, of_several, f"roots, [{framework.module}.ones_like(t) for t in roots]"
+        assert outcome and outcome.outputs
+        block, pairs = [], []
+        seen: list[object] = []
+        for path, (name, gradient) in self.upstream.items():
+            root, output = self.variable(path), outcome.outputs[path]
+            if getattr(output, "sparse", None):
                 root += ".to_dense()"
             else:
                 block += self.before_backward(root, gradient)
-            roots.append(root)
-        gradients = [name for name, _ in self.upstream.values()]
-        return block + self.framework.backward(roots, gradients, [*map(self.variables.of_input, self.leaves)])
+            # Paddle takes no tensor twice, and this may be one that is returned twice.
+            if any(same_results({"": output}, {"": earlier}) for earlier in seen):
+                root += ".clone()"
+            seen.append(output)
+            pairs.append((root, name))
+        if len(pairs) == 1:
+            return block, f"{pairs[0][0]}.backward", pairs[0][1]
+        block += [
+            f"pairs = [{', '.join(f'({root}, {name})' for root, name in pairs)}]",
+            f"pairs = [(t, gradient) for t, gradient in pairs if {framework.wants_gradient('t')}]",
+        ]
+        return block, of_several, "[t for t, _ in pairs], [gradient for _, gradient in pairs]"
 
     def held_to_stored(self) -> Block:
         if self.check is None:
