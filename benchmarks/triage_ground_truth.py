@@ -87,11 +87,11 @@ def measure_reproducers(rows, fixed_python):
         (record,) = pool.check([row["config"]])
         with tempfile.TemporaryDirectory() as directory:
             script = Path(directory, "repro.py")
-            reproduce(record, pool.settings, script, pool.describe()["versions"])
+            _, doubt = reproduce(record, pool.settings, script, pool.describe()["versions"])
             here, there = status(sys.executable, script), fixed_python and status(fixed_python, script)
-        right += bool(here and not there)
+        right += bool(here and not there and not doubt)
         fixed = f", and {there} once fixed" if fixed_python else ""
-        print(f"{row['id']:<32}exits {here}{fixed}", flush=True)
+        print(f"{row['id']:<32}exits {here}{fixed}", doubt or "", flush=True)
     print(f"{right} of {len(rows)} exit as they should")
 
 

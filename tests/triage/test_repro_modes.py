@@ -197,7 +197,7 @@ def test_real_bugs_show_without_apitest(write, mode, config, wrong):
         "a = x * (1+2j); return a.abs(), a, a",
         "a = x * 2; a[::2, -1] = x[0, :2]; b = a[None, ..., 1:]; return b, a[()]",
         "p = paddle.split(x, 2, 1); n = x.shape; return paddle.concat(p).reshape(n), n[0] * 2 + p[-1]",
-        "np = x.cast(x.dtype); out = np.clip(-math.inf, 0.5); return [out, (np,)]",
+        "len = x.cast(x.dtype); out = len.clip(-math.inf, 0.5); return [out, (len,)]",
         "x.exp_(); return paddle.nn.functional.dropout(x, 0.5) * x",
     ],
 )
