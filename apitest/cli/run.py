@@ -5,7 +5,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from apitest.cli import sources, values
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("cases").add_argument
-    patterns = {"type": values.names, "action": "extend", "default": [], "metavar": "API,..."}
+    patterns: dict[str, Any] = {"type": values.names, "action": "extend", "default": [], "metavar": "API,..."}
     add("files", nargs="*", default=[], metavar="FILE", help="config files or globs; - is standard input")
     sources.add_suite_argument(add)
     add("--config", action="append", default=[], metavar="LINE", help="one config line (repeatable)")
@@ -28,8 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--include",
         **patterns,
         help="check only these APIs, with their methods and in-place forms; * is a wildcard",
-    )  # type: ignore[arg-type]
-    add("--exclude", **patterns, help="skip these APIs")  # type: ignore[arg-type]
+    )
+    add("--exclude", **patterns, help="skip these APIs")
     add("--shard", type=values.shard, metavar="I/N", help="do part I of N, counting from 0")
     add_settings_arguments(parser)
     add = parser.add_argument_group("the run").add_argument

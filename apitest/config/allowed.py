@@ -21,7 +21,7 @@ _FORMS_OF_AN_OP = ("", "_", "_grad", "_grad_", "__grad", "__grad_")
 @cache
 def listed_apis() -> frozenset[str]:
     """The full names in allowed_names.txt."""
-    names, namespace = set(), ""
+    names, namespace = set[str](), ""
     for line in Path(__file__).with_name("allowed_names.txt").read_text().splitlines():
         for word in line.partition("#")[0].split():
             if word.endswith(":"):
