@@ -18,7 +18,7 @@ class ModeInfo:
     threads: int = 1
     """For each worker's OpenMP and BLAS, unless the user's environment says otherwise."""
     leaks: bool = False
-    """Whether workers must be replaced now and then: Paddle keeps some 9 KB of every program for good."""
+    """Whether workers must be replaced as they grow: Paddle keeps a part of every program for good."""
     report: str | None = None
     """`module:name` of a function that the parent calls with the log directory's `Path` after the run."""
 

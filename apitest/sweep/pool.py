@@ -6,7 +6,6 @@ with Pool(Settings("accuracy")) as pool:
 """
 
 import json
-import math
 import select
 import time
 from collections import Counter, deque
@@ -40,7 +39,7 @@ _SUSPENDED_SECONDS = 5.0
 _MOST_POSTPONED = 256
 _MOST_SUSPECTS = 10
 _MOST_KILLS = 25
-_CASES_PER_LEAKY_WORKER = 3000
+_MOST_LEAKED_BYTES = 128 * 2**20
 _SETTLED = frozenset(NOT_FAILING)
 
 
@@ -57,9 +56,10 @@ class Pool:
         self.settings, self._confirm_crashes = settings, resources.confirm_crashes
         self._capacity = Capacity(settings, resources)
         self._workers = self._capacity.workers
-        # A forked worker is replaced in milliseconds, and one on a device in many seconds.
-        lifetime = _CASES_PER_LEAKY_WORKER * (1 if settings.device == "cpu" else 10)
-        self._cases_per_worker = lifetime if MODES[settings.mode].leaks else math.inf
+        # A forked worker is replaced in milliseconds. One on a device takes many seconds, and grows by
+        # gigabytes as it loads the device's libraries.
+        most_growth = _MOST_LEAKED_BYTES * (1 if settings.device == "cpu" else 32)
+        self._most_growth = most_growth if MODES[settings.mode].leaks else None
         self._health = Health(self._capacity.gpus, notify)
         self._notify = notify
         self._launcher = launcher or Launcher(settings, resources)
@@ -264,9 +264,8 @@ class Pool:
             self._collect(worker)
             if not worker.solo:
                 worker.adapt_batch_size()
-            worker.cases += worker.finished
             self._release(worker)
-            if worker.must_restart or worker.cases >= self._cases_per_worker:
+            if worker.must_restart or (self._most_growth and worker.growth() > self._most_growth):
                 worker.stop()
 
     def _handle_start(self, worker: Worker, kind: str, detail: Any) -> None:

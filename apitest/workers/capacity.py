@@ -113,7 +113,7 @@ class Capacity:
         unused_gpu = gpu and not any(worker.batches for worker in self._workers_on(gpu))
         if gpu and unused_gpu and gpu.free_memory() < min(solo.need.device, gpu.memory * _USABLE):
             return False
-        room = machine.available_memory() + sum(map(_growth, workers)) - self._reserve
+        room = machine.available_memory() + sum(map(Worker.growth, workers)) - self._reserve
         return room >= min(solo.need.host, self.budget)
 
     def not_needed_by(self, solo: SoloCase, free: list[Worker]) -> list[Worker]:
@@ -125,7 +125,7 @@ class Capacity:
 
     def over_budget(self) -> tuple[Worker, str] | None:
         """The worker to kill before the kernel has to, and why."""
-        growth = {worker: _growth(worker) for worker in self.workers if worker.ready}
+        growth = {worker: worker.growth() for worker in self.workers if worker.ready}
         greediest = max(growth, key=growth.__getitem__, default=None)
         if greediest is None or growth[greediest] < min(_WORTH_KILLING, self.budget / len(self.workers)):
             return None
@@ -135,7 +135,3 @@ class Capacity:
         if (available := machine.available_memory()) < self._reserve:
             return greediest, f"{held} and the machine had {gigabytes(available)} left."
         return None
-
-
-def _growth(worker: Worker) -> int:
-    return machine.held_memory(worker.pid) - worker.held_when_ready if worker.ready else 0

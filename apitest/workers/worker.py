@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from apitest.config.files import Line
+from apitest.workers import machine
 from apitest.workers.devices import Gpu
 from apitest.workers.link import END, POSITION, STARTED, Allowance
 from apitest.workers.process import Process
@@ -20,8 +21,6 @@ class Worker:
     ready: bool = False
     batches: int = 0
     """How many batches the process has been given."""
-    cases: int = 0
-    """How many cases the process has finished, not counting its current batch."""
     running: bool = False
     """Whether it has yet to report the end of a batch."""
     must_restart: bool = False
@@ -58,6 +57,10 @@ class Worker:
         rate = self.finished / max(time.monotonic() - self.since, 1e-6)
         self.batch_size = max(1, min(int(rate * _BATCH_SECONDS), 4 * self.batch_size, _LARGEST_BATCH))
 
+    def growth(self) -> int:
+        """Bytes of memory that the process has taken since it was ready."""
+        return machine.held_memory(self.pid) - self.held_when_ready if self.ready else 0
+
     def position(self) -> int:
         return int(self.process.board.numbers[POSITION]) if self.process and self.running else -1
 
@@ -75,5 +78,5 @@ class Worker:
     def stop(self) -> None:
         if self.process:
             self.process.close()
-        self.process, self.dying_since, self.batches, self.cases = None, 0.0, 0, 0
+        self.process, self.dying_since, self.batches = None, 0.0, 0
         self.ready = self.running = self.must_restart = False

@@ -75,6 +75,43 @@ def test_right_results_pass(mode, config):
     assert verdict.category == MODES[mode], verdict.gravest.message
 
 
+@pytest.fixture
+def traces(monkeypatch):
+    """The dtype of each graph value that paddle.sin has been given."""
+    seen = []
+    plant(monkeypatch, lambda x: seen.append(x.dtype) or real_sin(x))
+    return seen
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_one_program_serves_all_edge_profiles(mode, traces):
+    verdict = check(SIN, mode, values="all", backward=False)
+    assert verdict.category == MODES[mode] and verdict.figures["edge_profiles"] >= 5
+    assert len(traces) == 1
+
+
+def test_a_reused_program_gets_the_edge_values(monkeypatch):
+    plant(monkeypatch, lambda x: paddle.where(x.isnan(), paddle.zeros_like(x), real_sin(x)))
+    assert check(SIN, "cinn_vs_dygraph").category == "pass_without_cinn"
+    assert check(SIN, "cinn_vs_dygraph", values="all").category == "paddle_edge"
+
+
+def test_each_output_is_used_alone_by_default_in_the_same_program(traces):
+    verdict = check('x = Tensor([4],"float32"); return paddle.sin(x), x * 2', "cinn_vs_dygraph")
+    assert list(verdict.evidence.patterns) == ["output out[0]", "output out[1]"]
+    assert len(traces) == 1
+
+
+def test_a_fault_with_an_unused_output_is_caught_by_default(monkeypatch):
+    def backward(outputs, gradients, retain_graph):
+        real(outputs, [g * 2 for g in gradients] if len(outputs) == 1 else gradients, retain_graph)
+
+    real = paddle.autograd.backward
+    monkeypatch.setattr(paddle.autograd, "backward", backward)
+    verdict = check('paddle.split(Tensor([4],"float32"), 2)', "cinn_vs_dygraph")
+    assert (verdict.category, verdict.gravest.pattern.kind) == ("paddle_accuracy", "output")
+
+
 def test_each_case_gets_its_own_program():
     for axis in (-1, -2):
         assert (

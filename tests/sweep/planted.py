@@ -42,6 +42,7 @@ class Checker:
         self.gpu_at_load = _gpu()
         self.cases = 0
         self.corrupted = False
+        self.leaked: list[bytes] = []
 
     def describe(self) -> dict:
         return {
@@ -69,6 +70,9 @@ class Checker:
         elif call.api.startswith("do."):
             getattr(self, call.api.removeprefix("do."))(*call.args)
         return verdict
+
+    def leak(self, megabytes: int, *_: object) -> None:
+        self.leaked.append(b"x" * (megabytes << 20))
 
     def fail(self, category: str = "paddle_accuracy", message: str = "differs", *_: object) -> None:
         self.verdict.add(category, "compare forward", "value", message, worst=float("nan"))

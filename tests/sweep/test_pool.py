@@ -130,9 +130,12 @@ def test_closing_leaks_no_descriptor():
     assert cycle() >= cycle()
 
 
-@pytest.mark.parametrize(("mode", "replaced"), [("static_vs_dygraph", True), ("paddle_only", False)])
-def test_workers_of_a_mode_that_leaks_are_replaced(mode, replaced):
+@pytest.mark.parametrize(
+    ("mode", "megabytes", "replaced"),
+    [("static_vs_dygraph", 150, True), ("static_vs_dygraph", 1, False), ("paddle_only", 150, False)],
+)
+def test_workers_of_a_mode_that_leaks_are_replaced_when_they_have_grown(mode, megabytes, replaced):
     with Pool(Settings(mode), Resources(workers=1)) as pool:
-        found = list(pool.check([f"case({number})" for number in range(9000)]))
+        found = list(pool.check([f"do.leak({megabytes})", *(f"case({number})" for number in range(50))]))
     assert {record["category"] for record in found} == {"pass"}
-    assert (max(record["figures"]["nth"] for record in found) < 4500) == replaced
+    assert (len({record["figures"]["pid"] for record in found}) > 1) == replaced
