@@ -27,6 +27,9 @@ class Settings:
     """Whether record and replay run `to_static` in place of dygraph."""
     environment: tuple[str, ...] | None = None
     """`NAME=value` for each variable that workers get and that can change a verdict. None if not recorded."""
+    model: str | None = None
+    """The .json of a saved model, which inference mode checks in place of programs."""
+    weights: str | None = None
 
     @property
     def variables(self) -> dict[str, str]:

@@ -40,9 +40,11 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "rtol": {**_TOLERANCE, "help": "a fixed relative tolerance, in place of the derived one"},
     "bitwise": {"help": "require bit-identical results"},
     "tolerances": {**_FILE, "help": "a YAML file of per-API tolerances"},
-    "dynamic_shapes": {"help": "in the static modes, compile with symbolic dimensions"},
+    "dynamic_shapes": {"help": "in the static modes and inference, compile with symbolic dimensions"},
     "recording": {"type": values.directory, "metavar": "DIR", "help": "what record writes and replay reads"},
     "static": {"help": "record and replay to_static's results, in place of dygraph's"},
+    "model": {**_FILE, "help": "for inference: a saved model's .json, which may also be given as FILE"},
+    "weights": {**_FILE, "help": "the model's weights (default: the .pdiparams beside it)"},
 }
 _RESOURCES: dict[str, dict[str, Any]] = {
     "workers": {**_COUNT, "help": "worker processes (default: one for each core, or for each GPU)"},

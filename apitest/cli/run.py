@@ -4,6 +4,7 @@ import gc
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +57,17 @@ def parse_arguments(parser: ArgumentParser, argv: list[str]) -> Namespace:
 
         fill_from_job(args, parser)
     return args
+
+
+def _take_model_from_files(args: Namespace) -> None:
+    if args.mode != "inference":
+        return
+    for option, suffixes in (("model", (".json", ".pdmodel")), ("weights", (".pdiparams",))):
+        for file in [file for file in args.files if file.endswith(suffixes)]:
+            if getattr(args, option):
+                raise UsageError(f"A run checks one saved model, and {file} belongs to a second.")
+            setattr(args, option, str(Path(file).absolute()))
+            args.files.remove(file)
 
 
 def job_from(args: Namespace) -> Job:

@@ -33,3 +33,5 @@ class Progress(NamedTuple):
     runner: str = ""
     shapes: str = ""
     """Those of the inputs, encoded, if the case has been resized."""
+    figures: str = ""
+    """As JSON, for the finding of a crash here."""

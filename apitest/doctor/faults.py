@@ -26,7 +26,8 @@ def _slow(x: Any) -> Any:
 _FAULTS: dict[str, Callable[[Any], Any]] = {
     "paddle_only": lambda x: os.abort(),
     **dict.fromkeys(
-        ("static_vs_dygraph", "cinn_vs_dygraph"), lambda x: _wrong_if(not paddle.in_dynamic_mode(), x)
+        ("static_vs_dygraph", "cinn_vs_dygraph", "inference"),
+        lambda x: _wrong_if(not paddle.in_dynamic_mode(), x),
     ),
     "accuracy": lambda x: _wrong_if(True, x),
     "stability": lambda x: paddle.sin(x) * (1 + next(_calls) % 2 * 2.0**-23),

@@ -25,6 +25,7 @@ FAULTS = {
     "paddle_only": Fault("a crash", "paddle_crash"),
     "static_vs_dygraph": _IN_A_GRAPH,
     "cinn_vs_dygraph": _IN_A_GRAPH,
+    "inference": Fault(f"{_OFF} in the saved model only", "paddle_accuracy"),
     "accuracy": Fault(_OFF, "paddle_accuracy"),
     "stability": Fault("one ulp of change between runs", "paddle_bitwise"),
     "layout": Fault(f"{_OFF} for strided inputs only", "paddle_accuracy"),

@@ -1,6 +1,6 @@
 """A mode is a choice of runners, and of how strictly they must agree. This table imports no framework."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from apitest.core.errors import UsageError
 from apitest.settings import Settings
@@ -19,6 +19,8 @@ class ModeInfo:
     """For each worker's OpenMP and BLAS, unless the user's environment says otherwise."""
     leaks: bool = False
     """Whether workers must be replaced as they grow: Paddle keeps a part of every program for good."""
+    writes_files: bool = False
+    """Whether workers make temporary files. The parent then owns their TMPDIR, as they may be killed."""
     report: str | None = None
     """`module:name` of a function that the parent calls with the log directory's `Path` after the run."""
 
@@ -32,6 +34,13 @@ MODES = {
     ),
     "cinn_vs_dygraph": ModeInfo(
         "dygraph against CINN", "apitest.modes.static:CinnVsDygraph", ("paddle",), leaks=True
+    ),
+    "inference": ModeInfo(
+        "the paddle.inference predictor against dygraph",
+        "apitest.modes.inference:inference",
+        ("paddle",),
+        leaks=True,
+        writes_files=True,
     ),
     "accuracy": ModeInfo(
         "Paddle against a torch reference", "apitest.modes.accuracy:Accuracy", ("paddle", "torch")
@@ -71,7 +80,8 @@ MODES = {
     ),
 }
 _ONLY_FOR = {
-    "dynamic_shapes": ("static_vs_dygraph", "cinn_vs_dygraph"),
+    "dynamic_shapes": ("static_vs_dygraph", "cinn_vs_dygraph", "inference"),
+    **dict.fromkeys(("model", "weights"), ("inference",)),
     **dict.fromkeys(("recording", "static"), ("record", "replay")),
 }
 
@@ -85,4 +95,14 @@ def validated(settings: Settings) -> Settings:
     for name, modes in _ONLY_FOR.items():
         if getattr(settings, name) and settings.mode not in modes:
             raise UsageError(f"--{name.replace('_', '-')} goes only with --mode {' or '.join(modes)}.")
-    return settings
+    return _with_weights(settings, settings.model) if settings.model or settings.weights else settings
+
+
+def _with_weights(settings: Settings, model: str | None) -> Settings:
+    from apitest.config.saved_model import SavedModel
+
+    if model is None:
+        raise UsageError("--weights goes only with --model.")
+    if settings.dynamic_shapes or settings.amp:
+        raise UsageError("A saved model has its shapes and dtypes, so leave out --dynamic-shapes and --amp.")
+    return replace(settings, weights=SavedModel.read(model).weights_file(model, settings.weights))

@@ -1,6 +1,7 @@
 """What a mode is, and how runners' failures become findings."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 from apitest.cases.case import Case
@@ -14,6 +15,7 @@ from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import FrameworkRunner, Runner
 from apitest.settings import Settings
+from apitest.specs.registry import Spec
 
 _CATEGORY_OF_KIND = {"oom": "oom", "unsupported": "unsupported", "no_reference": "config_convert"}
 
@@ -28,6 +30,10 @@ class Mode(ABC):
     can_run_parts = True
     """Whether a part of a program can be checked by itself, to find the call that is wrong."""
     subject: Runner | None = None
+    declarations: Mapping[str, Spec] = {}
+    """Of the names that a line may call in this mode alone."""
+    after_crash = False
+    """Whether the line at hand has just killed another worker."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

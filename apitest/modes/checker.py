@@ -59,6 +59,9 @@ class NotAllowed(ParseError):
 
 
 class Checker:
+    after_crash = False
+    """A worker sets this before a line that has just killed another worker."""
+
     def __init__(self, settings: Settings, on_stage: Callable[[Progress, str], None] | None = None) -> None:
         self.settings, self._on_stage, self._profile = settings, on_stage, ORDINARY
         info = MODES[settings.mode]
@@ -68,7 +71,7 @@ class Checker:
                 import_framework(framework)
             specs = load_specs(settings.plugins)
             self.mode: Mode = pkgutil.resolve_name(info.factory)(settings)
-        self.catalog = Catalog(specs, self.mode.needs_paddle)
+        self.catalog = Catalog({**specs, **self.mode.declarations}, self.mode.needs_paddle)
 
     def describe(self) -> dict[str, Any]:
         versions = {
@@ -82,6 +85,7 @@ class Checker:
     def check(self, line: Line) -> Verdict:
         verdict = Verdict(line.config, self.settings.seed)
         start = time.perf_counter()
+        self.mode.after_crash = self.after_crash
         self._profile = ORDINARY
         try:
             # NaN and overflow are everyday values here.

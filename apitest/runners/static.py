@@ -82,7 +82,7 @@ class StaticRunner(DygraphRunner):
     def run(self, case: Case, inputs: Inputs) -> Outcome:
         if any(tensor.sparse for tensor in inputs.tensors):
             message = "to_static declares every input dense, so it cannot take a sparse tensor"
-            return Outcome(self.name, failure=Failure("static forward", "unsupported", message))
+            return Outcome(self.name, failure=Failure(f"{self.name} forward", "unsupported", message))
         # Paddle's check for writes through a view concerns only programs of several calls.
         os.environ["stride_in_no_check_dy2st_diff"] = str(int(case.is_lone_call))  # noqa: SIM112
         if self.backend == "cinn":

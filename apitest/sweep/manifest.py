@@ -13,7 +13,7 @@ from apitest.sweep.environment import environment_differences
 
 MANIFEST = "run.json"
 FORMAT = 1
-FILE_SETTINGS = ("plugins", "tolerances")
+FILE_SETTINGS = ("plugins", "tolerances", "model", "weights")
 """The settings that name files. They are compared by content, and are sent to a cluster's nodes."""
 SELECTION = ("known", "include", "exclude")
 """These may change on resuming, and are then applied to the earlier results too."""

@@ -108,6 +108,8 @@ def cause_of(record: Record, found: Found) -> Cause:
         detail = next(iter(native_frames(record)), "")
     elif "differing" not in found["figures"] and symptom not in (UNRECORDED, "unrepeatable"):
         detail = without_particulars(found["message"])
+    if culprit := found["figures"].get("culprit"):
+        detail = f"{detail} [{culprit}]".strip()
     if category == "config_parse":
         operation = "unreadable lines"
     elif "call" not in found and len(apis_of(record["config"])) > 1:

@@ -149,6 +149,7 @@ class Child:
     def run(
         self, batch: list[tuple[Any, ...]], allowance: Allowance, confirming: bool, native_trace: bool
     ) -> None:
+        self.checker.after_crash = confirming
         self.crash_reporter.enable(native_trace)
         self.limit_memory(allowance.ceiling)
         numbers, settings = self.board.numbers, self.setup.settings

@@ -1,6 +1,7 @@
 """When a failure is believed, and how a case must be run again until then."""
 
 import contextlib
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -108,6 +109,8 @@ def place(finding: Finding, line: Line, progress: Progress, profile: str) -> Non
         finding.under(pattern)
     if resized := shapes.decoded(progress.shapes):
         finding.on_shapes(resized)
+    with contextlib.suppress(ValueError):  # There are none, or they were cut short.
+        finding.figures |= json.loads(progress.figures)
     with contextlib.suppress(ParseError):
         name_call(finding, parse(line.config))
 

@@ -30,6 +30,7 @@ SCRIPTS = {
     "accuracy": "script:Script",
     "static_vs_dygraph": "peers:Static",
     "cinn_vs_dygraph": "peers:Cinn",
+    "inference": "inference:inference",
     "device_vs_cpu": "peers:DeviceVsCpu",
     "stability": "peers:Stability",
     "record": "peers:recorded",
@@ -91,7 +92,9 @@ def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
     if reason := why_no_script(found, settings):
         raise UsageError(f"{reason}. To see the failure again: {replay_command(record, settings)}")
     # A program is resized only once its inputs have been fitted without harm.
-    is_fitted = was_survived(found) or ("shapes" in found and found["stage"].startswith("static"))
+    is_fitted = was_survived(found) or (
+        "shapes" in found and found["stage"].startswith(("static", "inference"))
+    )
     if not is_fitted and not parse(record["config"]).lone_call:
         return last_notes(record, settings, partial(_drafts_unseen, record, settings, data_file))
     from apitest.triage.repro.evidence import gather

@@ -17,7 +17,7 @@ _LINE = 100
 _BUILT_IN = "np paddle torch inf nan slice complex len int float bool Ellipsis _jst __debug__".split()
 _OF_SCRIPTS = (
     "data out call run function actual expected where before roots lay_out kernel guards placed earlier"
-    " allocations gradients views pairs list type isinstance range zip"
+    " allocations gradients views pairs list type isinstance range zip deployed Model predict optimised plain"
 ).split()
 
 

@@ -1,0 +1,39 @@
+"""Name the part of Paddle's predictor without which a failure goes away."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+
+from apitest.runners.predictor import Tuning
+
+ONEDNN = "oneDNN kernel"
+SAVING = "jit.save"
+UNOPTIMISED = "unoptimised predictor"
+_EXPLANATIONS = {
+    ONEDNN: "no pass is the cause, and it is right without oneDNN's kernels",
+    SAVING: "the model could not be saved",
+    UNOPTIMISED: "it also fails with no optimising pass and no oneDNN: suspect the saved program",
+}
+
+
+def find_culprit(passes: Sequence[str], fails: Callable[[Tuning], bool]) -> str:
+    """The default predictor is known to fail. Passes that must all go are joined by ` + `."""
+
+    def fails_without(*names: str) -> bool:
+        return fails(Tuning(frozenset(names)))
+
+    if fails_without(*passes):
+        return UNOPTIMISED if fails(Tuning(frozenset(passes), onednn=False)) else ONEDNN
+    guilty: list[str] = []
+    while not guilty or fails_without(*guilty):
+        # The fewest passes, from the first on, with which it fails. The last of them does the harm.
+        rest = [name for name in passes if name not in guilty]
+        last = bisect_left(range(1, len(rest)), True, key=lambda kept: fails_without(*guilty, *rest[kept:]))  # noqa: B023
+        guilty.append(rest[last])
+    for name in guilty[:-1]:
+        if not fails_without(*(others := [other for other in guilty if other != name])):
+            guilty = others
+    return " + ".join(guilty)
+
+
+def explanation_of(culprit: str) -> str:
+    return _EXPLANATIONS.get(culprit, f"it is right without {culprit}")

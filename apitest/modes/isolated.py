@@ -1,0 +1,41 @@
+"""Try something that may kill the process, in a copy of the process. Not for a process that uses a GPU."""
+
+import faulthandler
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+import paddle
+
+T = TypeVar("T")
+
+
+def in_a_fork(work: Callable[[], T]) -> T | None:
+    """None if it died. What it prints is dropped."""
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    child = context.Process(target=_answer, args=(work, theirs))
+    with ours:
+        with theirs:
+            child.start()
+        try:
+            return ours.recv()
+        except EOFError:
+            return None
+        finally:
+            child.kill()
+            child.join()
+            child.close()
+
+
+def _answer(work: Callable[[], object], connection: Connection) -> None:
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    # Reporting a crash is slow, and can deadlock on a corrupted heap.
+    faulthandler.disable()
+    paddle.disable_signal_handler()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    connection.send(work())

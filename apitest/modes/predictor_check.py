@@ -1,0 +1,147 @@
+"""Hold one predictor to a baseline, and search for the cause of what is wrong."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+from apitest.cases.case import Case
+from apitest.core.errors import UsageError
+from apitest.core.outcome import Outcome
+from apitest.core.tensors import same_results
+from apitest.core.verdict import FAILING, Finding, Verdict
+from apitest.inputs.generate import Inputs
+from apitest.modes.base import Mode
+from apitest.modes.culprit import SAVING, explanation_of, find_culprit
+from apitest.modes.isolated import in_a_fork
+from apitest.modes.peers import Peers
+from apitest.modes.program_check import ProgramCheck
+from apitest.runners.base import Runner
+from apitest.runners.predictor import DEFAULT, PredictorRunner, Tuning, optimisations
+from apitest.settings import Settings
+
+_SEARCHED = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
+_Faults = set[str | None]
+"""The results that are wrong, by path. None stands for all of them."""
+
+
+class PredictorMode(Mode):
+    can_run_parts = False  # `PredictorCheck` does that, once for each way of saving the program.
+    tries_patterns = False
+    baseline: Runner
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        if settings.device not in ("cpu", "gpu"):
+            raise UsageError(f"--mode inference runs on cpu or gpu, not on {settings.device}.")
+
+    def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
+        found = self.examine(case, replace(inputs, upstream=None))
+        verdict.findings += found.findings
+        verdict.evidence.absorb(found.evidence)
+        verdict.runners |= found.runners
+        verdict.outcomes |= found.outcomes
+        verdict.figures |= found.figures
+        verdict.backward_skipped = "a predictor has no backward pass"
+
+    def rerun_baseline(self, case: Case, inputs: Inputs) -> Outcome:
+        return self.baseline.run(case, replace(inputs, upstream=None))
+
+    @abstractmethod
+    def examine(self, case: Case, inputs: Inputs) -> Verdict: ...
+
+    def check_with(self, runner: PredictorRunner, case: Case, inputs: Inputs) -> Verdict:
+        return PredictorCheck(self.settings, runner, self.baseline, self.after_crash).run(case, inputs)
+
+
+@dataclass
+class PredictorCheck:
+    settings: Settings
+    runner: PredictorRunner
+    baseline: Runner
+    after_crash: bool
+    """Whether this line has just killed a worker."""
+    runs: int = 1
+    """How often the predictor must run to show what was found."""
+
+    def run(self, case: Case, inputs: Inputs) -> Verdict:
+        runner = self.runner
+        if self._tries_in_forks:
+            case = self._with_notes_on_crash(case, inputs)
+        found = self._judge(runner, case, inputs)
+        if found.category == "pass" and not case.is_random and not case.is_uninitialised:
+            # A deployed predictor runs many times, and its first run may spoil what it keeps.
+            again = runner.run(case, inputs)
+            if not same_results(again.outputs, found.outcomes["subject"].outputs):
+                self.runs = 2
+                found = self._judge(runner.tuned(DEFAULT, self.runs), case, inputs)
+        searches: dict[Case, Callable[[Tuning], _Faults]] = {}
+        for finding in found.findings:
+            if finding.category in _SEARCHED and finding.runner == runner.name:
+                part, values = (finding.proof.case, finding.proof.inputs) if finding.proof else (case, inputs)
+                if part not in searches:
+                    searches[part] = cache(partial(self._faults, part, values))
+                self._explain(finding, searches[part])
+        return found
+
+    @property
+    def _tries_in_forks(self) -> bool:
+        return self.after_crash and self.settings.device == "cpu"
+
+    def _judge(self, runner: Runner, case: Case, inputs: Inputs) -> Verdict:
+        peers, found = Peers(self.settings, runner, self.baseline), Verdict("")
+        # A call by itself is optimised in other ways, so the parts matter only once the whole is in doubt.
+        peers.check(case, inputs, found)
+        if not (case.is_lone_call or case.is_cut_short) and found.category in (*FAILING, "inconclusive"):
+            ProgramCheck(peers, case, inputs).run(found := Verdict(""))
+        return found
+
+    def _explain(self, finding: Finding, faults: Callable[[Tuning], _Faults]) -> None:
+        def fails(tuning: Tuning) -> bool:
+            return bool(faults(tuning) & {finding.tensor, None})
+
+        finding.figures |= self._circumstances()
+        if self.runner.with_weights:
+            finding.message += "\n  the tensors after the first were saved as weights"
+        if self.runs > 1:
+            finding.message += "\n  this is the predictor's second run, and its first was right"
+        if fails(DEFAULT):
+            passes = optimisations(self.settings.device)
+            culprit = find_culprit(passes, fails) if self.runner.model else SAVING
+            finding.figures["culprit"] = culprit
+            finding.message += f"\n  {explanation_of(culprit)}"
+
+    def _circumstances(self) -> dict[str, Any]:
+        return {"weights": self.runner.with_weights, "runs": self.runs}
+
+    def _faults(self, case: Case, inputs: Inputs, tuning: Tuning) -> _Faults:
+        def faults() -> _Faults:
+            found = Verdict("")
+            Peers(self.settings, self.runner.tuned(tuning, self.runs), self.baseline).check(
+                case, inputs, found
+            )
+            actual = found.outcomes.get("subject")
+            wrong = {finding.tensor for finding in found.findings if finding.category in FAILING}
+            return wrong if actual and actual.outputs is not None else {None}
+
+        if tuning == DEFAULT:
+            self.runner.run(case, inputs)  # Saves the model that the trials then share.
+        if not self._tries_in_forks:
+            return faults()
+        survived = in_a_fork(faults)
+        return {None} if survived is None else survived
+
+    def _with_notes_on_crash(self, case: Case, inputs: Inputs) -> Case:
+        """The same case. If it is about to kill the worker, it tells the parent the cause beforehand."""
+
+        @cache
+        def dies(tuning: Tuning) -> bool:
+            return in_a_fork(lambda: self.runner.tuned(tuning, runs=2).run(case, inputs).status) is None
+
+        figures = self._circumstances() | {"runs": 2}
+        if dies(DEFAULT):
+            figures["culprit"] = find_culprit(optimisations(self.settings.device), dies)
+        notes = json.dumps(figures)
+        return replace(case, report=lambda progress: case.report(progress._replace(figures=notes)))

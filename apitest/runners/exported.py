@@ -1,0 +1,186 @@
+"""Save a program with `paddle.jit.save`, and run it with `paddle.inference`."""
+
+import copy
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import paddle
+
+from apitest.cases.case import Case
+from apitest.core.outcome import Outcome
+from apitest.core.tensors import HostTensor, same_results
+from apitest.inputs.draw import Slot
+from apitest.inputs.generate import Inputs
+from apitest.runners.base import Results
+from apitest.runners.predictor import DEFAULT, Model, Tuning, dense, run_repeatedly
+from apitest.runners.static import StaticRunner
+from apitest.runners.symbolic import SymbolicRunner
+
+_UNUSED_INPUT = "is not involved in the target_vars calculation"
+_TRAINING_OPS = re.compile("dropout|batch_norm|rrelu")
+_A_TENSOR = object()
+
+
+class NotSaved(Exception):
+    """By design, a saved model cannot stand for this program."""
+
+
+def weights_of(case: Case) -> list[Slot]:
+    """The tensors that can be saved with the model. One that is overwritten would differ in each run."""
+    return [slot for slot in case.slots[1:] if not case.is_written(slot)]
+
+
+@dataclass
+class _Export:
+    case: Case
+    signature: Any
+    """All about the inputs that decides the saved program."""
+    weights: dict[str, HostTensor]
+    model: Model
+    results: Results
+    """With `_A_TENSOR` for each that the predictor gives."""
+    figures: dict[str, Any]
+    predictor: Any = None
+
+
+class ExportedRunner(StaticRunner):
+    """Keeps its last model and predictor, for the next values of the same program."""
+
+    name = "inference"
+
+    with_weights = False
+    _tuning, _runs = DEFAULT, 1
+    _last: _Export | None = None
+
+    def saving_weights(self) -> Self:
+        """A runner that saves `weights_of` a case with the model."""
+        saving = copy.copy(self)
+        saving.with_weights = True
+        return saving
+
+    def end_case(self) -> None:
+        self._last = None
+        super().end_case()
+
+    @property
+    def model(self) -> Model | None:
+        return self._last.model if self._last else None
+
+    def tuned(self, tuning: Tuning, runs: int) -> Self:
+        tuned = copy.copy(self)
+        tuned._tuning, tuned._runs = tuning, runs
+        tuned._last = self._last and replace(self._last, predictor=None)
+        return tuned
+
+    def run(self, case: Case, inputs: Inputs) -> Outcome:
+        outcome = super().run(case, dense(inputs))
+        if outcome.failure and self._last:
+            self._last.predictor = None  # It may have stopped half way through a run.
+        return outcome
+
+    def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
+        export = self._export_of(case, inputs, tensors)
+        outcome.figures |= export.figures
+        if export.predictor is None:
+            export.predictor = export.model.predictor(self.device, self._tuning)
+            self._run_on_own_shapes(export.predictor, case)
+        if case.is_random:
+            self.seed(inputs)
+        returned = run_repeatedly(export.predictor, _by_name(tensors), self._runs)
+        computed = [path for path, result in export.results.items() if result is _A_TENSOR]
+        if len(returned) != len(computed):
+            raise ValueError(f"the predictor gave {len(returned)} results, and {len(computed)} were saved")
+        return export.results | dict(zip(computed, returned))
+
+    def _run_on_own_shapes(self, predictor: Any, case: Case) -> None:
+        """What a predictor keeps from one shape may be wrong for the next."""
+        if (original := case.resized_from) and all(
+            s.shape == original.shapes[s.index] for s in self._weights(case)
+        ):
+            drawn = dense(original.source.draw()).tensors
+            run_repeatedly(predictor, _by_name([self.constant(tensor) for tensor in drawn]), 1)
+
+    def _weights(self, case: Case) -> list[Slot]:
+        return weights_of(case) if self.with_weights else []
+
+    def _export_of(self, case: Case, inputs: Inputs, tensors: list[Any]) -> _Export:
+        slots, case = self._weights(case), case.resized_from or case
+        weights = {str(slot.index): inputs.tensors[slot.index] for slot in slots}
+        signature = self.declared_shapes(case), [tensor.dtype for tensor in tensors], inputs.precision
+        last = self._last
+        is_same_program = last and last.case.steps is case.steps and last.case.results is case.results
+        if last and is_same_program and last.signature == signature and same_results(last.weights, weights):
+            return last
+        self._last = None
+        model, results, figures = self._save(case, inputs, tensors)
+        self._last = _Export(case, signature, weights, model, results, figures)
+        return self._last
+
+    def _save(self, case: Case, inputs: Inputs, tensors: list[Any]) -> tuple[Model, Results, dict[str, Any]]:
+        runner, results, figures = self, Results(), dict[str, Any]()
+        weights, shapes = self._weights(case), self.declared_shapes(case)
+        fed = [slot for slot in case.slots if slot not in weights]
+        self._by_argument = False
+
+        class Program(paddle.nn.Layer):
+            @paddle.jit.not_to_static
+            def forward(self, given: Sequence[Any] = ()) -> list[Any]:
+                values = dict(zip(fed, given)) | {slot: _as_value(tensors[slot.index]) for slot in weights}
+                traced = runner.compute(case, inputs, [values[slot] for slot in case.slots])
+                computed = {path: out for path, out in traced.items() if isinstance(out, paddle.pir.Value)}
+                results.update(traced | dict.fromkeys(computed, _A_TENSOR))
+                if not computed:
+                    raise NotSaved("no result is a tensor, so a predictor has nothing to compute")
+                _require_no_training(paddle.static.default_main_program().global_block())
+                return list(computed.values())
+
+        layer = Program()
+        for slot in weights:
+            tensors[slot.index].name = f"weight_{slot.index}"
+            layer.register_buffer(f"weight_{slot.index}", tensors[slot.index])
+        specs = [
+            paddle.static.InputSpec(shapes[slot.index], tensors[slot.index].dtype, f"input_{slot.index}")
+            for slot in fed
+        ]
+        with TemporaryDirectory() as directory:
+            prefix = Path(directory, "model")
+            try:
+                paddle.jit.save(layer, str(prefix), [specs] if specs else [])
+            except ValueError as error:
+                if _UNUSED_INPUT not in str(error):
+                    raise
+                figures["unused_inputs"] = True
+                paddle.jit.save(layer, str(prefix), [specs], skip_prune_program=True)
+            saved = prefix.with_suffix(".pdiparams")
+            return Model(prefix.with_suffix(".json"), saved if saved.exists() else None), results, figures
+
+    def is_unsupported(self, message: str) -> bool:
+        return super().is_unsupported(message) or message.startswith(NotSaved.__name__)
+
+
+class SymbolicExportedRunner(SymbolicRunner, ExportedRunner):
+    """Saves the model with unknown sizes."""
+
+
+def _by_name(tensors: list[Any]) -> dict[str, Any]:
+    return {f"input_{index}": tensor for index, tensor in enumerate(tensors)}
+
+
+def _as_value(weight: Any) -> Any:
+    """As an API does with a layer's tensor. Its methods and subscripts then go into the graph too."""
+    return paddle.jit.dy2static.Ld(weight)
+
+
+def _require_no_training(block: Any) -> None:
+    for op in block.ops:
+        if not op.has_attr("is_test") or (attributes := op.attrs())["is_test"]:
+            continue
+        drops = any(
+            "dropout" in name and type(rate) is float and rate > 0 for name, rate in attributes.items()
+        )
+        if drops or (_TRAINING_OPS.search(op.name()) and not attributes.get("use_global_stats")):
+            raise NotSaved(f"{op.name()} is in training mode, which jit.save turns off")

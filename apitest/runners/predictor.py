@@ -1,0 +1,132 @@
+"""`paddle.inference`: make a predictor of a saved model, with all of its optimisations or fewer."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
+from typing import IO, Any, Protocol
+
+import paddle
+from paddle import inference
+
+from apitest.inputs.generate import Inputs
+from apitest.runners.base import Runner
+
+GPU_POOL_MB = 100
+_ANNOUNCED_PASS = re.compile(rb"Running PIR pass \[(\w+)\]")
+_NO_OPTIMISATIONS = {
+    # Without these a model cannot run, or means something else.
+    "add_shadow_output_after_dead_parameter_pass",
+    "delete_quant_dequant_linear_op_pass",
+    "delete_weight_dequant_linear_op_pass",
+    "params_sync_among_devices_pass",
+    "replace_fetch_with_shadow_output_pass",
+    # This only chooses oneDNN's kernels, which `Tuning.onednn` is for.
+    "onednn_placement_pass",
+}
+_NEEDS_A_CONCAT = "conv_concat_activation_onednn_fuse_pass"
+"""Building its patterns takes two thirds of the time in which a predictor is made."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How a predictor differs from the default one."""
+
+    deleted: frozenset[str] = frozenset()
+    onednn: bool = True
+
+
+DEFAULT = Tuning()
+
+
+class Model:
+    """A saved model, held in memory so that a process that is killed leaves no file."""
+
+    def __init__(self, program: Path, weights: Path | None) -> None:
+        self._program = program.read_bytes()
+        self._weights = weights.read_bytes() if weights else None
+
+    def predictor(self, device: str, tuning: Tuning = DEFAULT) -> Any:
+        idle = set() if b'.concat"' in self._program else {_NEEDS_A_CONCAT}
+        with self.config(device) as config:
+            config.disable_glog_info()
+            if not tuning.onednn:
+                # Older versions have only the older name.
+                getattr(config, "disable_onednn", config.disable_mkldnn)()
+            for name in tuning.deleted | idle:
+                for spelling in spellings_of(name):
+                    config.delete_pass(spelling)
+            return inference.create_predictor(config)
+
+    @contextmanager
+    def config(self, device: str) -> Iterator[Any]:
+        # Only the older format of program can be loaded from memory.
+        with TemporaryDirectory() as directory:
+            program, weights = Path(directory, "model.json"), Path(directory, "model.pdiparams")
+            program.write_bytes(self._program)
+            if self._weights is not None:
+                weights.write_bytes(self._weights)
+            config = inference.Config(str(program), str(weights))
+            if device == "gpu":
+                config.enable_use_gpu(GPU_POOL_MB, 0)  # A worker sees one GPU.
+            yield config
+
+
+@cache
+def optimisations(device: str) -> tuple[str, ...]:
+    """The default predictor's optional passes, in order. Paddle lists them nowhere but in its log."""
+    with NamedTemporaryFile(suffix=".json") as file:
+        paddle.base.core.serialize_pir_program(paddle.pir.Program(), file.name)
+        empty = Model(Path(file.name), None)
+    with empty.config(device) as config, _captured_stderr() as log:
+        inference.create_predictor(config)
+        log.seek(0)
+        names = [name.decode().replace("mkldnn", "onednn") for name in _ANNOUNCED_PASS.findall(log.read())]
+    return tuple(name for name in dict.fromkeys(names) if name not in _NO_OPTIMISATIONS)
+
+
+class PredictorRunner(Runner, Protocol):
+    with_weights: bool
+    """Whether it saves some of a line's tensors as weights."""
+
+    @property
+    def model(self) -> Model | None:
+        """Of the last run. None if it could not be saved."""
+
+    def tuned(self, tuning: Tuning, runs: int) -> "PredictorRunner":
+        """A runner with a new predictor, which gives the result of the last of so many runs."""
+
+
+def dense(inputs: Inputs) -> Inputs:
+    """A predictor takes no strides, and has no backward pass."""
+    tensors = [replace(tensor, strides=None, offset=0) for tensor in inputs.tensors]
+    return replace(inputs, tensors=tensors, upstream=None)
+
+
+def run_repeatedly(predictor: Any, tensors: dict[str, Any], runs: int) -> list[Any]:
+    """The results of the last run. `tensors` are by name."""
+    fed = [tensors[name] for name in predictor.get_input_names()]
+    for _ in range(runs - 1):
+        predictor.run([tensor.clone() for tensor in fed])
+    return list(predictor.run(fed))
+
+
+def spellings_of(name: str) -> set[str]:
+    """Some passes were renamed, so the name that deletes one depends on the version of Paddle."""
+    return {name, name.replace("onednn", "mkldnn")}
+
+
+@contextmanager
+def _captured_stderr() -> Iterator[IO[bytes]]:
+    with TemporaryFile() as log:
+        original = os.dup(2)
+        os.dup2(log.fileno(), 2)
+        try:
+            yield log
+        finally:
+            os.dup2(original, 2)
+            os.close(original)

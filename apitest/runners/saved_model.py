@@ -1,0 +1,58 @@
+"""Run a user's own saved model."""
+
+import copy
+from typing import Any, Self
+
+from apitest.cases.case import Case
+from apitest.core.outcome import Failure, Outcome, flatten
+from apitest.inputs.generate import Inputs
+from apitest.runners.base import Results
+from apitest.runners.dygraph import DygraphRunner
+from apitest.runners.predictor import DEFAULT, Model, Tuning, dense, optimisations, run_repeatedly
+
+
+class SavedModelRunner(DygraphRunner):
+    name = "inference"
+    with_weights = False
+
+    def __init__(self, model: Model, input_names: list[str], device: str) -> None:
+        super().__init__(device)
+        self.model, self._input_names = model, input_names
+        self._tuning, self._runs, self._predictor = DEFAULT, 1, None
+
+    def tuned(self, tuning: Tuning, runs: int) -> Self:
+        tuned = copy.copy(self)
+        tuned._tuning, tuned._runs, tuned._predictor = tuning, runs, None
+        return tuned
+
+    def end_case(self) -> None:
+        self._predictor = None
+
+    def load(self) -> Any:
+        if self._predictor is None:
+            self._predictor = self.model.predictor(self.device, self.tuning())
+        return self._predictor
+
+    def tuning(self) -> Tuning:
+        return self._tuning
+
+    def run(self, case: Case, inputs: Inputs) -> Outcome:
+        if any(tensor.dtype is not slot.dtype for tensor, slot in zip(inputs.tensors, case.slots)):
+            # The comparator asks for a run in float64, and does without if there is none.
+            message = "a saved model runs only in its own dtypes"
+            return Outcome(self.name, failure=Failure(f"{self.name} forward", "unsupported", message))
+        return super().run(case, dense(inputs))
+
+    def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
+        predictor, by_name = self.load(), dict(zip(self._input_names, tensors))
+        self.seed(inputs)
+        return flatten(run_repeatedly(predictor, by_name, self._runs), self.is_tensor)
+
+
+class PlainModelRunner(SavedModelRunner):
+    """With no optimising pass and no oneDNN."""
+
+    name = "plain"
+
+    def tuning(self) -> Tuning:
+        return Tuning(frozenset(optimisations(self.device)), onednn=False)

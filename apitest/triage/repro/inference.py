@@ -1,0 +1,169 @@
+"""Scripts that run Paddle's predictor."""
+
+from functools import cached_property
+
+from apitest.config.saved_model import SavedModel
+from apitest.inputs.draw import Slot
+from apitest.modes.culprit import ONEDNN, SAVING, UNOPTIMISED
+from apitest.runners.exported import weights_of
+from apitest.runners.predictor import GPU_POOL_MB, optimisations, spellings_of
+from apitest.runners.symbolic import declared_shapes
+from apitest.triage.repro.evidence import Evidence
+from apitest.triage.repro.script import DYGRAPH, Script, Side
+from apitest.triage.repro.source import Block, indented
+
+
+class _PredictorScript(Script):
+    @cached_property
+    def leaves(self) -> list[Slot]:
+        return []
+
+    def configuration(self) -> Block:
+        """What follows the making of `config`, with the cure as a comment."""
+        block = [f"config.enable_use_gpu({GPU_POOL_MB}, 0)"] if self.settings.device == "gpu" else []
+        culprit = self.found["figures"].get("culprit")
+        if culprit == ONEDNN:
+            block.append("# The cure:\n# config.disable_onednn()")
+        elif culprit not in (None, SAVING, UNOPTIMISED):
+            names = sorted(spelling for name in culprit.split(" + ") for spelling in spellings_of(name))
+            block += ["# The cure:", *[f"# config.delete_pass({name!r})" for name in names]]
+        return [*block, "config.disable_glog_info()"]
+
+    def running(self) -> Block:
+        """From `predictor` and the dict `tensors` to `results`."""
+        block = ["fed = [tensors[name] for name in predictor.get_input_names()]"]
+        if self.found["figures"].get("runs", 1) > 1:
+            block.append(
+                "predictor.run([tensor.clone() for tensor in fed])  # The second run may be the one that fails."
+            )
+        return [*block, "results = predictor.run(fed)"]
+
+
+class Exported(_PredictorScript):
+    is_graph = True
+
+    def subject(self) -> Side:
+        return Side("inference", "deployed")
+
+    def baseline(self) -> Side | None:
+        return DYGRAPH
+
+    def definitions(self) -> list[Block]:
+        slots = self.variables.slots
+        weights = weights_of(self.case) if self.found["figures"].get("weights") else []
+        names = {slot: f"weight_{at}" if slot in weights else f"input_{at}" for at, slot in enumerate(slots)}
+        fed = [slot for slot in slots if slot not in weights]
+        arguments = [f"self.{name}" if slot in weights else name for slot, name in names.items()]
+        model = [
+            "class Model(paddle.nn.Layer):",
+            f"    def forward({', '.join(['self', *[names[slot] for slot in fed]])}):",
+            f"        return call({', '.join(arguments)})",
+        ]
+        outcome, options = self.evidence.outcome, ""
+        if outcome and outcome.figures.get("unused_inputs"):
+            options = ", skip_prune_program=True"
+        body = [
+            "model = Model()",
+            *[f'model.register_buffer("{names[s]}", {names[s]})' for s in slots if s in weights],
+            "specs = [",
+            *indented([self._spec(slot, names[slot]) for slot in fed]),
+            "]",
+            "with tempfile.TemporaryDirectory() as directory:",
+            f'    paddle.jit.save(model, f"{{directory}}/model", specs{options})',
+            '    config = paddle.inference.Config(f"{directory}/model.json", f"{directory}/model.pdiparams")',
+            *indented(self.configuration()),
+            "    predictor = paddle.inference.create_predictor(config)",
+            *self._first_run(fed, names),
+            f"tensors = dict({', '.join(f'{names[slot]}={names[slot]}' for slot in fed)})",
+            *self.running(),
+            *self._returning(", ".join(names.values())),
+        ]
+        return [model, [f"def deployed({', '.join(names.values())}):", *indented(body)]]
+
+    def _spec(self, slot: Slot, name: str) -> str:
+        shape, outcome = slot.shape, self.evidence.outcome
+        if self.settings.dynamic_shapes:
+            # A run that died was most likely the first, in which all sizes are unknown.
+            choice = outcome.figures.get("dynamic_shapes", "all") if outcome else "all"
+            shape = declared_shapes(self.case.resized_from or self.case, choice)[slot.index]
+        return f'paddle.static.InputSpec({list(shape)}, "{slot.dtype.name}", "{name}"),'
+
+    def _first_run(self, fed: list[Slot], names: dict[Slot, str]) -> Block:
+        original = self.case.resized_from
+        if not (self.thorough and original) or any(
+            slot.shape != original.shapes[slot.index] for slot in self.variables.slots if slot not in fed
+        ):
+            return []
+        return [
+            *self._first_tensors(fed, names),
+            "predictor.run([first[name] for name in predictor.get_input_names()])",
+        ]
+
+    def _first_tensors(self, fed: list[Slot], names: dict[Slot, str]) -> Block:
+        assert self.case.resized_from
+        tensors, block = (
+            self.case.resized_from.source.draw().tensors,
+            ["first = {}  # On the line's own shapes."],
+        )
+        for slot in fed:
+            tensor = self.framework.tensor(self.arrays, f"first_{names[slot]}", tensors[slot.index], None)
+            block.append(f'first["{names[slot]}"] = {tensor}')
+        return block
+
+    def _returning(self, parameters: str) -> Block:
+        proof = self.evidence.proof
+        if proof is None:
+            return ["return results"]
+        if list(proof.expected.outputs or {}) == ["out"]:
+            return ["return results[0]"]
+        return [
+            "# The predictor gives a flat list. Nest it as dygraph's results are.",
+            f"like, results = call({parameters}), iter(results)",
+            "return paddle.utils.map_structure(lambda item: next(results) if paddle.is_tensor(item) else item, like)",
+        ]
+
+
+class Saved(_PredictorScript):
+    def subject(self) -> Side:
+        return Side("inference", "optimised")
+
+    def baseline(self) -> Side | None:
+        return Side("plain", "plain")
+
+    def call_definition(self) -> Block:
+        return []
+
+    def definitions(self) -> list[Block]:
+        settings = self.settings
+        assert settings.model
+        saved = SavedModel.read(settings.model)
+        weights = saved.weights_file(settings.model, settings.weights) or ""
+        start = f"config = paddle.inference.Config({settings.model!r}, {weights!r})"
+        deleted = sorted(
+            spelling for name in optimisations(settings.device) for spelling in spellings_of(name)
+        )
+        plain = [
+            start,
+            *[line for line in self.configuration() if not line.startswith("#")],
+            "config.disable_onednn()",
+            "for name in (",
+            *indented([f"{name!r}," for name in deleted]),
+            "):",
+            "    config.delete_pass(name)",
+        ]
+        predict = [
+            "predictor = paddle.inference.create_predictor(config)",
+            f"tensors = dict(zip({list(saved.inputs)!r}, inputs))",
+            *self.running(),
+            "return results",
+        ]
+        ending = "return predict(config, inputs)"
+        return [
+            ["def predict(config, inputs):", *indented(predict)],
+            ["def optimised(*inputs):", *indented([start, *self.configuration(), ending])],
+            ["def plain(*inputs):", *indented([*plain, ending])],
+        ]
+
+
+def inference(evidence: Evidence, thorough: bool) -> Script:
+    return (Saved if evidence.settings.model else Exported)(evidence, thorough)
