@@ -12,6 +12,7 @@ from apitest.config.printer import format_program
 from apitest.config.program import Program
 from apitest.core.dtypes import DTYPES
 from apitest.core.errors import UsageError
+from apitest.core.shapes import fits
 
 API = "apitest.model"
 """In a line, the model that `--model` names. The line gives only the shapes of its inputs."""
@@ -77,17 +78,10 @@ class SavedModel:
         return position == size
 
     def default_lines(self) -> list[str]:
-        def line(first: int, other: int) -> str:
-            tensors = [
-                TensorSpec(
-                    tuple(n if n >= 0 else other if axis else first for axis, n in enumerate(spec.shape)),
-                    spec.dtype,
-                )
-                for spec in self.inputs.values()
-            ]
-            return format_program(Program.of(Call(API, tuple(tensors), {})))
-
-        return list(dict.fromkeys(line(*sizes) for sizes in _SIZES))
+        calls = [
+            Call(API, tuple(_sized(spec, *sizes) for spec in self.inputs.values()), {}) for sizes in _SIZES
+        ]
+        return list(dict.fromkeys(format_program(Program.of(call)) for call in calls))
 
     def accepts(self, tensors: list[TensorSpec]) -> bool:
         return len(tensors) == len(self.inputs) and all(map(_fits, tensors, self.inputs.values()))
@@ -96,9 +90,14 @@ class SavedModel:
         return ", ".join(f"{name}: {spec.dtype} {list(spec.shape)}" for name, spec in self.inputs.items())
 
 
+def _sized(spec: TensorSpec, first: int, other: int) -> TensorSpec:
+    defaults = [first, *[other] * len(spec.shape)]
+    shape = tuple(default if size < 0 else size for size, default in zip(spec.shape, defaults))
+    return TensorSpec(shape, spec.dtype)
+
+
 def _fits(given: TensorSpec, saved: TensorSpec) -> bool:
-    is_alike = given.dtype == saved.dtype and len(given.shape) == len(saved.shape)
-    return is_alike and all(known in (-1, size) for size, known in zip(given.shape, saved.shape))
+    return given.dtype == saved.dtype and fits(given.shape, saved.shape)
 
 
 def _name_of(op: dict[str, Any]) -> str:

@@ -20,3 +20,8 @@ def decoded(text: str) -> Shapes | None:
 
 def words(shapes: Shapes) -> str:
     return "with the inputs resized to " + ", ".join(str(list(shape)) for shape in shapes)
+
+
+def fits(shape: tuple[int, ...], declared: tuple[int, ...]) -> bool:
+    """In `declared`, -1 stands for any size."""
+    return len(shape) == len(declared) and all(known in (-1, size) for size, known in zip(shape, declared))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from apitest.cases.case import Case
-from apitest.core.shapes import Shapes
+from apitest.core.shapes import Shapes, fits
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
@@ -39,6 +39,8 @@ class Inference(PredictorMode):
         # Fusions need weights. After a failure the line has its verdict, and most likely the same cause.
         if not weights_of(case) or found.category not in ("pass", "inconclusive"):
             return found
+        if case.resized_from and not self._weights_model_takes(case, case.resized_from):
+            return found
         saved = self.check_with(self._as_weights, case, _with_saved_weights(case, inputs))
         if saved.gravest and saved.category == "unsupported":
             found.figures["weights_unsupported"] = saved.gravest.message[:300]
@@ -47,6 +49,11 @@ class Inference(PredictorMode):
         saved.findings = saved.findings or found.findings
         saved.figures["tensors_as"] = ["inputs", "weights"]
         return saved
+
+    def _weights_model_takes(self, case: Case, original: Case) -> bool:
+        """It may have been saved with fewer unknown sizes than the model without weights."""
+        declared, weights = self._as_weights.declared_shapes(original), weights_of(case)
+        return all(fits(slot.shape, declared[slot.index]) for slot in case.slots if slot not in weights)
 
 
 def _with_saved_weights(case: Case, inputs: Inputs) -> Inputs:

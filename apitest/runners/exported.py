@@ -12,11 +12,11 @@ import paddle
 
 from apitest.cases.case import Case
 from apitest.core.outcome import Outcome
-from apitest.core.tensors import HostTensor, same_results
+from apitest.core.tensors import HostTensor, same_bits, same_results
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
-from apitest.runners.predictor import DEFAULT, Model, Tuning, dense, run_repeatedly
+from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense, run_repeatedly
 from apitest.runners.static import StaticRunner
 from apitest.runners.symbolic import SymbolicRunner
 
@@ -32,6 +32,15 @@ class NotSaved(Exception):
 def weights_of(case: Case) -> list[Slot]:
     """The tensors that can be saved with the model. One that is overwritten would differ in each run."""
     return [slot for slot in case.slots[1:] if not case.is_written(slot)]
+
+
+def first_tensors(case: Case, inputs: Inputs, weights: list[Slot]) -> list[HostTensor] | None:
+    """For a resized case, those of the line's own shapes, if the same model has run on them before."""
+    if case.resized_from is None:
+        return None
+    first = dense(case.resized_from.source.draw()).tensors
+    is_same = all(same_bits(first[slot.index].values, inputs.tensors[slot.index].values) for slot in weights)
+    return first if is_same else None
 
 
 @dataclass
@@ -82,12 +91,16 @@ class ExportedRunner(StaticRunner):
             self._last.predictor = None  # It may have stopped half way through a run.
         return outcome
 
+    def download(self, tensor: Any) -> HostTensor:
+        return copied_out(tensor)
+
     def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
         export = self._export_of(case, inputs, tensors)
         outcome.figures |= export.figures
         if export.predictor is None:
             export.predictor = export.model.predictor(self.device, self._tuning)
-            self._run_on_own_shapes(export.predictor, case)
+            if first := first_tensors(case, inputs, self._weights(case)):
+                run_repeatedly(export.predictor, _by_name([*map(self.constant, first)]), 1)
         if case.is_random:
             self.seed(inputs)
         returned = run_repeatedly(export.predictor, _by_name(tensors), self._runs)
@@ -95,14 +108,6 @@ class ExportedRunner(StaticRunner):
         if len(returned) != len(computed):
             raise ValueError(f"the predictor gave {len(returned)} results, and {len(computed)} were saved")
         return export.results | dict(zip(computed, returned))
-
-    def _run_on_own_shapes(self, predictor: Any, case: Case) -> None:
-        """What a predictor keeps from one shape may be wrong for the next."""
-        if (original := case.resized_from) and all(
-            s.shape == original.shapes[s.index] for s in self._weights(case)
-        ):
-            drawn = dense(original.source.draw()).tensors
-            run_repeatedly(predictor, _by_name([self.constant(tensor) for tensor in drawn]), 1)
 
     def _weights(self, case: Case) -> list[Slot]:
         return weights_of(case) if self.with_weights else []
@@ -164,6 +169,11 @@ class ExportedRunner(StaticRunner):
 
 class SymbolicExportedRunner(SymbolicRunner, ExportedRunner):
     """Saves the model with unknown sizes."""
+
+    def saving_weights(self) -> Self:
+        saving = super().saving_weights()
+        saving._chosen = {}  # Beside a weight, an API may demand that more sizes are known.
+        return saving
 
 
 def _by_name(tensors: list[Any]) -> dict[str, Any]:

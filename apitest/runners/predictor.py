@@ -13,8 +13,10 @@ from typing import IO, Any, Protocol
 import paddle
 from paddle import inference
 
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Runner
+from apitest.runners.paddle_tensors import from_paddle
 
 GPU_POOL_MB = 100
 _ANNOUNCED_PASS = re.compile(rb"Running PIR pass \[(\w+)\]")
@@ -113,6 +115,12 @@ def run_repeatedly(predictor: Any, tensors: dict[str, Any], runs: int) -> list[A
     for _ in range(runs - 1):
         predictor.run([tensor.clone() for tensor in fed])
     return list(predictor.run(fed))
+
+
+def copied_out(result: Any) -> HostTensor:
+    """A result lies in the predictor's own memory, which its next run overwrites."""
+    tensor = from_paddle(result)
+    return tensor.holding(tensor.values.copy())
 
 
 def spellings_of(name: str) -> set[str]:

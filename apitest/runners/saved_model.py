@@ -5,10 +5,11 @@ from typing import Any, Self
 
 from apitest.cases.case import Case
 from apitest.core.outcome import Failure, Outcome, flatten
+from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
 from apitest.runners.dygraph import DygraphRunner
-from apitest.runners.predictor import DEFAULT, Model, Tuning, dense, optimisations, run_repeatedly
+from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense, optimisations, run_repeatedly
 
 
 class SavedModelRunner(DygraphRunner):
@@ -42,6 +43,9 @@ class SavedModelRunner(DygraphRunner):
             message = "a saved model runs only in its own dtypes"
             return Outcome(self.name, failure=Failure(f"{self.name} forward", "unsupported", message))
         return super().run(case, dense(inputs))
+
+    def download(self, tensor: Any) -> HostTensor:
+        return copied_out(tensor)
 
     def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
         predictor, by_name = self.load(), dict(zip(self._input_names, tensors))

@@ -65,6 +65,8 @@ class Cause(NamedTuple):
     """The kind of edge values that it takes; empty on ordinary ones."""
     detail: str
     """The error text without its particulars, or the native frame of a crash."""
+    culprit: str = ""
+    """The part of an optimiser that was found to be at fault."""
 
     @property
     def is_placed(self) -> bool:
@@ -108,8 +110,6 @@ def cause_of(record: Record, found: Found) -> Cause:
         detail = next(iter(native_frames(record)), "")
     elif "differing" not in found["figures"] and symptom not in (UNRECORDED, "unrepeatable"):
         detail = without_particulars(found["message"])
-    if culprit := found["figures"].get("culprit"):
-        detail = f"{detail} [{culprit}]".strip()
     if category == "config_parse":
         operation = "unreadable lines"
     elif "call" not in found and len(apis_of(record["config"])) > 1:
@@ -118,7 +118,8 @@ def cause_of(record: Record, found: Found) -> Cause:
         operation = operation_of(blamed_api(record, found))
     # Time runs out under whichever profile happens to be running.
     values = "" if category == "timeout" else _KIND_OF_PROFILE.get(profile, profile.replace("_", " "))
-    return Cause(operation, category, found["stage"], symptom, values, detail)
+    culprit = str(found["figures"].get("culprit", ""))
+    return Cause(operation, category, found["stage"], symptom, values, detail, culprit)
 
 
 def native_frames(record: Record) -> list[str]:
@@ -166,4 +167,6 @@ def headline(cause: Cause) -> str:
             "timeout": f"timeout in {where}",
             **{form: f"wrong {form} of {result}" for form in ("shape", "dtype", "structure")},
         }.get(cause.symptom, cause.detail or cause.symptom)
+    if cause.culprit:
+        words = f"{cause.culprit}: {words}"
     return f"on {cause.values}: {words}" if cause.values else words

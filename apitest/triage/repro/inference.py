@@ -1,11 +1,13 @@
 """Scripts that run Paddle's predictor."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from apitest.config.saved_model import SavedModel
+from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.modes.culprit import ONEDNN, SAVING, UNOPTIMISED
-from apitest.runners.exported import weights_of
+from apitest.runners.exported import first_tensors, weights_of
 from apitest.runners.predictor import GPU_POOL_MB, optimisations, spellings_of
 from apitest.runners.symbolic import declared_shapes
 from apitest.triage.repro.evidence import Evidence
@@ -17,6 +19,9 @@ class _PredictorScript(Script):
     @cached_property
     def leaves(self) -> list[Slot]:
         return []
+
+    def input(self, slot: Slot, tensor: HostTensor) -> str:
+        return super().input(slot, replace(tensor, strides=None, offset=0))
 
     def configuration(self) -> Block:
         """What follows the making of `config`, with the cure as a comment."""
@@ -33,9 +38,7 @@ class _PredictorScript(Script):
         """From `predictor` and the dict `tensors` to `results`."""
         block = ["fed = [tensors[name] for name in predictor.get_input_names()]"]
         if self.found["figures"].get("runs", 1) > 1:
-            block.append(
-                "predictor.run([tensor.clone() for tensor in fed])  # The second run may be the one that fails."
-            )
+            block.append("predictor.run([tensor.clone() for tensor in fed])  # A first run.")
         return [*block, "results = predictor.run(fed)"]
 
 
@@ -73,7 +76,7 @@ class Exported(_PredictorScript):
             '    config = paddle.inference.Config(f"{directory}/model.json", f"{directory}/model.pdiparams")',
             *indented(self.configuration()),
             "    predictor = paddle.inference.create_predictor(config)",
-            *self._first_run(fed, names),
+            *self._first_run(weights, names),
             f"tensors = dict({', '.join(f'{names[slot]}={names[slot]}' for slot in fed)})",
             *self.running(),
             *self._returning(", ".join(names.values())),
@@ -88,27 +91,15 @@ class Exported(_PredictorScript):
             shape = declared_shapes(self.case.resized_from or self.case, choice)[slot.index]
         return f'paddle.static.InputSpec({list(shape)}, "{slot.dtype.name}", "{name}"),'
 
-    def _first_run(self, fed: list[Slot], names: dict[Slot, str]) -> Block:
-        original = self.case.resized_from
-        if not (self.thorough and original) or any(
-            slot.shape != original.shapes[slot.index] for slot in self.variables.slots if slot not in fed
-        ):
+    def _first_run(self, weights: list[Slot], names: dict[Slot, str]) -> Block:
+        if not (self.thorough and (tensors := first_tensors(self.case, self.evidence.inputs, weights))):
             return []
-        return [
-            *self._first_tensors(fed, names),
-            "predictor.run([first[name] for name in predictor.get_input_names()])",
-        ]
-
-    def _first_tensors(self, fed: list[Slot], names: dict[Slot, str]) -> Block:
-        assert self.case.resized_from
-        tensors, block = (
-            self.case.resized_from.source.draw().tensors,
-            ["first = {}  # On the line's own shapes."],
-        )
-        for slot in fed:
-            tensor = self.framework.tensor(self.arrays, f"first_{names[slot]}", tensors[slot.index], None)
-            block.append(f'first["{names[slot]}"] = {tensor}')
-        return block
+        block = ["first = {}  # The predictor runs on the line's own shapes first."]
+        for slot, name in names.items():
+            if slot not in weights:
+                tensor = self.framework.tensor(self.arrays, f"first_{name}", tensors[slot.index], None)
+                block.append(f'first["{name}"] = {tensor}')
+        return [*block, "predictor.run([first[name] for name in predictor.get_input_names()])"]
 
     def _returning(self, parameters: str) -> Block:
         proof = self.evidence.proof
@@ -119,7 +110,7 @@ class Exported(_PredictorScript):
         return [
             "# The predictor gives a flat list. Nest it as dygraph's results are.",
             f"like, results = call({parameters}), iter(results)",
-            "return paddle.utils.map_structure(lambda item: next(results) if paddle.is_tensor(item) else item, like)",
+            "return paddle.utils.map_structure(lambda t: next(results) if paddle.is_tensor(t) else t, like)",
         ]
 
 
