@@ -4,6 +4,7 @@ import gc
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -95,7 +96,12 @@ def job_from(args: Namespace) -> Job:
 def run(args: Namespace) -> int:
     from apitest.workers.launcher import Launcher
 
+    _take_model_from_files(args)
     started, job = time.monotonic(), job_from(args)
+    if job.settings.model and not (job.files or job.configs or job.retest):
+        from apitest.config.saved_model import SavedModel
+
+        job = replace(job, configs=tuple(SavedModel.read(job.settings.model).default_lines()))
     if not (job.files or job.configs or job.retest):
         raise UsageError("Name a config file or a --suite, or give a line with --config.")
     # Each full collection would walk the millions of fingerprints again.
