@@ -22,7 +22,7 @@ from apitest.triage.repro.frameworks import Framework, Paddle
 from apitest.triage.repro.source import Arrays, Block, indented
 
 _DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
-_STANDARD_MODULES = ("ctypes", "faulthandler", "os", "runpy", "sys")
+_STANDARD_MODULES = ("ctypes", "faulthandler", "os", "runpy", "sys", "tempfile")
 
 
 class Side(NamedTuple):
