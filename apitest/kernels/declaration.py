@@ -32,6 +32,8 @@ class Kernel:
     rejects_with: tuple[type[Exception], ...] = (ValueError, TypeError)
     compiles: bool = True
     """False for a kernel that is not meant to work under `torch.compile` or on fake tensors."""
+    rounds_midway: bool = False
+    """True for a kernel that is meant to round to its inputs' half precision on the way to a wider result."""
     stands_in_for: dict[str, Callable[..., Any]] = field(default_factory=dict)
     """For a Paddle API's full name, a function with that API's signature which calls the kernel."""
 

@@ -10,9 +10,17 @@ from triton.runtime import interpreter
 from triton.runtime.jit import JITFunction
 
 _interpreted = cache(interpreter.InterpretedFunction)
+_launches = 0
+
+
+def launches() -> int:
+    """How many `triton.jit` kernels have been interpreted so far."""
+    return _launches
 
 
 def _launch(kernel: JITFunction, *args: Any, **kwargs: Any) -> Any:
+    global _launches
+    _launches += 1
     return _interpreted(kernel.fn).run(*args, **kwargs)
 
 

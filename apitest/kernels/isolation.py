@@ -1,5 +1,6 @@
 """The global settings under which a check runs, each put back afterwards."""
 
+import logging
 import os
 import random
 from collections.abc import Iterator
@@ -28,6 +29,9 @@ def isolated(seed: int, device: torch.device) -> Iterator[None]:
         _seed(undo, seed, device)
         _turn_off_tf32(undo)
         _make_deterministic(undo)
+        if not os.environ.get("TORCH_TRACE"):
+            # pytest would capture this log of the compiler's, and print its empty lines under a failure.
+            _assign(undo, logging.getLogger("torch.__trace"), "disabled", True)
         undo.enter_context(torch.inference_mode(False))
         undo.enter_context(torch.enable_grad())
         yield

@@ -5,6 +5,7 @@ Making it at each launch leaves the environment and other people's kernels alone
 """
 
 import functools
+import itertools
 import threading
 from collections.abc import Callable
 from typing import Any, Literal
@@ -93,8 +94,16 @@ class Launch:
         )
         run = self._compiled.get(key)
         if run is None:
-            run = self._compiled[key] = self.compile(*args)[self.grid]
+            run = self._compiled[key] = self._launcher(self.compile(*args))
         run(*args, *self.fixed)
+
+    def _launcher(self, compiled: Any) -> Callable[..., None]:
+        """Takes all of the kernel's arguments. Triton 3.2's own launcher leaves out the constexprs."""
+        launch, params = compiled[self.grid], self.kernel.params
+        if len(compiled.src.signature) == len(params):
+            return launch
+        is_passed = [not param.is_constexpr for param in params]
+        return lambda *args: launch(*itertools.compress(args, is_passed))
 
     def compile(self, *args: Any) -> Any:
         """Triton's compiled kernel for these arguments, on the active target."""

@@ -8,6 +8,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_any_only, tree_map_only
 
 from apitest.kernels.guards import is_custom
+from apitest.kernels.interpret import launches
 
 _FORM_TESTS = ("test_schema", "test_autograd_registration", "test_faketensor")
 _VALUE_TEST = "test_aot_dispatch_dynamic"
@@ -19,15 +20,24 @@ class OpCalls(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
         self.calls: dict[Any, tuple[Any, tuple[str, ...]]] = {}
+        self._launches_elsewhere = launches()
+        """Those made before this object was, or inside a custom op."""
+
+    def saw_bare_launch(self) -> bool:
+        """Whether a Triton kernel was interpreted outside any custom op."""
+        return launches() > self._launches_elsewhere
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, op = kwargs or {}, func
         if isinstance(func, torch._ops.OpOverloadPacket):
             op = getattr(func, torch._C._jit_resolve_packet(func._qualified_op_name, *args, **kwargs))
-        if not is_custom(op) or op in self.calls:
+        if not is_custom(op):
             return func(*args, **kwargs)
-        copies = tree_map_only(torch.Tensor, _copy, (args, kwargs))
+        copies, before = tree_map_only(torch.Tensor, _copy, (args, kwargs)), launches()
         result = func(*args, **kwargs)
+        self._launches_elsewhere += launches() - before
+        if op in self.calls:
+            return result
         # opcheck takes two NaNs for a difference. Compiled values are compared by the checks that follow it.
         has_nan = tree_any_only(torch.Tensor, lambda t: bool((t != t).any()), result)
         self.calls[op] = copies, _FORM_TESTS if has_nan else (*_FORM_TESTS, _VALUE_TEST)

@@ -174,16 +174,20 @@ class KernelRunner(TorchRunner):
         roots = [out for out, _ in outputs if out.requires_grad]
         if not roots:
             return [None] * len(leaves)
-        for out, gradient in outputs:
-            if out.requires_grad:
-                strides = scattered_strides(out.shape) if self._placement.awkward and out.numel() else None
-                self._upstream.append((self._place(gradient, strides), gradient))
-        upstream = tuple(placed.tensor for placed, _ in self._upstream)
+        upstream = tuple(
+            self._place_upstream(out, gradient) for out, gradient in outputs if out.requires_grad
+        )
         with self.watching():
             # `torch.autograd.grad` would be a call of its own to an observer, which is off during one.
             return torch.autograd.graph._engine_run_backward(
                 tuple(roots), upstream, keep_graph, False, tuple(leaves), True, accumulate_grad=False
             )
+
+    def _place_upstream(self, output: Any, gradient: HostTensor) -> Any:
+        strides = scattered_strides(output.shape) if self._placement.awkward and output.numel() else None
+        placed = self._place(gradient, strides)
+        self._upstream.append((placed, gradient))
+        return placed.tensor
 
     @contextmanager
     def watching(self) -> Iterator[None]:

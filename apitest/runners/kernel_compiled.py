@@ -9,6 +9,7 @@ from torch.utils._pytree import tree_flatten, tree_map, tree_unflatten
 
 from apitest.cases.step import Step
 from apitest.cases.values import Values
+from apitest.core.pattern import Pattern
 from apitest.runners.kernel import KernelRunner
 
 Flat = Callable[..., Any]
@@ -41,6 +42,10 @@ class CompiledRunner(KernelRunner):
             self._compiled = self.compile(flat, [any(leaf is t for t in written) for leaf in leaves])
         with self.watching():
             return self._compiled(*leaves)
+
+    def tries(self, pattern: Pattern, may_compile: bool) -> bool:
+        # torch lets a compiled backward reuse its saved tensors, and so refuses to keep the graph.
+        return may_compile and pattern.kind != "twice"
 
     def compile(self, function: Flat, is_written: list[bool]) -> Flat:
         return compile_whole(function, self._backend)

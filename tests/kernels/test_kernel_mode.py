@@ -27,6 +27,7 @@ from apitest.modes.checker import Checker
 from apitest.modes.kernel.check import KernelCheck
 from apitest.runners import kernel_compiled
 from apitest.settings import Settings
+from apitest.specs.registry import SPECS
 
 ROOT = Path(__file__).parents[2]
 LINES = [line.config for line in read_lines([str(ROOT / "api_configs" / "kernels.txt")])]
@@ -121,6 +122,19 @@ def test_the_plugin_in_the_docs_and_a_stand_in_run_with_no_paddle(tmp_path):
     for record in map(json.loads, (tmp_path / "logs" / "results.jsonl").read_text().splitlines()):
         assert (record["category"], record["figures"]["ran_on"]) == ("pass", "interpreter")
         assert record["runners"] == {"kernel": "ok", "torch": "ok"}
+
+
+def test_a_kernel_that_a_plugin_defines_can_be_compiled(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "defines_a_kernel.py").write_text(
+        "import torch\nfrom apitest.kernels.declaration import kernel\n"
+        "def helper(x): return torch.sigmoid(x)\n"
+        "kernel('mine.silu', lambda x: x * helper(x))(lambda x: torch.nn.functional.silu(x))"
+    )
+    plugins = (str(tmp_path / "defines_a_kernel.py"),)
+    verdict = check('mine.silu(Tensor([9],"float32"))', plugins=plugins)
+    del SPECS["mine.silu"]
+    assert (verdict.findings, verdict.figures["checks"]) == ([], ["eager", "compiled", "embedded"])
 
 
 def test_the_pytest_example_in_the_docs(tmp_path):

@@ -7,10 +7,11 @@ from unittest import mock
 
 import pytest
 import torch
+import triton.language as tl
 from triton.runtime.interpreter import interpreter_builder
 
 from apitest.kernels import execution_backend, grid, norm_backward, norm_forward
-from apitest.kernels.launch import Launch
+from apitest.kernels.launch import Launch, TritonFunction
 from apitest.kernels.tiling import plan_backward
 
 CLEAN_PROCESS = """
@@ -52,6 +53,22 @@ def test_compiled_kernels_are_reused_only_for_like_arguments():
         launch._run_compiled(device, args)
     assert launch.kernel.run.call_count == len(unlike)
     assert launch.kernel.run.return_value[5, 1, 1].call_args.args[2:] == (3, 8)
+
+
+@pytest.mark.parametrize(
+    ("signature", "fixed"),
+    [({"x": "*fp32", "rows": "i32"}, (3,)), ({"x": "*fp32", "BLOCK": "constexpr", "rows": "i32"}, (8, 3))],
+    ids=["triton 3.2", "later"],
+)
+def test_a_launcher_gets_the_arguments_of_its_signature(signature, fixed):
+    @TritonFunction
+    def kernel(x, BLOCK: tl.constexpr, rows):
+        pass
+
+    launch, compiled = Launch(kernel, 5, 4, BLOCK=8, rows=3), mock.MagicMock()
+    compiled.src.signature, launch.compile = signature, lambda *args: compiled
+    launch._run_compiled(0, (torch.ones(16),))
+    assert compiled[5, 1, 1].call_args.args[1:] == fixed
 
 
 def test_offsets_beyond_32_bits(monkeypatch):

@@ -1,5 +1,7 @@
 """Deliberately wrong kernels, each of which must be caught, and for the right reason."""
 
+import logging
+
 import pytest
 import torch
 import triton
@@ -10,6 +12,7 @@ from apitest.inputs.domains import varied_scale
 from apitest.kernels.testing import KernelCheckError, check_kernel
 
 X = empty(3, 100)
+QUICK = {"compiles": False, "compile_backend": "eager"}
 
 
 def caught(kernel, reference, *args, **options):
@@ -116,6 +119,19 @@ def test_float16_accumulation():
     assert found.startswith("value: out (float16 [16])")
 
 
+def test_float16_rows_that_are_added_before_they_are_widened():
+    def add_rows(x, total):
+        total += x.sum(0)
+
+    def widen_first(x, total):
+        total += x.sum(0, dtype=total.dtype)
+
+    args, options = (empty(64, 16).half(), empty(16)), {"mutates": ("total",), "backward": False, **QUICK}
+    check_kernel(widen_first, add_rows, args, **options)
+    check_kernel(add_rows, add_rows, args, rounds_midway=True, **options)
+    assert "only half precision's digits" in caught(add_rows, add_rows, *args, **options)
+
+
 def test_missing_epsilon():
     found = caught(lambda x, weight: rms_norm(x, weight, 0), rms_norm, X, empty(100), x=varied_scale)
     assert found.startswith("value: out")
@@ -149,6 +165,104 @@ def test_a_module_parameter_with_no_gradient():
 def test_backward_that_takes_its_upstream_to_be_contiguous():
     double = with_backward(doubled, lambda dy, x: 2 * dy.as_strided(x.shape, x.stride()))
     assert "with new, unaligned tensors: gradient of x" in caught(double, doubled, X)
+
+
+def test_backward_that_scales_its_saved_tensor_in_place():
+    class Square(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x.clone())
+            return x * x
+
+        @staticmethod
+        def backward(ctx, dy):
+            # Like a Triton kernel, `data` does not tell autograd of the write.
+            return dy * ctx.saved_tensors[0].data.mul_(2)
+
+    found = caught(Square.apply, lambda x: x * x, X)
+    assert found.startswith("value: in a second backward pass through a kept graph: gradient of x")
+
+
+class Product(torch.autograd.Function):
+    """Gives x * w and x + w. `fault` names the one thing that it gets wrong."""
+
+    @staticmethod
+    def forward(ctx, x, w, fault):
+        ctx.save_for_backward(x, w)
+        ctx.fault, is_plain_call = fault, not (any(ctx.needs_input_grad) or x.is_inference())
+        ctx.set_materialize_grads(fault != "unused")
+        return x * w, x - w if fault == "inference" and is_plain_call else x + w
+
+    @staticmethod
+    def backward(ctx, product, total):
+        x, w = ctx.saved_tensors
+        if ctx.fault == "overrun" and not ctx.needs_input_grad[0]:
+            triton_double(x, 1)
+        if ctx.fault == "frozen" and not ctx.needs_input_grad[0]:
+            return None, product * x, None
+        return product * w + total, product * x + total, None
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        ("frozen", "value: when only w wants a gradient: gradient of w"),
+        ("overrun", "out-of-bounds: when only w wants a gradient"),
+        ("unused", "error: when only out[0] is used: TypeError"),
+        ("inference", "when no input wants a gradient: out[1]"),
+    ],
+)
+def test_wrong_under_a_gradient_pattern(fault, expected):
+    assert expected in caught(lambda x, w: Product.apply(x, w, fault), lambda x, w: (x * w, x + w), X, X)
+
+
+def test_a_sound_function_passes_every_gradient_pattern():
+    verdict = check_kernel(lambda x, w: Product.apply(x, w, ""), lambda x, w: (x * w, x + w), (X, X), **QUICK)
+    patterns = {"no-gradient", "input x", "input w", "output out[0]", "output out[1]", "twice"}
+    assert set(verdict.evidence.patterns) == patterns
+
+
+def test_a_compiled_kernel_gets_the_patterns_with_all_values():
+    @torch._dynamo.register_backend
+    def wrong_when_frozen(graph, example_inputs):
+        is_frozen = len({tensor.requires_grad for tensor in example_inputs}) > 1
+        return (lambda x, w: (2 * x * w,)) if is_frozen else graph.forward
+
+    def product(x, w):
+        return x * w
+
+    found = caught(product, product, X, X, compile_backend="wrong_when_frozen", values="all")
+    assert "compiled by wrong_when_frozen, when only x wants a gradient" in found
+
+
+def test_a_bare_triton_launch_is_checked_eagerly_and_not_compiled():
+    double = with_backward(triton_double, lambda dy, x: triton_double(dy.contiguous()))
+    figures = check_kernel(double, doubled, (X,), compile_backend="eager").figures
+    assert figures["checks"] == ["eager"]
+    assert "only on a GPU" in figures["not_compiled"]
+
+
+def test_an_overflow_counts_only_if_the_reference_avoids_it_in_float32():
+    def norm(x):
+        return x.square().sum(-1).sqrt()
+
+    def scaled_norm(x):
+        scale = x.abs().amax(-1, keepdim=True).clamp(1e-37, 1e37)
+        return norm(x / scale) * scale[:, 0]
+
+    options = {"values": "all", "backward": False, **QUICK}
+    assert check_kernel(norm, norm, (X,), **options).figures["edge_profiles_unjudged"] == ["huge", "tiny"]
+    assert "with the huge profile" in caught(norm, scaled_norm, X, **options)
+    # Half-precision kernels are meant to compute in float32.
+    assert "with the huge profile" in caught(
+        lambda x: rms_norm(x, 1), lambda x: rms_norm(x, 1), X.half(), **options
+    )
+
+
+def test_a_failure_is_not_buried_in_the_compilers_log(monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("torch.__trace"), "handlers", [caplog.handler])
+    caught(lambda x: 3 * x, doubled, X)
+    assert caplog.records == []
 
 
 def test_overwritten_input():

@@ -47,7 +47,7 @@ class KernelMode(Mode):
         # A plugin's declarations come last, and so replace ours.
         SPECS.update(BUILT_IN | SPECS)
         self._stand_ins = {
-            api: Kernel(function, compiles=spec.kernel.compiles)
+            api: Kernel(function, compiles=spec.kernel.compiles, rounds_midway=spec.kernel.rounds_midway)
             for spec in (BUILT_IN | SPECS).values()
             if isinstance(spec, KernelSpec)
             for api, function in spec.kernel.stands_in_for.items()
@@ -87,7 +87,7 @@ class KernelMode(Mode):
             function = function_of(kernel, case, self.device)
         except NoReference as error:
             return verdict.add("config_convert", "kernel forward", "no_reference", str(error))
-        calls = Calls(case, inputs, Judge(self, self._reference, case), verdict)
+        calls = Calls(case, inputs, Judge(self, self._reference, case, kernel), verdict)
         self.check_kernel(kernel, function, case, inputs, calls, verdict)
         return self._note_device_fault(verdict)
 

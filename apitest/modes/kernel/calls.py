@@ -74,6 +74,16 @@ class Calls:
                 return False
         return True
 
+    def patterns(self, runner: KernelRunner, setting: str = "") -> bool:
+        """Whether it is right with frozen inputs, with unused outputs and through a kept graph."""
+        found = Verdict("")
+        self._judge.judge_patterns(runner, self._first, found)
+        for finding in found.findings:
+            finding.message = setting + finding.message
+        self._verdict.findings += found.findings
+        self._verdict.evidence.absorb(found.evidence)
+        return not found.findings
+
     def _inputs_for(self, step: Step) -> Inputs:
         if step.values == "first":
             return self._first

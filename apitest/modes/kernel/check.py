@@ -23,6 +23,8 @@ from apitest.runners.kernel import KernelRunner
 from apitest.runners.kernel_compiled import CompiledRunner, EmbeddedRunner, GraphRunner
 from apitest.settings import Settings
 
+_MOST_COMPILATIONS = 32
+
 
 class KernelCheck(KernelMode):
     def __init__(self, settings: Settings) -> None:
@@ -64,14 +66,19 @@ class KernelCheck(KernelMode):
         made = verdict.figures["checks"] = ["eager"]
         runner.observer = ops = OpCalls()
         calls.first(runner)
-        runner.observer = nullcontext()
-        if _has_stopped(verdict) or not calls.more(runner, LATER):
+        runner.observer, has_bare_launch = nullcontext(), ops.saw_bare_launch()
+        if _has_stopped(verdict) or not calls.more(runner, LATER) or not calls.patterns(runner):
             return
         if kernel.invalid:
             made.append("invalid_calls")
             fresh = KernelRunner(self.settings.device, runner.function)
             check_rejected(kernel, fresh, case, inputs, kernel.invalid, verdict)
         if _has_stopped(verdict) or not kernel.compiles:
+            return
+        if has_bare_launch:
+            verdict.figures["not_compiled"] = (
+                "torch compiles a Triton launch outside a custom op only on a GPU"
+            )
             return
         with warnings.catch_warnings():
             # torch's compiler sets off torch's own deprecation warnings.
@@ -92,12 +99,18 @@ class KernelCheck(KernelMode):
         ]
         if self.device.type == "cuda":
             series.insert(1, ("cuda_graph", GraphRunner, REPLAYS, "replayed from a CUDA graph, "))
-        for name, runner, steps, setting in series:
+        for name, runner_class, steps, setting in series:
             made.append(name)
             # Every case compiles the same wrappers, and dynamo keeps only a few versions of one.
             torch.compiler.reset()
-            if not calls.more(runner(self.settings.device, function, backend), steps, setting):
+            runner = runner_class(self.settings.device, function, backend)
+            if not calls.more(runner, steps, setting):
                 return
+            if name == "compiled" and self.settings.values == "all":
+                # Most patterns cost a compilation each.
+                with torch._dynamo.config.patch(cache_size_limit=_MOST_COMPILATIONS):
+                    if not calls.patterns(runner, setting):
+                        return
 
     def _check_paddle(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """The kernel has matched the reference, so Paddle agrees with the kernel if it does too."""

@@ -1,41 +1,100 @@
 """Hold a kernel's calls to the float64 reference."""
 
 from dataclasses import replace
+from functools import partial
 
 from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
-from apitest.core.outcome import Outcome
-from apitest.core.roles import KERNEL
+from apitest.core.dtypes import DTYPES
+from apitest.core.outcome import Outcome, Output
+from apitest.core.roles import KERNEL, REFERENCE
 from apitest.core.tensors import HostTensor, same_results
-from apitest.core.verdict import Verdict
+from apitest.core.verdict import FAILING, Evidence, Finding, Verdict
 from apitest.inputs.generate import Inputs, same_values
+from apitest.inputs.profiles import PROFILES
+from apitest.kernels.declaration import Kernel
 from apitest.modes.base import Mode, cannot_go_on, note_failures
-from apitest.runners.kernel import KernelOutcome
+from apitest.modes.patterns import PatternCheck
+from apitest.runners.kernel import KernelOutcome, KernelRunner
 from apitest.runners.reference import ReferenceRunner
 
 WRONG = KERNEL.wrong
+_FLOAT32 = DTYPES["float32"]
 
 
 class Judge:
     """Serves one case. A result with the very bits of one that has passed needs no second look."""
 
-    def __init__(self, mode: Mode, reference: ReferenceRunner, case: Case) -> None:
-        self._mode, self._reference, self._case = mode, reference, case
+    def __init__(self, mode: Mode, reference: ReferenceRunner, case: Case, kernel: Kernel) -> None:
+        self._mode, self._reference, self._case, self._kernel = mode, reference, case, kernel
         self._passed: list[tuple[Inputs, Outcome]] = []
 
     def judge(self, inputs: Inputs, actual: KernelOutcome, verdict: Verdict) -> None:
-        for symptom, message in actual.breaches:
-            verdict.add(WRONG, "compare memory", symptom, message)
+        verdict.findings += _breaches(actual)
         if any(same_values(inputs, seen) and _repeats(actual, passed) for seen, passed in self._passed):
             return
         outcomes: list[Outcome] = [actual]
         if not cannot_go_on(actual):
             outcomes.append(expected := self._expected(inputs))
-            sides = Sides(_not_in_float64, self._reference.run, trusted=True)
-            self._mode.compare(self._case, inputs, verdict, sides, actual, expected)
+            self._judge_values(inputs, actual, expected, verdict)
         note_failures(verdict, *outcomes)
         if not verdict.findings:
             self._passed.append((inputs, actual))
+
+    def judge_patterns(self, runner: KernelRunner, inputs: Inputs, verdict: Verdict) -> None:
+        def run(case: Case, inputs: Inputs) -> Outcome:
+            outcome = runner.run(case, inputs)
+            if inputs.pattern:
+                verdict.findings += [finding.under(inputs.pattern) for finding in _breaches(outcome)]
+            return outcome
+
+        if inputs.upstream:
+            check = PatternCheck(self._mode, run, measure=self._reference.run)
+            is_chosen = partial(runner.tries, may_compile=True)
+            check.check_all(self._case, inputs, runner.run(self._case, inputs), verdict, is_chosen)
+
+    def _judge_values(self, inputs: Inputs, actual: Outcome, expected: Outcome, verdict: Verdict) -> None:
+        found = replace(verdict, findings=[], evidence=Evidence())
+        self._compare(inputs, actual, expected, found)
+        if found.category not in FAILING and not self._kernel.rounds_midway:
+            found.findings += self._lost_in_half_precision(inputs, actual, expected)
+        if found.category in FAILING and self._is_out_of_range(inputs, expected):
+            message = "these values overflow or underflow in the reference too, unless it runs in float64"
+            return verdict.add(REFERENCE.wrong, "compare forward", "out-of-range", message)
+        verdict.findings += found.findings
+        verdict.evidence.absorb(found.evidence)
+        verdict.backward_skipped = found.backward_skipped
+
+    def _compare(self, inputs: Inputs, actual: Outcome, expected: Outcome, verdict: Verdict) -> Verdict:
+        sides = Sides(_not_in_float64, self._reference.run, trusted=True)
+        self._mode.compare(self._case, inputs, verdict, sides, actual, expected)
+        return verdict
+
+    def _lost_in_half_precision(self, inputs: Inputs, actual: Outcome, expected: Outcome) -> list[Finding]:
+        """A float32 result promises float32's digits, so the half inputs behind it count as exact."""
+        if not (any(map(_is_half, inputs.tensors)) and actual.outputs and expected.outputs):
+            return []
+        paths = [path for path, output in actual.outputs.items() if _is_single_or_double(output)]
+        if not paths:
+            return []
+        ours, theirs = (
+            replace(side, outputs={path: (side.outputs or {})[path] for path in paths}, gradients=None)
+            for side in (actual, expected)
+        )
+        found = self._compare(replace(inputs, upstream=None).changed(_in_single), ours, theirs, Verdict(""))
+        wrong = [finding for finding in found.findings if finding.category in FAILING]
+        for finding in wrong:
+            finding.message += "\n  it has only half precision's digits: widen before computing"
+        return wrong
+
+    def _is_out_of_range(self, inputs: Inputs, expected: Outcome) -> bool:
+        """Whether a profile has scaled the inputs beyond what the reference can handle in float32."""
+        if inputs.profile not in PROFILES or not PROFILES[inputs.profile].scales:
+            return False
+        single = self._reference.run(self._case, inputs.changed(_in_single))
+        single.outputs = self._narrowed(single.outputs, expected.outputs)
+        single.gradients = self._narrowed(single.gradients, expected.gradients)
+        return self._compare(inputs, single, expected, Verdict("")).category in FAILING
 
     def _expected(self, inputs: Inputs) -> Outcome:
         """The float64 result, in the dtypes that the reference gives: its own error excuses nothing."""
@@ -60,6 +119,22 @@ class Judge:
         if type(wide) is not HostTensor or type(native) is not HostTensor or not native.dtype.inexact:
             return native
         return native.holding(native.dtype.nearest(wide.values))
+
+
+def _breaches(outcome: KernelOutcome) -> list[Finding]:
+    return [Finding(WRONG, "compare memory", symptom, message) for symptom, message in outcome.breaches]
+
+
+def _is_half(tensor: HostTensor) -> bool:
+    return tensor.dtype.eps > _FLOAT32.eps
+
+
+def _is_single_or_double(output: Output) -> bool:
+    return type(output) is HostTensor and output.dtype.inexact and not _is_half(output)
+
+
+def _in_single(key: int | str, tensor: HostTensor) -> HostTensor:
+    return tensor.cast(_FLOAT32) if _is_half(tensor) else tensor
 
 
 def _not_in_float64(case: Case, inputs: Inputs) -> Outcome:
