@@ -88,7 +88,7 @@ class Case:
 
     @property
     def has_many_answers(self) -> bool:
-        return any(step.spec.takes_got for step in self.steps)
+        return any(step.has_many_answers for step in self.steps)
 
     @property
     def overwrites_midway(self) -> bool:
@@ -98,6 +98,10 @@ class Case:
     def mixes_floats(self) -> bool:
         floats = ({s.dtype.name for s in step.slots if s.dtype.kind == "float"} for step in self.steps)
         return any(len(names) > 1 for names in floats)
+
+    def everyday_profiles(self) -> list[str]:
+        """The edge profiles that a lone call gets by default."""
+        return [name for slot in self.slots for name in slot.domain.always] if self.is_lone_call else []
 
     def enter(self, stage: str) -> None:
         """Announces a stage, so that a crash can be placed."""

@@ -108,6 +108,10 @@ class Step:
         random = self.spec.random
         return bool(random(self.args)) if callable(random) else random
 
+    @property
+    def has_many_answers(self) -> bool:
+        return self.spec.takes_got and (not self.spec.got_is_only_for_draws or self.is_random)
+
     def is_written(self, slot: Slot) -> bool:
         return slot is self.target or slot.param in self.mutated or slot.param == "out"
 

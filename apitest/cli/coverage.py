@@ -15,6 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--each", action="store_true", help="print one tab-separated row for each API instead")
     add(
+        "--exemptions",
+        action="store_true",
+        help="print what the declarations leave unchecked, and why, instead",
+    )
+    add(
         "--fail-under",
         type=values.non_negative_float,
         default=0,
@@ -24,7 +29,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     sources.add_plugin_argument(parser)
 
 
+def _indented(names: list[str], indent: str) -> str:
+    return textwrap.indent(textwrap.fill(" ".join(names), _WIDTH, break_long_words=False), indent)
+
+
+def _print_exemptions(plugins: list[str], in_full: bool) -> None:
+    from apitest.corpus.coverage import exemptions
+    from apitest.specs.exemptions import KINDS
+    from apitest.specs.registry import load_specs
+
+    for kind, by_reason in exemptions(load_specs(plugins).values()).items():
+        declarations = {name.partition("(")[0] for names in by_reason.values() for name in names}
+        print(f"{KINDS[kind]}: in {len(declarations)} declarations")
+        if in_full:
+            for reason, names in by_reason.items():
+                print(f"  {reason}", _indented(names, "    "), sep="\n")
+
+
 def run(args: Namespace) -> int:
+    if args.exemptions:
+        _print_exemptions(args.plugin, in_full=True)
+        return 0
     if not (args.files or args.suite):
         args.suite = [str(file) for files in suites().values() for file in files]
     calls = [call for _, call in sources.calls_from(args)]
@@ -38,7 +63,9 @@ def run(args: Namespace) -> int:
             print(row.api, row.lines, *answers, row.not_computing or "", sep="\t")
     else:
         for reason, apis in coverage.gaps(rows).items():
-            names = " ".join(api.removeprefix("paddle.") for api in apis)
-            print(f"{reason} ({len(apis)})", textwrap.indent(textwrap.fill(names, _WIDTH), "  "), sep="\n")
+            names = [api.removeprefix("paddle.") for api in apis]
+            print(f"{reason} ({len(apis)})", _indented(names, "  "), sep="\n")
+        print("\nExemptions (--exemptions gives each with its reason)")
+        _print_exemptions(args.plugin, in_full=False)
         print("", *coverage.summary(rows), sep="\n")
     return int(coverage.share_covered(rows) < args.fail_under)

@@ -4,18 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from apitest.core import rounding as bounds
 from apitest.core.dtypes import DType
 
 _SAMPLE = 509
 
 
 def rounding(dtype: DType) -> float:
-    """The relative difference that needs no explaining."""
-    if dtype.eps > 1e-4:
-        # Half-precision kernels compute in float32 and round once or twice.
-        return 2 * dtype.eps
-    # No wider type can arbitrate float64, so its bound has to cover the reference's error too.
-    return dtype.eps * (32 if dtype.eps > 1e-10 else 4096)
+    return bounds.rounding(dtype.eps)
 
 
 def underflow(dtype: DType) -> float:

@@ -71,3 +71,11 @@ def widest(dtype: DType) -> DType:
     if not dtype.inexact:
         return dtype
     return DTYPES["complex128" if dtype.kind == "complex" else "float64"]
+
+
+def dtype_called(name: str) -> DType | None:
+    """Paddle also takes numpy's names, such as `double` and `long`."""
+    try:
+        return DTYPES.get(name) or DTYPES.get(np.dtype(name).name)
+    except (TypeError, ValueError, SyntaxError):
+        return None

@@ -13,6 +13,8 @@ from apitest.corpus.calls import elements
 from apitest.corpus.mutate import MOST_ELEMENTS_TO_TRY
 from apitest.corpus.probe import Probe
 from apitest.corpus.surface import METHODS, public_apis, why_not_computing
+from apitest.specs.exemptions import KINDS, exemptions_of
+from apitest.specs.registry import Spec
 
 _MOST_TRIES = 8
 
@@ -108,4 +110,17 @@ def gaps(rows: list[Row]) -> dict[str, list[str]]:
         elif not row.is_covered:
             lacks = [name for name, has in (("config", row.lines), ("reference", row.reference)) if not has]
             found[f"No {' and no '.join(lacks)}"].append(row.api)
+    return found
+
+
+def exemptions(specs: Iterable[Spec]) -> dict[str, dict[str, list[str]]]:
+    """By kind and then by reason, the declarations that are exempt, each with its arguments."""
+    found: dict[str, dict[str, list[str]]] = {kind: defaultdict(list) for kind in KINDS}
+    for spec in dict.fromkeys(specs):
+        arguments: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for kind, argument, reason in exemptions_of(spec):
+            arguments[kind, reason or "No reason is given."].append(argument)
+        name = spec.names[0].removeprefix("paddle.")
+        for (kind, reason), names in arguments.items():
+            found[kind][reason].append(f"{name}({','.join(names)})" if any(names) else name)
     return found

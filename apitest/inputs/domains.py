@@ -134,7 +134,7 @@ def as_list(domain: Domain) -> Domain:
 def probabilities(axis: Bound = -1) -> Domain:
     """Positive, and summing to 1 along `axis`."""
     return derived(
-        strictly(0.02, 1),
+        strictly(0.02, 1).because("Probabilities are positive and add up to 1."),
         lambda values, draw: (
             values / values.sum(resolve(axis, draw) if draw.ndim else None, float, keepdims=True)
         ),

@@ -32,6 +32,13 @@ class Domain:
     """Gives the layout in which Paddle is passed the values; see `HostTensor.sparse`."""
     own_edges: dict[str, Callable[["Draw"], Any]] = field(default_factory=dict)
     """Further edge profiles by name, each drawn in place of `draw`."""
+    always: tuple[str, ...] = ()
+    """Those of `own_edges` that hold everyday values, and so run in `accuracy` without `--values all` too."""
+    reason: str = ""
+    """Why it leaves out edge values."""
+
+    def because(self, reason: str) -> "Domain":
+        return replace(self, reason=reason)
 
     def but(self, **changes: Any) -> "Domain":
         return replace(self, **changes)

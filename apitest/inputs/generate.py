@@ -131,8 +131,8 @@ class InputSource:
         tensor = HostTensor(values, slot.dtype)
         if slot.domain.sparse:
             tensor.sparse = slot.domain.sparse(self._request(slot))
-        elif slot.size and slot.ndim and (slot.spec.strides or not slot.spec.contiguous):
-            tensor.strides = slot.spec.strides or scattered_strides(slot.shape)
+        elif strides := strides_of(slot):
+            tensor.strides = strides
             # Where strides overlap, the last value written is the one that every reader sees.
             tensor.values = tensor.view_of(tensor.buffer()).copy()
         return tensor
@@ -171,6 +171,13 @@ class InputSource:
             return uniform
 
         return self._request(Slot(0, TensorSpec(output.values.shape, output.dtype.name))).spread(shape_values)
+
+
+def strides_of(slot: Slot) -> tuple[int, ...] | None:
+    """None where the line asks for no layout."""
+    if slot.size and slot.ndim and (slot.spec.strides or not slot.spec.contiguous):
+        return slot.spec.strides or scattered_strides(slot.shape)
+    return None
 
 
 def scattered_strides(shape: tuple[int, ...]) -> tuple[int, ...]:

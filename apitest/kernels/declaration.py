@@ -7,7 +7,7 @@ from typing import Any
 from apitest.inputs.draw import Domain
 from apitest.specs.registry import SPECS, Reference, Spec
 
-_SPEC_OPTIONS = ("constants", "mutates", "nominal", "exact", "upstream")
+_SPEC_OPTIONS = ("constants", "mutates", "nominal", "narrowed", "exact", "upstream")
 
 
 class Unsupported(Exception):

@@ -13,6 +13,7 @@ from apitest.config.call import TensorSpec
 from apitest.inputs.domains import varied_scale
 from apitest.kernels.contracts import FLOAT_DTYPES
 from apitest.kernels.declaration import ModuleFrom, Unsupported, kernel
+from apitest.specs.helpers import reasons
 from apitest.specs.registry import Spec
 
 BUILT_IN: dict[str, Spec] = {}
@@ -134,7 +135,7 @@ def _is_contiguous(spec: TensorSpec) -> bool:
     "apitest.kernels.engram_grad_w_reduce",
     kernels.engram_grad_w_reduce,
     mutates=("grad_weight_hidden", "grad_weight_embed"),
-    constants=("grad_w_partial", "weight_hidden", "weight_embed"),
+    constants=dict.fromkeys(("grad_w_partial", "weight_hidden", "weight_embed"), reasons.IS_BACKWARD),
     valid=_is_valid_engram,
     invalid={
         "no partials": lambda a: {"grad_w_partial": a.grad_w_partial[:0]},

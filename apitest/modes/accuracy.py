@@ -11,6 +11,7 @@ from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.autocast import note_autocast
 from apitest.modes.base import Mode, cannot_go_on, note_failures
+from apitest.modes.randomness import check_distribution
 from apitest.runners.base import Runner
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
@@ -19,6 +20,8 @@ from apitest.specs.toolkit import nothing_required
 
 
 class Accuracy(Mode):
+    tries_everyday_profiles = True
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)
@@ -32,6 +35,8 @@ class Accuracy(Mode):
         self.judge(case, inputs, verdict, self._dygraph, actual)
         if actual.outputs is not None and case.is_random and not case.is_uninitialised:
             self._check_repeatable(case, inputs, actual.outputs, verdict)
+            if not verdict.findings:
+                check_distribution(case, inputs, actual, self._dygraph.run, self._reference.run, verdict)
 
     def judge(self, case: Case, inputs: Inputs, verdict: Verdict, subject: Runner, actual: Outcome) -> None:
         """Hold one runner's outcome to the reference."""

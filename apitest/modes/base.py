@@ -25,6 +25,8 @@ class Mode(ABC):
     compares = True
     """False for a mode that only runs, times or stores a case. Any other passes only on evidence."""
     takes_programs = True
+    tries_everyday_profiles = False
+    """Whether the profiles that a domain marks `always` run without `--values all`."""
     tries_patterns = True
     """Whether the checker puts `subject` through the gradient patterns."""
     can_run_parts = True

@@ -199,8 +199,11 @@ class Checker:
         is_sound = verdict.category in _FIT_FOR_EDGE_VALUES
         if is_sound and (declared := self.mode.declared_shapes(case)):
             self._run_other_shapes(case, declared, verdict)
-        if is_sound and self.settings.values == "all" and not _is_device_lost(verdict):
-            self._run_edges(case, inputs, verdict)
+        if is_sound and not _is_device_lost(verdict):
+            if self.settings.values == "all":
+                self._run_edges(case, inputs, verdict, case.source.edge_profiles())
+            elif self.mode.tries_everyday_profiles and (always := case.everyday_profiles()):
+                self._run_edges(case, inputs, verdict, always)
         # Last, since a crash under a pattern would hide whatever came after it.
         if not _is_device_lost(verdict):
             self._profile = ORDINARY
@@ -224,9 +227,9 @@ class Checker:
                 verdict.findings += [finding.on_shapes(other.shapes) for finding in wrong]
                 break
 
-    def _run_edges(self, case: Case, ordinary: Inputs, verdict: Verdict) -> None:
+    def _run_edges(self, case: Case, ordinary: Inputs, verdict: Verdict, profiles: list[str]) -> None:
         compared, unjudged = 0, dict[str, str]()
-        for profile in case.source.edge_profiles():
+        for profile in profiles:
             self._profile = profile
             self._enter("inputs")
             inputs = case.source.draw(profile)

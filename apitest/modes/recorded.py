@@ -1,5 +1,7 @@
 """Store outcomes on one machine, device or version of Paddle, and compare with them on another."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -86,7 +88,7 @@ class Replay(Peers):
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         try:
-            outcome = self._recording.load(case, inputs)
+            outcome, differentiable = self._recording.load(case, inputs)
         except Unusable as error:
             is_missing_edge = error.symptom == "not-recorded" and inputs.profile != ORDINARY
             if is_missing_edge and self._recording.predates(case, inputs.profile):
@@ -96,9 +98,23 @@ class Replay(Peers):
             outcome = replace(outcome, gradients=None, failure=None)
         self._playback.loaded = inputs, outcome
         try:
-            return super().check(case, inputs, verdict)
+            with _differentiating(case, differentiable):
+                return super().check(case, inputs, verdict)
         finally:
             self._playback.loaded = None
+
+
+@contextmanager
+def _differentiating(case: Case, recorded: list[bool]) -> Iterator[None]:
+    """Asks for the gradients that the recording holds, though a declaration may have changed since."""
+    declared = [slot.differentiable for slot in case.slots]
+    for slot, is_wanted in zip(case.slots, recorded):
+        slot.differentiable = is_wanted
+    try:
+        yield
+    finally:
+        for slot, is_wanted in zip(case.slots, declared):
+            slot.differentiable = is_wanted
 
 
 def _mismatches(facts: dict[str, Any], settings: Settings) -> list[str]:

@@ -7,6 +7,7 @@ import json
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from itertools import combinations, compress, islice
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -25,6 +26,7 @@ from apitest.inputs.generate import ORDINARY, Inputs
 FORMAT = 1
 RUNNER = "recorded"
 _MANIFEST = "recording.json"
+_MOST_GUESSES = 256
 _FACTS = {"paddle", "device", "seed", "amp", "backward", "values", "static"}
 _FIRST_PROFILES = """
     zeros zeros_in_others same_zeros zero_rows ties nan nan_in_others same_nan inf inf_in_others
@@ -101,7 +103,8 @@ class Recording:
             "config": format_program(case.program),
             "profile": inputs.profile,
             "profiles": case.source.edge_profiles(),
-            "inputs": _inputs_digest(case, inputs),
+            "inputs": _inputs_digest(inputs, _differentiable(case)),
+            "differentiable": _differentiable(case),
             "upstream": _upstream_digest(inputs, outcome) if gradients else None,
             "outputs": outputs and {path: described(output) for path, output in outputs.items()},
             # By position, since parameters are renamed between Paddle's versions.
@@ -122,21 +125,24 @@ class Recording:
         with np.load(self._path(case, ORDINARY), allow_pickle=False) as archive:
             return profile not in json.loads(archive["header"].tobytes()).get("profiles", _FIRST_PROFILES)
 
-    def load(self, case: Case, inputs: Inputs) -> Outcome:
-        """Raises Unusable."""
+    def load(self, case: Case, inputs: Inputs) -> tuple[Outcome, list[bool]]:
+        """The outcome, and which inputs wanted a gradient when it was recorded. Raises Unusable."""
         path = self._path(case, inputs.profile)
         try:
             with np.load(path, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())
                 if header["format"] != FORMAT or header["profile"] != inputs.profile:
                     raise ValueError("it has another format or profile")
-                outcome = _outcome(header, archive, case)
-            same_inputs, upstream = header["inputs"] == _inputs_digest(case, inputs), header["upstream"]
+                wanted = _recorded_differentiable(header, case, inputs)
+                outcome = _outcome(header, archive, case, wanted or [])
+            upstream = header["upstream"]
         except FileNotFoundError:
             if not path.with_suffix(".unfinished").exists():
                 raise Unusable("not-recorded", f"{self.directory} has no record of this call") from None
             message = "The recording process crashed in this call, or was stopped and not resumed."
-            return Outcome(RUNNER, failure=Failure(f"{RUNNER} forward", "error", message))
+            return Outcome(RUNNER, failure=Failure(f"{RUNNER} forward", "error", message)), _differentiable(
+                case
+            )
         except (
             OSError,
             EOFError,
@@ -147,15 +153,13 @@ class Recording:
             AttributeError,
         ) as error:
             raise Unusable("damaged", f"{path} is damaged ({error}). Record this call again.") from None
-        if not same_inputs or (
-            upstream and inputs.upstream and upstream != _upstream_digest(inputs, outcome)
-        ):
+        if wanted is None or (upstream and inputs.upstream and upstream != _upstream_digest(inputs, outcome)):
             raise Unusable(
                 "other-inputs",
                 "The inputs drawn here are not the recorded ones: apitest, numpy, a plugin or one of "
                 "Paddle's defaults differs between the two runs.",
             )
-        return outcome
+        return outcome, wanted
 
     def _path(self, case: Case, profile: str) -> Path:
         key = f"{profile} {format_program(case.program)}".encode(errors="replace")
@@ -163,7 +167,7 @@ class Recording:
         return self.directory / name[:2] / f"{name[2:]}.npz"
 
 
-def _outcome(header: dict[str, Any], archive: Any, case: Case) -> Outcome:
+def _outcome(header: dict[str, Any], archive: Any, case: Case, differentiable: list[bool]) -> Outcome:
     def restored(entry: Any) -> Any:
         if entry is None or isinstance(entry, str):
             return entry
@@ -175,7 +179,7 @@ def _outcome(header: dict[str, Any], archive: Any, case: Case) -> Outcome:
     if header["outputs"] is not None:
         outcome.outputs = {path: restored(entry) for path, entry in header["outputs"].items()}
     if header["gradients"] is not None:
-        names = dict.fromkeys(slot.name for slot in case.slots if slot.differentiable)
+        names = dict.fromkeys(slot.name for slot in compress(case.slots, differentiable))
         outcome.gradients = dict(zip(names, map(restored, header["gradients"])))
     for name, choice in header.get("choices", {}).items():
         outcome.choices[name] = {path: restored(entry) for path, entry in choice.items()}
@@ -195,8 +199,29 @@ def _digest(tensors: Iterable[HostTensor], *more: object) -> str:
     return digest.hexdigest()
 
 
-def _inputs_digest(case: Case, inputs: Inputs) -> str:
-    return _digest(inputs.tensors, inputs.seed, [bool(slot.differentiable) for slot in case.slots])
+def _differentiable(case: Case) -> list[bool]:
+    return [bool(slot.differentiable) for slot in case.slots]
+
+
+def _inputs_digest(inputs: Inputs, differentiable: list[bool]) -> str:
+    return _digest(inputs.tensors, inputs.seed, differentiable)
+
+
+def _recorded_differentiable(header: dict[str, Any], case: Case, inputs: Inputs) -> list[bool] | None:
+    """None if the inputs are not the recorded ones."""
+    stated = header.get("differentiable")
+    guesses = [stated] if stated is not None else islice(_with_more_constants(header, case), _MOST_GUESSES)
+    return next((guess for guess in guesses if _inputs_digest(inputs, guess) == header["inputs"]), None)
+
+
+def _with_more_constants(header: dict[str, Any], case: Case) -> Iterator[list[bool]]:
+    """The first release put this only in the digest, and took fewer gradients than are taken now."""
+    params = list(dict.fromkeys(slot.param for slot in case.slots if slot.differentiable))
+    for count in dict.fromkeys([0, len(params), *range(len(params))]):
+        for constants in combinations(params, count):
+            guess = [bool(slot.differentiable) and slot.param not in constants for slot in case.slots]
+            if header["gradients"] is None or len(header["gradients"]) == sum(guess):
+                yield guess
 
 
 def _upstream_digest(inputs: Inputs, outcome: Outcome) -> str:

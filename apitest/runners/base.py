@@ -153,7 +153,7 @@ class FrameworkRunner(ABC):
             self._statement = step.name
             case.report(self.progress(f"{self.name} forward", step.name))
             operands = [self._as_declared(tensor, slot) for tensor, slot in zip(operands, step.slots)]
-            keeps = step.spec.takes_got and self.makes_choices
+            keeps = step.has_many_answers and self.makes_choices
             kept = {f"{OPERAND}[{at}]": self.copied(tensor) for at, tensor in enumerate(operands) if keeps}
             result = self.apply(step, operands, values)
             if keeps:

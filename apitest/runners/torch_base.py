@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from apitest.config.call import DtypeArg, Place, map_leaves
-from apitest.core.dtypes import DTYPES, DType
+from apitest.core.dtypes import DTYPES, DType, dtype_called
 from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.runners.base import FrameworkRunner
@@ -85,7 +85,8 @@ class TorchRunner(FrameworkRunner):
                 return leaf.device
             if name == "dtype" and leaf is not None:
                 # A string, or a default that is one of Paddle's own dtype objects.
-                return TORCH_DTYPES.get(_BUILTIN_TYPES.get(leaf) or str(leaf).removeprefix("paddle."), leaf)
+                dtype = dtype_called(str(leaf).removeprefix("paddle."))
+                return TORCH_DTYPES[dtype.name] if dtype else leaf
             return leaf
 
         return map_leaves(convert, value)

@@ -13,6 +13,8 @@ from apitest.specs.plugins import load_plugin
 from apitest.specs.signature import Signature
 
 Reference = TypeVar("Reference", bound=Callable[..., Any])
+Exempt = tuple[str, ...] | dict[str, str]
+"""Names of arguments, alone or each with its reason."""
 
 
 @dataclass(eq=False)
@@ -20,15 +22,17 @@ class Spec:
     names: tuple[str, ...]
     reference: Callable[..., Any] | None
     domains: dict[str, Domain] = field(default_factory=dict)
-    constants: tuple[str, ...] = ()
-    """Float arguments in which the API, by its documentation, is not differentiable."""
+    constants: Exempt = ()
+    """Float arguments in which the API is not differentiable, by its documentation or by mathematics."""
     mutates: tuple[str, ...] | Callable[[Any], tuple[str, ...]] = ()
     """Arguments that the API updates. The reference updates them too, and they are compared.
 
     They are state, with no gradient, unless a function of the arguments names them.
     """
-    nominal: tuple[str, ...] = ()
+    nominal: Exempt = ()
     """Float settings that are only meant to float32's seven digits. `epsilon` and `eps` always are."""
+    narrowed: str = ""
+    """Why its domains leave out edge values, where they give no `reason` themselves."""
     exact: bool = False
     """Each output is a copy of an input or is correctly rounded, so not even rounding may differ."""
     random: bool | Callable[[Any], bool] = False
@@ -47,6 +51,12 @@ class Spec:
     @cached_property
     def signature(self) -> Signature | None:
         return Signature.of(self.reference, without="got") if self.reference else None
+
+    @cached_property
+    def got_is_only_for_draws(self) -> bool:
+        """Whether a call that draws nothing has one answer: `random` is a function, and `got` optional."""
+        signature = Signature.of(self.reference) if self.reference else None
+        return signature is not None and "got" in signature.defaults and callable(self.random)
 
     @cached_property
     def takes_got(self) -> bool:

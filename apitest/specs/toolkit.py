@@ -4,10 +4,10 @@ torch is imported on first use, since the modes without a reference need only th
 """
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from apitest.specs.registry import api
 
@@ -21,6 +21,7 @@ __all__ = [
     "default_float",
     "floating",
     "is_inexact",
+    "option",
     "require",
     "torch",
     "widened",
@@ -43,6 +44,7 @@ special: Any = _LazyModule("scipy.special")
 Tensor: TypeAlias = Any
 Got: TypeAlias = list[Any] | None
 """Paddle's outputs in order, as torch tensors; None if Paddle raised."""
+Option = TypeVar("Option")
 
 _requiring = ContextVar("requiring", default=True)
 
@@ -73,6 +75,13 @@ def nothing_required() -> Iterator[None]:
         yield
     finally:
         _requiring.reset(token)
+
+
+def option(table: Mapping[Any, Option], name: Any) -> Option:
+    """What a setting stands for. An unknown one is a refusal, where a KeyError would be our own fault."""
+    if name not in table:
+        raise ValueError(f"{name!r} is not one of {list(table)}")
+    return table[name]
 
 
 def default_float(dtype: Any) -> Any:

@@ -18,13 +18,20 @@ from apitest.core.roles import PADDLE
 from apitest.core.tensors import HostTensor
 from apitest.core.verdict import Verdict
 from apitest.modes.checker import Checker
+from apitest.modes.randomness import check_distribution
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
 from apitest.specs.registry import load_specs
 
 FAMILIES = Path(__file__).parents[2] / "api_configs" / "families"
-DECLARED = sorted({spec.names[0] for spec in load_specs().values() if spec.names[0].startswith("paddle.")})
+DECLARED = sorted(
+    {
+        spec.names[0]
+        for spec in load_specs().values()
+        if spec.reference and spec.names[0].startswith("paddle.")
+    }
+)
 
 
 @cache
@@ -65,24 +72,45 @@ def passing_call(name):
     pytest.fail("\n".join([f"api_configs/families has no passing line for {name}", *reasons]))
 
 
-def spoiled(tensor, case):
+def spoiled(tensor, case, eps=0):
     if case.is_uninitialised or not tensor.values.size:
         return tensor.holding(tensor.values[None])
     values = tensor.values.copy()
     if values.dtype == bool:
         return tensor.holding(~values)
-    if case.is_random:
-        return tensor.holding(tensor.dtype.round(values * -3 - 100 if tensor.dtype.inexact else ~values))
     # One element, by 1% in single precision and beyond.
     largest = np.argmax(np.where(np.isfinite(values), np.abs(values), -1))
     value = values.flat[largest]
     if tensor.dtype.inexact:
         values.flat[largest] = (
-            value * (1 - min(max(0.01, 32 * tensor.dtype.eps), 1)) if 0 < abs(value) < np.inf else 1
+            value * (1 - min(max(0.01, 32 * max(tensor.dtype.eps, eps)), 1)) if 0 < abs(value) < np.inf else 1
         )
     else:
         values.flat[largest] = value - 1 if value > 0 else value + 1
     return tensor.holding(values)
+
+
+def is_subtle_fault_caught(case, inputs, outcome, path):
+    """Under every seed, floats shrink by a fifth, and a quarter of the integers take the smallest value."""
+
+    def draw(case, inputs):
+        drawn = DygraphRunner().run(case, inputs)
+        return wrong_in(drawn if drawn.outputs else outcome, np.random.default_rng(inputs.seed))
+
+    def wrong_in(right, rng):
+        tensor = right.outputs[path]
+        values = tensor.values * 0.8
+        if not tensor.dtype.inexact:
+            smallest = tensor.values.min() if np.ptp(tensor.values) else 0
+            values = np.where(rng.random(values.shape) < 0.25, smallest, tensor.values)
+        return replace(right, outputs=right.outputs | {path: tensor.holding(tensor.dtype.round(values))})
+
+    for seed in range(4):
+        wrong = wrong_in(outcome, np.random.default_rng(seed))
+        if judge(case, inputs, wrong).category == "paddle_accuracy":
+            return True
+    check_distribution(case, inputs, wrong, draw, ReferenceRunner().run, verdict := Verdict(""))
+    return verdict.category == "paddle_accuracy"
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -93,9 +121,16 @@ def test_a_spoiled_result_or_gradient_is_caught(name):
         outputs = {path: out for path, out in outcome.outputs.items() if isinstance(out, HostTensor)}
         assert outputs, "the line gives no result that could be wrong"
         for path in list(outputs)[:4]:
+            if case.is_random and not case.is_uninitialised:
+                assert is_subtle_fault_caught(case, inputs, outcome, path), path
+                continue
             wrong = replace(outcome, outputs=outcome.outputs | {path: spoiled(outputs[path], case)})
             assert judge(case, inputs, wrong).category == "paddle_accuracy", path
+        # A gradient that came through a narrow output is only as precise as that.
+        eps = max(out.dtype.eps if out.dtype.itemsize > 1 else 0 for out in outputs.values())
         for argument, gradient in (outcome.gradients or {}).items():
             if gradient is not None and not case.is_uninitialised:
-                wrong = replace(outcome, gradients=outcome.gradients | {argument: spoiled(gradient, case)})
+                wrong = replace(
+                    outcome, gradients=outcome.gradients | {argument: spoiled(gradient, case, eps)}
+                )
                 assert judge(case, inputs, wrong).category == "paddle_accuracy", f"gradient of {argument}"

@@ -14,7 +14,7 @@ from apitest.config.files import read_lines
 from apitest.modes.checker import Checker
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
-from apitest.specs.helpers import fused_parts
+from apitest.specs.helpers import fused_parts, hidden_masks
 from apitest.specs.incubate import fused_layers
 from apitest.specs.nn import attention, flash_attention, weight_quant
 from apitest.specs.toolkit import NoReference, Violation
@@ -147,7 +147,7 @@ def test_reduced_scores_are_the_column_sums_of_a_softmax():
 
 def test_a_hidden_dropout_mask_is_not_guessed():
     with pytest.raises(NoReference):
-        fused_parts.hidden_dropout(torch.ones(3), 0.5, training=True)
+        hidden_masks.hidden_dropout(torch.ones(3), 0.5, training=True)
 
 
 def test_dropout_add_rejects_a_wrong_share_of_dropped_elements():
@@ -447,5 +447,7 @@ def test_fused_backward_steps_agree_with_autograd():
 
 def test_placeholder_outputs_are_not_compared():
     x, weight = 'Tensor([3, 20],"float32")', 'Tensor([20],"float32")'
-    verdict = check(f"paddle.incubate.nn.functional.fused_layer_norm({x}, {weight}, {weight}, 1e-05, )")
+    verdict = check(
+        f"paddle.incubate.nn.functional.fused_layer_norm({x}, {weight}, {weight}, 1e-05, )", backward=False
+    )
     assert verdict.category in ("pass", "unsupported")

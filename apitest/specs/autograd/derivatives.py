@@ -12,7 +12,9 @@ from apitest.inputs.domains import moderate
 from apitest.specs.helpers.shape_arguments import listed
 from apitest.specs.toolkit import Tensor, api
 
-_smooth = moderate.but(edges="none")
+_smooth = moderate.but(edges="none").because(
+    "They are the arguments of a test function of ours, so edge values would test only that."
+)
 
 
 def _each(function: Callable[[Any], Any], tensors: Any) -> Any:

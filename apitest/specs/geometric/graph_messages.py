@@ -9,6 +9,7 @@ import numpy as np
 
 from apitest.inputs.domains import as_number, below, between, derived, exactly, nonzero, ordinary
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.toolkit import Tensor, api, widened
 
 
@@ -130,6 +131,8 @@ def _over_segments(reduce_op: str) -> Callable[[Tensor, Tensor], Tensor]:
 
 
 for _op in ("sum", "mean", "max", "min"):
-    api(f"geometric.segment_{_op}", f"incubate.segment_{_op}", segment_ids=Domain(_segment_ids))(
-        _over_segments(_op)
-    )
+    api(
+        f"geometric.segment_{_op}",
+        f"incubate.segment_{_op}",
+        segment_ids=Domain(_segment_ids, reason=reasons.INDICES),
+    )(_over_segments(_op))

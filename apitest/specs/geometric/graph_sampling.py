@@ -1,12 +1,17 @@
 """Sampling a graph's neighbours, and numbering the sampled nodes. Graphs are in CSC form."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from apitest.inputs.domains import below, distinct_below, exactly, strictly
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
+from apitest.specs.helpers.randomness import require_subset
 from apitest.specs.toolkit import Got, Tensor, api, require, torch
+
+_MOST_NODES = 64
 
 
 def _cuts(draw: Draw, total: int, parts: int) -> np.ndarray:
@@ -29,12 +34,12 @@ def _input_nodes(draw: Draw) -> np.ndarray:
 
 _graph = {
     "row": below(lambda a: a.colptr.size - 1),
-    "colptr": Domain(_column_starts),
-    "input_nodes": Domain(_input_nodes),
+    "colptr": Domain(_column_starts, reason=reasons.INDICES),
+    "input_nodes": Domain(_input_nodes, reason=reasons.INDICES),
 }
 _sampled = _graph | {
     "eids": distinct_below(lambda a: 2 * a.row.size),
-    "perm_buffer": Domain(lambda draw: np.arange(draw.size)),
+    "perm_buffer": Domain(lambda draw: np.arange(draw.size), reason=reasons.INDICES),
     "random": lambda a: a.sample_size >= 0,
 }
 
@@ -58,6 +63,14 @@ def _is_drawn_from(sample: list[Tensor], population: list[Tensor]) -> bool:
     return bool((kinds.bincount(signs) >= 0).all())
 
 
+def _require_uniform(drawn: Tensor, edges: Tensor, counts: Tensor, degrees: Tensor) -> None:
+    """Where a node's edges all differ, the result shows which of them were chosen."""
+    by_node = zip(drawn.split(counts.tolist()), edges.split(degrees.tolist()))
+    for chosen, own in islice(((c, own) for c, own in by_node if len(c) < len(own)), _MOST_NODES):
+        if len(own.unique()) == len(own):
+            require_subset(torch.isin(own, chosen))
+
+
 @api("geometric.sample_neighbors", **_sampled)
 def sample_neighbors(
     row: Tensor,
@@ -68,6 +81,7 @@ def sample_neighbors(
     return_eids: bool,
     perm_buffer: Tensor,
     got: Got,
+    is_uniform: bool = True,
 ) -> tuple[Tensor, ...]:
     if return_eids and eids is None:
         raise ValueError("return_eids needs eids")
@@ -83,6 +97,8 @@ def sample_neighbors(
             _is_drawn_from([_owners(counts), *sample], population),
             "a sampled edge is not one of its node's, or is drawn twice",
         )
+        if is_uniform:
+            _require_uniform(sample[-1], population[-1], counts, degrees)
     return sample[0], counts.int(), *sample[1:]
 
 
@@ -91,9 +107,11 @@ def graph_sample_neighbors(flag_perm_buffer: bool, got: Got, **arguments: Any) -
     return sample_neighbors(**arguments, got=got)
 
 
-@api("geometric.weighted_sample_neighbors", edge_weight=strictly(0.1, 4), **_sampled)
+@api(
+    "geometric.weighted_sample_neighbors", edge_weight=strictly(0.1, 4), narrowed=reasons.WEIGHTS, **_sampled
+)
 def weighted_sample_neighbors(edge_weight: Tensor, got: Got, **arguments: Any) -> tuple[Tensor, ...]:
-    return sample_neighbors(**arguments, perm_buffer=None, got=got)
+    return sample_neighbors(**arguments, perm_buffer=None, got=got, is_uniform=False)
 
 
 @api("incubate.graph_khop_sampler", sorted_eids=_sampled["eids"], random=True, **_graph)
@@ -148,7 +166,13 @@ _numbered = {
 }
 
 
-@api("geometric.reindex_graph", "geometric.reindex_heter_graph", "incubate.graph_reindex", **_numbered)
+@api(
+    "geometric.reindex_graph",
+    "geometric.reindex_heter_graph",
+    "incubate.graph_reindex",
+    narrowed=reasons.INDICES,
+    **_numbered,
+)
 def reindex_graph(
     x: Tensor,
     neighbors: Any,

@@ -7,6 +7,7 @@ import numpy as np
 
 from apitest.inputs.domains import derived, ordinary, strictly
 from apitest.inputs.draw import Domain, Draw, Slot
+from apitest.specs.helpers import reasons
 
 
 def sprinkled(base: Domain, *planted: complex, every: int = 3) -> Domain:
@@ -28,8 +29,13 @@ def by_kind(floats: Domain, integers: Domain) -> Domain:
     def chosen(slot: Slot) -> Domain:
         return floats if slot.dtype.inexact else integers
 
+    def edges(args: Any, slot: Slot) -> Any:
+        return chosen(slot).edges
+
     return floats.but(
-        draw=lambda draw: chosen(draw.slot).draw(draw), edges=lambda args, slot: chosen(slot).edges
+        draw=lambda draw: chosen(draw.slot).draw(draw),
+        edges="all" if floats.edges == integers.edges == "all" else edges,
+        reason=floats.reason or integers.reason,
     )
 
 
@@ -51,7 +57,7 @@ def _factors(draw: Draw) -> Any:
     return strictly(-limit, limit).draw(draw)
 
 
-fitting_factors = Domain(_factors)
-"""Integers any two of which have a product that fits: signed overflow is not defined."""
+fitting_factors = Domain(_factors).because(reasons.OVERFLOW)
+"""Integers any two of which have a product that fits."""
 often_zero = sprinkled(ordinary, 0, every=2)
 often_not_finite = sprinkled(ordinary, np.nan, np.inf, -np.inf, every=2)

@@ -12,19 +12,21 @@ import numpy as np
 
 from apitest.inputs.domains import between, derived, ordinary, strictly
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.randomness import dropout, result_like
+from apitest.specs.helpers import reasons
+from apitest.specs.helpers.choices import rounding_in
+from apitest.specs.helpers.randomness import result_like
 from apitest.specs.helpers.shape_arguments import listed
-from apitest.specs.toolkit import F, Got, NoReference, Tensor, api, torch, widened
+from apitest.specs.toolkit import F, Got, Tensor, api, option, torch, widened
 
 FUSED = "incubate.nn.functional."
 _COMPUTE_DTYPES = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32"}
 FLOAT8_LARGEST = 448
 
 
-def inference_api(*names: str, **declared: Any) -> Callable[[Any], Any]:
-    """As `api`, for an operator to which Paddle gives no backward pass on any device."""
+def without_gradients(reason: str, *names: str, **declared: Any) -> Callable[[Any], Any]:
+    """As `api`, for an operator that is differentiable in none of its arguments."""
     return lambda reference: api(
-        *names, constants=tuple(inspect.signature(reference).parameters), **declared
+        *names, constants=dict.fromkeys(inspect.signature(reference).parameters, reason), **declared
     )(reference)
 
 
@@ -70,8 +72,10 @@ def weights(fan_in: Callable[[Any], int]) -> Domain:
 
 
 def unless_quantised(domain: Domain) -> Domain:
-    """A quantised result gets no edge values: NaN and infinity cannot be converted to integers."""
-    return domain.but(edges=lambda a, slot: "all" if a.quant_scale <= 0 and slot.dtype.inexact else "none")
+    return domain.but(
+        edges=lambda a, slot: "all" if a.quant_scale <= 0 and slot.dtype.inexact else "none",
+        reason=reasons.NO_INTEGER_FOR_NAN,
+    )
 
 
 def or_integer_sums(floats: Domain) -> Domain:
@@ -82,7 +86,7 @@ def or_integer_sums(floats: Domain) -> Domain:
 
 read_exactly = ordinary.but(smooth=False)
 """Narrow floats that a kernel widens at once, so that their own rounding explains no error in its result."""
-sum_scales = strictly(2e-4, 5e-4)
+sum_scales = strictly(2e-4, 5e-4).because(reasons.SCALES)
 
 
 def stored_as(x: Tensor, dtype: Any) -> Tensor:
@@ -91,7 +95,7 @@ def stored_as(x: Tensor, dtype: Any) -> Tensor:
 
 
 def computed_in(x: Tensor, compute_dtype: str) -> Any:
-    return x.dtype if x.is_floating_point() else getattr(torch, _COMPUTE_DTYPES[compute_dtype])
+    return x.dtype if x.is_floating_point() else getattr(torch, option(_COMPUTE_DTYPES, compute_dtype))
 
 
 def plus(x: Tensor, addend: Tensor) -> Tensor:
@@ -115,7 +119,7 @@ def activated(x: Tensor, activation: str) -> Tensor:
     if activation == "geglu":
         gate, value = x.unflatten(-1, (2, x.shape[-1] // 2)).unbind(-2)
         return F.gelu(gate) * value
-    return {"gelu": F.gelu, "relu": F.relu, "swiglu": swiglu}[activation](x)
+    return option({"gelu": F.gelu, "relu": F.relu, "swiglu": swiglu}, activation)(x)
 
 
 def normalised(
@@ -130,14 +134,6 @@ def normalised(
     inverse = (x.square().mean(-1, keepdim=True) + epsilon).rsqrt()
     scale, bias = (vector if vector is None else vector.flatten() for vector in (scale, bias))
     return plus(times(x * inverse, scale), bias), mean[..., 0].detach(), inverse[..., 0].detach()
-
-
-def hidden_dropout(x: Tensor, p: float, training: bool, mode: str = "upscale_in_train") -> Tensor:
-    if training and 0 < p < 1:
-        raise NoReference(
-            "the dropout mask that is drawn inside this operator cannot be read from its result"
-        )
-    return dropout(x, None, p, training, mode)
 
 
 def rotated(x: Tensor, cos: Tensor, sin: Tensor, adjacent: bool) -> Tensor:
@@ -166,7 +162,7 @@ def attention_scores(
 ) -> Tensor:
     """Tensors are [..., heads, sequence, size]. Neighbouring query heads may share a key head."""
     scale = max(query.shape[-1], 1) ** -0.5 if scale is None else scale
-    scores = (widened(query) * scale) @ _for_each_head(widened(key), query).mT
+    scores = (widened(query) * scale) @ for_each_head(widened(key), query).mT
     if mask is not None:
         mask = mask.expand(scores.shape)
         scores = scores + mask if mask.is_floating_point() else scores.masked_fill(mask == 0, -torch.inf)
@@ -183,10 +179,10 @@ def attention_weights(
 
 
 def attend(probabilities: Tensor, value: Tensor) -> Tensor:
-    return probabilities @ _for_each_head(widened(value), probabilities).to(probabilities.dtype)
+    return probabilities @ for_each_head(widened(value), probabilities).to(probabilities.dtype)
 
 
-def _for_each_head(shared: Tensor, like: Tensor) -> Tensor:
+def for_each_head(shared: Tensor, like: Tensor) -> Tensor:
     heads, groups = like.shape[-3], shared.shape[-3]
     if heads == groups:
         return shared
@@ -211,7 +207,7 @@ def nearest_integers(
 def rounding_slack(exact: Tensor, dtype: Any) -> Tensor:
     """How far a kernel's few roundings to `dtype` may move a value, some of whose terms cancel."""
     size = exact.abs()
-    return (size + size.mean()) * max(2 * torch.finfo(dtype).eps, 1e-5)
+    return (size + size.mean()) * max(rounding_in(dtype), rounding_in(torch.float32))
 
 
 def maybe_quantised(

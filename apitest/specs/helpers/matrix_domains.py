@@ -8,7 +8,8 @@ from apitest.inputs.domains import between, derived, ordinary
 from apitest.inputs.draw import Domain, Draw
 
 _GAIN = 2.7
-any_matrix = ordinary.but(edges="scales")
+_ORDER_OF_ELIMINATION = "In a singular or infinite matrix, the result depends on the order of elimination."
+any_matrix = ordinary.but(edges="scales").because(_ORDER_OF_ELIMINATION)
 
 
 def adjoint(matrices: np.ndarray) -> np.ndarray:
@@ -22,7 +23,7 @@ def matrices(make: Callable[[Draw], np.ndarray], square: bool = False) -> Domain
         fits = draw.ndim >= 2 and draw.dtype.inexact and not (square and draw.shape[-1] != draw.shape[-2])
         return make(draw) if fits else ordinary.draw(draw)
 
-    return Domain(draw_values, edges="scales")
+    return Domain(draw_values, edges="scales", reason=_ORDER_OF_ELIMINATION)
 
 
 def _noise(draw: Draw) -> np.ndarray:

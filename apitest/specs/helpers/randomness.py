@@ -4,19 +4,33 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from apitest.inputs.domains import nonzero
+from apitest.specs.helpers.sample_pool import current_pool, describe_count, describe_sample
 from apitest.specs.helpers.statistics import is_plausible_count, is_plausibly_uniform
-from apitest.specs.toolkit import Tensor, require, torch
+from apitest.specs.toolkit import Tensor, Violation, is_required, require, torch
 
 _LARGEST_SAMPLE = 2**18
+_LONGEST_SEQUENCE = 2**11
 
-droppable = nonzero.but(edges="scales")
-"""For the input of a dropout: a zero or a NaN would hide whether its element was dropped."""
+droppable = nonzero.but(edges="scales").because("A zero or a NaN would hide what was drawn for its element.")
 
 
-def is_plausible_share(mask: Tensor, p: float) -> bool:
+def is_plausible_share(mask: Tensor, p: float, what: str = "were set", is_main: bool = True) -> bool:
     """Whether each element of `mask` could have been set independently with probability `p`."""
-    return is_plausible_count(int(mask.count_nonzero()), mask.numel(), p)
+    hits, trials = int(mask.count_nonzero()), mask.numel()
+    if (pool := current_pool.get()) is None:
+        return is_plausible_count(hits, trials, p)
+    if is_required():
+        pool.add_count(what, hits, trials, p, is_main)
+    return True
+
+
+def require_share(mask: Tensor, p: float, what: str, is_main: bool = True) -> None:
+    """`what` follows "3 of 10" in the message. For `is_main`, see `Pool.add_count`."""
+    if is_required() and not is_plausible_share(mask, p, what, is_main):
+        raise Violation(describe_count(what, int(mask.count_nonzero()), mask.numel(), p))
 
 
 def _thinned(values: Any, shape: Sequence[int]) -> Tensor:
@@ -31,12 +45,16 @@ def _thinned(values: Any, shape: Sequence[int]) -> Tensor:
 
 def require_quantiles(low: Tensor, high: Tensor, name: str) -> None:
     """`low` and `high` are, for each draw, the chances of a smaller value and of one that is no larger."""
-    generator = torch.Generator(low.device).manual_seed(0)
-    jitter = torch.rand(low.shape, generator=generator, dtype=low.dtype, device=low.device)
-    require(
-        is_plausibly_uniform((low + (high - low) * jitter).reshape(-1).cpu().numpy()),
-        f"the {low.numel()} values examined do not follow the {name} distribution",
-    )
+    if not is_required():
+        return
+    start, chances = (tensor.reshape(-1).numpy(force=True) for tensor in (low, high - low))
+    pool = current_pool.get()
+    # Each value is spread over its whole chance, which makes even a discrete sample uniform.
+    quantiles = start + chances * (pool.rng if pool else np.random.default_rng(0)).random(len(start))
+    if pool:
+        pool.add_quantiles(name, quantiles, chances)
+    else:
+        require(is_plausibly_uniform(quantiles), describe_sample(name, len(quantiles)))
 
 
 def require_distribution(
@@ -68,6 +86,27 @@ def require_categories(weights: Tensor, chosen: Tensor) -> None:
     require_quantiles(high - chances.gather(-1, chosen), high, "categorical")
 
 
+def require_without_replacement(chosen: Tensor, count: int) -> None:
+    """Each index in `chosen` must be a uniform draw from those below `count` that are left."""
+    first = chosen[:_LONGEST_SEQUENCE]
+    ranks = first - (first[:, None] > first).tril().sum(1)
+    left = (count - torch.arange(len(first))).double()
+    require_quantiles(ranks / left, (ranks + 1) / left, "uniform")
+
+
+def require_subset(is_chosen: Tensor) -> None:
+    """Every subset of that size must be equally likely, in whatever order it was returned."""
+    if len(is_chosen):
+        # A bias to one end, the likeliest fault, would be diluted among the other items.
+        share = int(is_chosen.sum()) / len(is_chosen)
+        require_share(is_chosen[:1], share, "first items were chosen", is_main=False)
+        require_share(is_chosen[-1:], share, "last items were chosen", is_main=False)
+    seen = is_chosen[:_LARGEST_SAMPLE].double()
+    # An item is chosen with the chance of the places still open over the items still left.
+    chances = (is_chosen.sum() - seen.cumsum(0) + seen) / (len(is_chosen) - torch.arange(len(seen)))
+    require_quantiles(seen * (1 - chances), 1 - chances + seen * chances, "uniform")
+
+
 def require_within(sample: Tensor, low: float, high: float) -> None:
     """Both ends are allowed, as the sample's dtype rounds them."""
     if sample.numel():
@@ -92,14 +131,29 @@ def drawn_mask(kept: Tensor, p: float, axes: Sequence[int] | None = None, shows:
     if not kept.numel():
         return kept
     shared = [] if axes is None else [axis for axis in range(kept.ndim) if axis not in axes]
-    mask = seen = kept.any(shared, keepdim=True) if shared else kept
-    if shows is not None and not shows.all():
-        seen = mask[shows.any(shared, keepdim=True) if shared else shows]
-    require(
-        is_plausible_share(seen, 1 - p),
-        f"{int(seen.count_nonzero())} of {seen.numel()} units were kept, which is far from 1 - p for p = {p}",
-    )
+    shows = torch.ones_like(kept) if shows is None else shows
+    mask, shows = (flags.any(shared, keepdim=True) if shared else flags for flags in (kept, shows))
+    if is_required():
+        require_share(_shown(mask, shows), 1 - p, "units were kept")
+        _require_independent(mask, shows, p)
     return mask
+
+
+def _shown(flags: Tensor, shows: Tensor) -> Tensor:
+    return flags if shows.all() else flags[shows]
+
+
+def _require_independent(mask: Tensor, shows: Tensor, p: float) -> None:
+    """Catches a mask that is wrongly shared along an axis."""
+    for axis, size in enumerate(mask.shape):
+        if size < 2:
+            continue
+        # So many pairs of neighbours are plenty. Each unit is in one pair at most.
+        pairs = min(size // 2, _LARGEST_SAMPLE * size // mask.numel() + 1)
+        units, seen = (flags.movedim(axis, 0)[: 2 * pairs] for flags in (mask, shows))
+        alike = _shown(units[::2] == units[1::2], seen[::2] & seen[1::2])
+        what = f"pairs of neighbours along axis {axis} were both kept or both dropped"
+        require_share(alike, p**2 + (1 - p) ** 2, what, is_main=False)
 
 
 def dropout(

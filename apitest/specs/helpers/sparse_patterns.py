@@ -57,8 +57,10 @@ def sparse(layout: Layout = any_layout, base: Domain = ordinary) -> Domain:
     return base.but(draw=draw_values, sparse=layout)
 
 
-facing_gaps = ordinary.but(edges="scales")
-"""What multiplies a sparse tensor stays finite: infinity times a stored 0 is NaN, but times a gap is 0."""
+facing_gaps = ordinary.but(edges="scales").because(
+    "Infinity times a stored 0 is NaN, but times a 0 that is not stored it is 0."
+)
+"""For what multiplies a sparse tensor."""
 
 
 def _empty_a_row(values: np.ndarray, draw: Draw) -> np.ndarray:

@@ -9,10 +9,11 @@ import numpy as np
 from apitest.inputs.domains import derived, distinct_below, strictly
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers import fused_parts as parts
-from apitest.specs.helpers.fused_parts import FUSED, attend, attention_weights, inference_api, plus, times
+from apitest.specs.helpers import reasons
+from apitest.specs.helpers.fused_parts import FUSED, attend, attention_weights, plus, times, without_gradients
 from apitest.specs.toolkit import Got, NoReference, Tensor, floating, torch, widened
 
-# An edge value in one step's inputs would stay in the cache, which no caller can recover from.
+_GENERATES = "It overwrites a cache of earlier steps, through which no gradient can flow back."
 _activations = strictly(-1.5, 2)
 _PROJECTED = {
     "qkv_out_scale": parts.sum_scales,
@@ -39,7 +40,8 @@ def _longest_past(a: Any) -> int:
     return min(a.cache_kv.shape[3], a.src_mask.shape[-1] if a.src_mask else a.cache_kv.shape[3]) - 1
 
 
-@inference_api(
+@without_gradients(
+    _GENERATES,
     FUSED + "masked_multihead_attention",
     x=parts.or_integer_sums(_activations),
     cache_kv=derived(_activations, _with_unlike_values),
@@ -49,6 +51,7 @@ def _longest_past(a: Any) -> int:
     rotary_tensor=strictly(-1, 1),
     mutates=("cache_kv",),
     invoke=parts.only_outputs(lambda a: (True, True, a.beam_cache_offset is not None)),
+    narrowed="Whether a NaN in the cache reaches a query depends on which products a kernel skips.",
     **_PROJECTED,
 )
 def masked_multihead_attention(
@@ -111,8 +114,12 @@ def masked_multihead_attention(
     return [out, cache_kv]
 
 
-@inference_api(
-    FUSED + "blha_get_max_len", seq_lens_encoder=strictly(0, 500), seq_lens_decoder=strictly(0, 500)
+@without_gradients(
+    "It takes and gives only lengths.",
+    FUSED + "blha_get_max_len",
+    seq_lens_encoder=strictly(0, 500),
+    seq_lens_decoder=strictly(0, 500),
+    narrowed=reasons.INDICES,
 )
 def blha_get_max_len(seq_lens_encoder: Tensor, seq_lens_decoder: Tensor, batch_size: Tensor) -> list[Tensor]:
     return [
@@ -175,7 +182,8 @@ def _with_lengths_on_host(function: Callable[..., Any], *args: Any, **kwargs: An
     return function(*bound.args, **bound.kwargs)
 
 
-@inference_api(
+@without_gradients(
+    _GENERATES,
     FUSED + "block_multihead_attention",
     qkv=parts.or_integer_sums(_activations),
     key_cache=_cache,
@@ -202,6 +210,7 @@ def _with_lengths_on_host(function: Callable[..., Any], *args: Any, **kwargs: An
     tgt_mask=_mask,
     mutates=("qkv", "key_cache", "value_cache"),
     invoke=_with_lengths_on_host,
+    narrowed="Whether a NaN in the cache reaches a query depends on which products a kernel skips.",
     **_PROJECTED,
 )
 def block_multihead_attention(

@@ -3,22 +3,23 @@
 from typing import Any
 
 from apitest.inputs.domains import derived, strictly
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.fused_parts import (
     FLOAT8_LARGEST,
     FUSED,
-    inference_api,
     read_exactly,
     stored_as,
     swiglu,
+    without_gradients,
 )
-from apitest.specs.toolkit import F, NoReference, Tensor, torch, widened
+from apitest.specs.toolkit import F, NoReference, Tensor, option, torch, widened
 
 _BLOCK = 128
 # Rows of different sizes get different scales. float8 cannot hold an infinity.
 quantisable = derived(
     read_exactly, lambda values, draw: values * draw.rng.uniform(0.1, 1, (*draw.shape[:-1], 1)).astype("f")
 ).but(edges="none")
-_scales = strictly(0.01, 0.5)
+_scales = strictly(0.01, 0.5).because(reasons.SCALES)
 
 
 def _spread(scales: Tensor, like: Tensor, height: int) -> Tensor:
@@ -44,7 +45,7 @@ def _restored(x: Tensor, scales: Tensor, height: int = 1) -> Tensor:
     return widened(x) * _spread(scales, x, height)
 
 
-@inference_api(FUSED + "fp8_quant_blockwise", x=quantisable)
+@without_gradients(reasons.QUANTISES, FUSED + "fp8_quant_blockwise", x=quantisable)
 def fp8_quant_blockwise(
     x: Tensor,
     epsilon: float,
@@ -54,19 +55,19 @@ def fp8_quant_blockwise(
     using_pow2_scale: bool,
     quant_method: str,
 ) -> list[Tensor]:
-    height, outputs = {"1x128": 1, "128x128": _BLOCK}[quant_method], []
+    height, outputs = option({"1x128": 1, "128x128": _BLOCK}, quant_method), []
     for matrix in [x] if not input_transpose else [x.T] if return_transpose_only else [x, x.T]:
         values, scales = quantised_blocks(matrix, height, using_pow2_scale, epsilon)
         outputs += [values, scales.T if output_scale_transpose else scales]
     return outputs
 
 
-@inference_api(FUSED + "fused_act_dequant", x=read_exactly, x_scale=_scales)
+@without_gradients(reasons.A_SCALE, FUSED + "fused_act_dequant", x=read_exactly, x_scale=_scales)
 def fused_act_dequant(x: Tensor, x_scale: Tensor) -> Tensor:
     return stored_as(_restored(x, x_scale), torch.bfloat16)
 
 
-@inference_api(FUSED + "fused_stack_transpose_quant", x=quantisable)
+@without_gradients(reasons.QUANTISES, FUSED + "fused_stack_transpose_quant", x=quantisable)
 def fused_stack_transpose_quant(x: list[Tensor], transpose: bool) -> tuple[Tensor, Tensor]:
     return quantised_blocks(torch.cat([matrix.T if transpose else matrix for matrix in x]), _BLOCK, False)
 
@@ -76,7 +77,9 @@ def _for_each_expert(tokens: Tensor, counts: list[int], power_of_two: bool) -> l
     return [[values for values, _ in pairs], [scales.T for _, scales in pairs]]
 
 
-@inference_api(FUSED + "fused_transpose_split_quant", x=quantisable, input_scales=_scales)
+@without_gradients(
+    reasons.QUANTISES, FUSED + "fused_transpose_split_quant", x=quantisable, input_scales=_scales
+)
 def fused_transpose_split_quant(
     x: Tensor, input_scales: Tensor, tokens_per_expert: list[int], pow_2_scales: bool
 ) -> list[list[Tensor]]:
@@ -87,14 +90,20 @@ def fused_transpose_split_quant(
     )
 
 
-@inference_api(FUSED + "fused_transpose_wlch_split_quant", x=quantisable)
+@without_gradients(reasons.QUANTISES, FUSED + "fused_transpose_wlch_split_quant", x=quantisable)
 def fused_transpose_wlch_split_quant(
     x: Tensor, tokens_per_expert: list[int], pow_2_scales: bool
 ) -> list[list[Tensor]]:
     return _for_each_expert(x.transpose(0, 1).flatten(0, 2), tokens_per_expert, pow_2_scales)
 
 
-@inference_api(FUSED + "fused_weighted_swiglu_act_quant", x=quantisable, prob=strictly(0.05, 1))
+@without_gradients(
+    reasons.QUANTISES,
+    FUSED + "fused_weighted_swiglu_act_quant",
+    x=quantisable,
+    prob=strictly(0.05, 1),
+    narrowed=reasons.PROBABILITIES,
+)
 def fused_weighted_swiglu_act_quant(
     x: Tensor, prob: Tensor, using_pow2_scaling: bool
 ) -> tuple[Tensor, Tensor]:
@@ -102,7 +111,8 @@ def fused_weighted_swiglu_act_quant(
     return quantised_blocks(out if prob is None else out * prob.reshape(-1, 1), 1, using_pow2_scaling)
 
 
-@inference_api(
+@without_gradients(
+    reasons.A_SCALE,
     FUSED + "fp8_gemm_blockwise",
     a=read_exactly,
     b=read_exactly,

@@ -5,14 +5,15 @@ from typing import Any
 from apitest.inputs.domains import below, moderate, nonzero, ordinary, probabilities, strictly
 from apitest.inputs.draw import Slot
 from apitest.specs.helpers import fused_parts as parts
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.fused_parts import (
     FUSED,
     activated,
-    inference_api,
     linear,
     maybe_quantised,
     plus,
     times,
+    without_gradients,
 )
 from apitest.specs.helpers.randomness import dropout, drops, result_like
 from apitest.specs.toolkit import F, Got, Tensor, api, floating, torch, widened
@@ -40,13 +41,15 @@ def fused_linear_activation(
     return out.to(x.dtype)
 
 
-@inference_api(
+@api(
     FUSED + "fused_bias_act",
     x=parts.or_integer_sums(parts.unless_quantised(ordinary)),
     bias=parts.unless_quantised(moderate),
     dequant_scales=parts.sum_scales,
+    constants={"dequant_scales": reasons.A_SCALE},
     shift=strictly(-1, 1),
     smooth=strictly(0.2, 1.5),
+    narrowed=reasons.NO_INTEGER_FOR_NAN,
 )
 def fused_bias_act(
     x: Tensor,
@@ -77,7 +80,6 @@ def swiglu(x: Tensor, y: Tensor) -> Tensor:
 
 
 def _unless_dropping(a: Any, slot: Slot) -> str:
-    """On edge values the sum would not show which elements were dropped."""
     return "none" if drops("p")(a) else "all"
 
 
@@ -86,13 +88,15 @@ def _unless_dropping(a: Any, slot: Slot) -> str:
     x=nonzero.but(edges=_unless_dropping),
     y=ordinary.but(edges=_unless_dropping, smooth=False),
     random=drops("p"),
+    narrowed="On edge values the sum would not show which elements were dropped.",
 )
 def fused_dropout_add(x: Tensor, y: Tensor, p: float, training: bool, mode: str, got: Got) -> Tensor:
     result = result_like(got, x.shape) if training and 0 < p < 1 else None
     return (dropout(widened(x), None if result is None else result != y, p, training, mode) + y).to(x.dtype)
 
 
-@inference_api(
+@without_gradients(
+    reasons.IS_BACKWARD,
     FUSED + "cross_entropy_with_softmax_bwd_w_downcast",
     label=below(lambda a: a.softmax.shape[-1]),
     softmax=probabilities(),
@@ -103,7 +107,8 @@ def cross_entropy_with_softmax_bwd_w_downcast(label: Tensor, softmax: Tensor, lo
     return parts.stored_as((widened(softmax) - is_target.float()) * loss_grad, torch.bfloat16)
 
 
-@inference_api(
+@without_gradients(
+    reasons.IS_BACKWARD,
     FUSED + "embedding_grad_add_to_",
     token_indices=below(lambda a: a.main_grad_.shape[0]),
     out_grad=parts.read_exactly,

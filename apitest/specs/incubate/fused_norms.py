@@ -4,17 +4,17 @@ import math
 from typing import Any
 
 from apitest.inputs.domains import ordinary, varied_scale
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.fused_parts import (
     FUSED,
-    hidden_dropout,
-    inference_api,
     maybe_quantised,
     normalised,
     only_outputs,
     plus,
     unless_quantised,
 )
-from apitest.specs.helpers.randomness import drops
+from apitest.specs.helpers.hidden_masks import dropped_before_residual
+from apitest.specs.helpers.randomness import drops, result_like
 from apitest.specs.toolkit import Got, Tensor, api, floating, widened
 
 _QUANTISABLE = {
@@ -39,7 +39,7 @@ def _layer_norm_outputs(a: Any) -> tuple[bool, ...]:
     return True, normalises and a.residual is not None, normalises, normalises
 
 
-@inference_api(
+@api(
     FUSED + "fused_layer_norm",
     invoke=only_outputs(_layer_norm_outputs),
     **_QUANTISABLE,
@@ -119,7 +119,7 @@ def fast_rms_norm(x: Tensor, scale: Tensor, epsilon: float, got: Got) -> list[Te
     FUSED + "fused_bias_dropout_residual_layer_norm",
     x=varied_scale,
     residual=varied_scale,
-    nominal=("ln_epsilon",),
+    nominal={"ln_epsilon": reasons.AN_EPSILON},
     random=drops("dropout_rate"),
 )
 def fused_bias_dropout_residual_layer_norm(
@@ -132,6 +132,15 @@ def fused_bias_dropout_residual_layer_norm(
     ln_epsilon: float,
     training: bool,
     mode: str,
+    got: Got = None,
 ) -> Tensor:
-    total = residual + hidden_dropout(plus(widened(x), bias), dropout_rate, training, mode)
+    total = dropped_before_residual(
+        plus(widened(x), bias),
+        residual,
+        result_like(got, x.shape),
+        dropout_rate,
+        training,
+        mode,
+        (ln_scale, ln_bias),
+    )
     return normalised(total, ln_scale, ln_bias, ln_epsilon)[0].to(x.dtype)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from apitest.inputs.domains import below, derived, exactly, one_of, probabilities, strictly
-from apitest.specs.helpers.fused_parts import FUSED, inference_api, plus, read_exactly, swiglu
+from apitest.specs.helpers import reasons
+from apitest.specs.helpers.fused_parts import FUSED, plus, read_exactly, swiglu, without_gradients
 from apitest.specs.incubate.float8 import quantisable, quantised_blocks
 from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
@@ -12,7 +13,11 @@ _GATE: dict[str, Any] = {"gate_logits": probabilities(), "corr_bias": strictly(0
 _rows_of_x = below(lambda a: a.x.shape[0])
 
 
-@api(FUSED + "moe_gate_dispatch", **_GATE)
+@api(
+    FUSED + "moe_gate_dispatch",
+    narrowed="Which expert wins among equal or NaN scores is not defined.",
+    **_GATE,
+)
 def moe_gate_dispatch(
     x: Tensor, gate_logits: Tensor, corr_bias: Tensor, k: int, capacity: int, use_pad: bool
 ) -> list[Tensor]:
@@ -31,7 +36,11 @@ def moe_gate_dispatch(
     return [y, combine_weights, row.reshape(k, tokens).int(), counts.cumsum(0), expert_id.int()]
 
 
-@api(FUSED + "moe_gate_dispatch_permute", **_GATE)
+@api(
+    FUSED + "moe_gate_dispatch_permute",
+    narrowed="Which expert wins among equal or NaN scores is not defined.",
+    **_GATE,
+)
 def moe_gate_dispatch_permute(
     x: Tensor, gate_logits: Tensor, corr_bias: Tensor, k: int, capacity: int, world_size: int
 ) -> list[Tensor]:
@@ -42,7 +51,13 @@ def moe_gate_dispatch_permute(
     ]
 
 
-@inference_api(FUSED + "moe_gate_dispatch_and_quant", x=quantisable, **_GATE)
+@without_gradients(
+    reasons.QUANTISES,
+    FUSED + "moe_gate_dispatch_and_quant",
+    x=quantisable,
+    narrowed="Which expert wins among equal or NaN scores is not defined.",
+    **_GATE,
+)
 def moe_gate_dispatch_and_quant(
     x: Tensor,
     gate_logits: Tensor,
@@ -56,7 +71,12 @@ def moe_gate_dispatch_and_quant(
     return [*quantised_blocks(y, 1, use_pow2_scale), *routing]
 
 
-@api(FUSED + "moe_combine", combine_weights=strictly(0.05, 1), scatter_index=_rows_of_x)
+@api(
+    FUSED + "moe_combine",
+    combine_weights=strictly(0.05, 1),
+    scatter_index=_rows_of_x,
+    narrowed=reasons.PROBABILITIES,
+)
 def moe_combine(x: Tensor, combine_weights: Tensor, scatter_index: Tensor) -> Tensor:
     chosen = widened(x)[scatter_index.reshape(combine_weights.shape)]
     return (chosen * combine_weights[..., None]).sum(1).to(x.dtype)
@@ -66,7 +86,7 @@ def moe_combine(x: Tensor, combine_weights: Tensor, scatter_index: Tensor) -> Te
     FUSED + "moe_combine_no_weight",
     combine_weight=one_of(0, 0.25, 0.5, 1),
     scatter_index=_rows_of_x,
-    constants=("combine_weight",),  # It only marks the tokens that were not dropped.
+    constants={"combine_weight": "It is only compared with epsilon, to find the dropped tokens."},
 )
 def moe_combine_no_weight(x: Tensor, combine_weight: Tensor, scatter_index: Tensor, epsilon: float) -> Tensor:
     return (
@@ -91,7 +111,8 @@ _mostly_set = derived(one_of(0, 1, 1, 1), _first_is_set)
     dispatch_mask=strictly(0, 9),
     tokens_mask=_mostly_set,
     dispatch_tokens_mask=_mostly_set,
-    constants=("tokens_mask",),
+    constants={"tokens_mask": "A mask of zeros and ones."},
+    narrowed="The dispatch mask holds counts of tokens.",
 )
 def cal_aux_loss(
     gate_prob: Tensor,
@@ -166,8 +187,13 @@ def batched_gemm(
     )
 
 
-@inference_api(
-    FUSED + "fused_swiglu_weighted_bwd", o1=read_exactly, do2_s=read_exactly, unzipped_probs=strictly(0.05, 1)
+@without_gradients(
+    reasons.IS_BACKWARD,
+    FUSED + "fused_swiglu_weighted_bwd",
+    o1=read_exactly,
+    do2_s=read_exactly,
+    unzipped_probs=strictly(0.05, 1),
+    narrowed=reasons.PROBABILITIES,
 )
 def fused_swiglu_weighted_bwd(o1: Tensor, do2_s: Tensor, unzipped_probs: Tensor) -> list[Tensor]:
     x, probability = widened(o1), unzipped_probs.reshape(*o1.shape[:-1], 1)

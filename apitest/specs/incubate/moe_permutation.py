@@ -6,8 +6,8 @@ import numpy as np
 
 from apitest.inputs.domains import strictly
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.fused_parts import inference_api
-from apitest.specs.toolkit import Got, NoReference, Tensor, torch, widened
+from apitest.specs.helpers import reasons
+from apitest.specs.toolkit import Got, NoReference, Tensor, api, torch, widened
 
 
 def _routes(counts: Any, draw: Draw) -> np.ndarray:
@@ -28,11 +28,13 @@ def _rows_of_routes(draw: Draw) -> np.ndarray:
     return np.where(routed, routed.T.cumsum().reshape(routed.T.shape).T - 1, -1)
 
 
-@inference_api(
+@api(
     "nn.functional.moe_permute",
     expert_routemap_topk=Domain(lambda draw: _routes(draw.args.tokens_per_expert, draw), smooth=False),
     expert_prob_topk=strictly(0.05, 1),
+    constants={"scale": reasons.A_SCALE},
     exact=True,
+    narrowed=reasons.PROBABILITIES,
 )
 def moe_permute(
     hidden_states: Tensor,
@@ -47,7 +49,9 @@ def moe_permute(
     """The documentation defines neither the padding rows nor, without a scale, the last output."""
     routes = expert_routemap_topk[..., None] == torch.arange(num_experts)
     routed = routes.any(1)
-    blocks = -(-torch.tensor(tokens_per_expert) // padding_alignment) * padding_alignment
+    blocks = (
+        (torch.tensor(tokens_per_expert) + padding_alignment - 1) // padding_alignment * padding_alignment
+    )
     rowmap = torch.where(routed, blocks.cumsum(0) - blocks + routed.cumsum(0) - 1, -1)
     token, expert = routed.nonzero(as_tuple=True)
 
@@ -63,11 +67,12 @@ def moe_permute(
     return [scattered(hidden_states[token], 0), rowmap.int(), scattered(probabilities[:, None], 2), scales]
 
 
-@inference_api(
+@api(
     "nn.functional.moe_unpermute",
     expert_routemap_topk=Domain(_routes_for_rows, smooth=False),
     zipped_expertwise_rowmap=Domain(_rows_of_routes, smooth=False),
     token_prob_unzipped=strictly(0.05, 1),
+    narrowed=reasons.PROBABILITIES,
 )
 def moe_unpermute(
     hidden_states_unzipped: Tensor,

@@ -23,8 +23,11 @@ def _cosines(draw: Draw) -> Any:
     return 0.6 if np.size(sines) != draw.size else np.sqrt(1 - np.square(sines, dtype=float))
 
 
-# The tables are constants of a model, and the operators' backward passes have no output for them.
-_TABLES: dict[str, Any] = {"sin": Domain(_sines), "cos": Domain(_cosines), "constants": ("sin", "cos")}
+_TABLES: dict[str, Any] = {
+    "sin": Domain(_sines),
+    "cos": Domain(_cosines),
+    "narrowed": "The tables hold the sines and cosines of the same angles.",
+}
 
 
 @api(

@@ -4,17 +4,11 @@ from typing import Any
 
 from apitest.inputs.domains import between, moderate, varied_scale
 from apitest.specs.helpers import fused_parts as parts
-from apitest.specs.helpers.fused_parts import (
-    FUSED,
-    activated,
-    hidden_dropout,
-    inference_api,
-    linear,
-    normalised,
-    plus,
-)
-from apitest.specs.helpers.randomness import drops
-from apitest.specs.toolkit import Tensor, api, torch, widened
+from apitest.specs.helpers import reasons
+from apitest.specs.helpers.fused_parts import FUSED, activated, linear, normalised, plus
+from apitest.specs.helpers.hidden_masks import dropped_before_residual, hidden_dropout
+from apitest.specs.helpers.randomness import drops, result_like
+from apitest.specs.toolkit import Got, Tensor, api, torch, widened
 
 _small = between(-0.5, 0.5)
 _PROJECTION = parts.weights(lambda a: a.x.shape[-1])
@@ -26,7 +20,7 @@ _QUERY_PROJECTION = parts.weights(lambda a: a.x.shape[-1] * 8)
     x=varied_scale,
     linear1_weight=_PROJECTION,
     linear2_weight=parts.weights(lambda a: a.linear2_weight.shape[0]),
-    nominal=("ln1_epsilon", "ln2_epsilon"),
+    nominal=dict.fromkeys(("ln1_epsilon", "ln2_epsilon"), reasons.AN_EPSILON),
     random=drops("dropout1_rate", "dropout2_rate"),
 )
 def fused_feedforward(
@@ -48,11 +42,15 @@ def fused_feedforward(
     training: bool,
     mode: str,
     add_residual: bool,
+    got: Got = None,
 ) -> Tensor:
     out = normalised(x, ln1_scale, ln1_bias, ln1_epsilon)[0] if pre_layer_norm else x
     out = activated(linear(out, linear1_weight, linear1_bias), activation)
     out = linear(hidden_dropout(out, dropout1_rate, training, mode), linear2_weight, linear2_bias)
-    out = plus(hidden_dropout(out, dropout2_rate, training, mode), x if add_residual else None)
+    residual, norm = x if add_residual else None, None if pre_layer_norm else (ln2_scale, ln2_bias)
+    out = dropped_before_residual(
+        out, residual, result_like(got, out.shape), dropout2_rate, training, mode, norm
+    )
     return (out if pre_layer_norm else normalised(out, ln2_scale, ln2_bias, ln2_epsilon)[0]).to(x.dtype)
 
 
@@ -64,8 +62,7 @@ def fused_feedforward(
     linear_weight=_PROJECTION,
     cache_kv=moderate,
     attn_mask=parts.scores_mask,
-    constants=("attn_mask", "cache_kv"),  # The operator's backward pass has no output for them.
-    nominal=("pre_ln_epsilon", "ln_epsilon"),
+    nominal=dict.fromkeys(("pre_ln_epsilon", "ln_epsilon"), reasons.AN_EPSILON),
     random=drops("dropout_rate", "attn_dropout_rate"),
 )
 def fused_multi_head_attention(
@@ -90,6 +87,7 @@ def fused_multi_head_attention(
     add_residual: bool,
     num_heads: int,
     transpose_qkv_wb: bool,
+    got: Got = None,
 ) -> Any:
     out = normalised(x, pre_ln_scale, pre_ln_bias, pre_ln_epsilon)[0] if pre_layer_norm else x
     heads = num_heads if transpose_qkv_wb else qkv_weight.shape[1]
@@ -100,12 +98,15 @@ def fused_multi_head_attention(
     probabilities = parts.attention_weights(qkv[0], cache[0], mask=attn_mask)
     out = parts.attend(hidden_dropout(probabilities, attn_dropout_rate, training, mode), cache[1])
     out = linear(out.transpose(1, 2).flatten(2), linear_weight, linear_bias)
-    out = plus(hidden_dropout(out, dropout_rate, training, mode), x if add_residual else None)
+    residual, norm = x if add_residual else None, None if pre_layer_norm else (ln_scale, ln_bias)
+    out = dropped_before_residual(
+        out, residual, result_like(got, out.shape), dropout_rate, training, mode, norm
+    )
     out = (out if pre_layer_norm else normalised(out, ln_scale, ln_bias, ln_epsilon)[0]).to(x.dtype)
-    return out if cache_kv is None else (out, cache.detach().to(x.dtype))
+    return out if cache_kv is None else (out, cache.to(x.dtype))
 
 
-@inference_api(
+@api(
     FUSED + "fused_multi_transformer",
     **dict.fromkeys(("ln_scales", "ffn_ln_scales"), between(0.5, 2)),
     **dict.fromkeys(
@@ -185,7 +186,6 @@ def fused_multi_transformer(
     ),
     gate_linear_bias=_small,
     attn_mask=parts.scores_mask,
-    constants=("attn_mask",),  # The operator's backward pass has no output for it.
 )
 def fused_gate_attention(
     query: Tensor,

@@ -77,8 +77,11 @@ def _around_max_norm(values: Any, draw: Draw) -> Any:
     return values
 
 
-# Whether a slice that holds NaN exceeds `max_norm` is not defined.
-_slices = derived(ordinary, _around_max_norm).but(edges="scales", own_edges={"all_zeros": lambda draw: 0})
+_slices = (
+    derived(ordinary, _around_max_norm)
+    .but(edges="scales", own_edges={"all_zeros": lambda draw: 0})
+    .because("Whether a slice that holds NaN exceeds max_norm is not defined.")
+)
 
 
 @api("renorm", x=_slices)

@@ -1,6 +1,7 @@
 """Cholesky, LU, QR and eigendecompositions. Signs, phases and orders that are free are taken from Paddle."""
 
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from apitest.specs.linalg.singular_values import is_orthonormal
 from apitest.specs.toolkit import Got, Tensor, api, require, torch
 
 Arrays = list[np.ndarray]
-_reflector_scales = strictly(0.2, 1.4)
+_reflector_scales = strictly(0.2, 1.4).because("The scale of a Householder reflector lies between 0 and 2.")
 
 
 def _has_form_of(got: Got, *results: Tensor) -> bool:
@@ -38,7 +39,16 @@ def lu(x: Tensor, pivot: bool, get_infos: bool) -> tuple[Tensor, ...]:
     return (factors, pivots, infos) if get_infos else (factors, pivots)
 
 
-@api("linalg.lu_unpack", y=domains.pivots, exact=True)
+def _without_unwanted_gradients(
+    function: Any, x: Any, y: Any, unpack_ludata: bool = True, unpack_pivots: bool = True, name: Any = None
+) -> list[Any]:
+    """An output that was not asked for holds nothing, so backward must not start from it."""
+    outputs = function(x, y, unpack_ludata, unpack_pivots, name)
+    wanted = (unpack_pivots, unpack_ludata, unpack_ludata)
+    return [out if is_wanted else out.detach() for out, is_wanted in zip(outputs, wanted)]
+
+
+@api("linalg.lu_unpack", y=domains.pivots, exact=True, invoke=_without_unwanted_gradients)
 def lu_unpack(x: Tensor, y: Tensor, unpack_ludata: bool, unpack_pivots: bool, got: Got) -> list[Tensor]:
     results = list(torch.lu_unpack(x, y))
     # What was not asked for is not defined.
@@ -49,7 +59,7 @@ def lu_unpack(x: Tensor, y: Tensor, unpack_ludata: bool, unpack_pivots: bool, go
 
 
 def _qr_upstream(args: SimpleNamespace, outputs: Arrays, gradients: Arrays) -> Arrays:
-    """Paddle states that it has no derivative without Q, or with a basis of the null space in Q."""
+    """The docstring calls backward unsupported. It is still checked where Q is returned and unique."""
     has_null_space = args.mode == "complete" and args.x.shape[-2] > args.x.shape[-1]
     return [] if args.mode == "r" or has_null_space else gradients
 
@@ -135,7 +145,11 @@ def eig(x: Tensor, got: Got) -> tuple[Tensor, Tensor]:
     return values.gather(-1, order), _in_phase_with(vectors.take_along_dim(order[..., None, :], -1), got[1])
 
 
-@api("linalg.eigvals", x=domains.any_matrix, constants=("x",))
+@api(
+    "linalg.eigvals",
+    x=domains.any_matrix,
+    constants={"x": "The docstring says that it has no gradient kernel yet."},
+)
 def eigvals(x: Tensor, got: Got) -> Tensor:
     values = torch.linalg.eigvals(x)
     return values.gather(-1, _order_of(got[0], values)) if got and _has_form_of(got, values) else values

@@ -5,14 +5,14 @@ from typing import Any
 
 from apitest.inputs.domains import as_number, derived, one_of, strictly
 from apitest.specs.helpers import matrix_domains as domains
-from apitest.specs.toolkit import Got, Tensor, api, torch
+from apitest.specs.helpers import reasons
+from apitest.specs.toolkit import Tensor, api, option, torch
 
 _finite_determinant = derived(
     domains.near_unitary, lambda values, draw: values * 2.5 if max(draw.shape[-1:] or [0]) <= 8 else values
 )
-# Where an infinity ends up as NaN depends on the order of elimination, so only scaling applies.
 _right_sides = domains.any_matrix
-_tolerance = strictly(0.02, 0.9)
+_tolerance = strictly(0.02, 0.9).because("A tolerance is positive and finite.")
 
 
 @api("inverse", "linalg.inv", x=domains.well_conditioned)
@@ -72,12 +72,11 @@ def lu_solve(b: Tensor, lu: Tensor, pivots: Tensor, trans: str) -> Tensor:
     batch = torch.broadcast_shapes(lu.shape[:-2], pivots.shape[:-1])
     permutation, lower, upper = torch.lu_unpack(lu.expand(*batch, -1, -1), pivots.expand(*batch, -1))
     matrix = permutation @ lower @ upper
-    matrix = {"N": matrix, "T": matrix.mT, "C": matrix.mH}[trans]
+    matrix = option({"N": matrix, "T": matrix.mT, "C": matrix.mH}, trans)
     return torch.linalg.inv(matrix) @ b
 
 
-# Paddle defines no backward pass for lstsq.
-@api("linalg.lstsq", x=domains.well_conditioned, y=_right_sides, constants=("x", "y"))
+@api("linalg.lstsq", x=domains.well_conditioned, y=_right_sides)
 def lstsq(x: Tensor, y: Tensor, rcond: float | None, driver: str | None) -> tuple[Tensor, ...]:
     if y.ndim < 2:
         raise ValueError("the right-hand sides are the columns of a matrix")
@@ -86,6 +85,9 @@ def lstsq(x: Tensor, y: Tensor, rcond: float | None, driver: str | None) -> tupl
     rows, columns = x.shape[-2:]
     has_residuals = rows > columns and bool((rank == columns).all())
     residuals = (x @ solution - y).square().sum(-2) if has_residuals else x.new_empty(0)
+    if singular_values.numel():
+        # torch's lstsq returns them without a gradient.
+        singular_values = torch.linalg.svdvals(x).expand_as(singular_values)
     return solution, residuals, rank.int() if driver != "gels" else rank, singular_values
 
 
@@ -122,19 +124,17 @@ _ranked = domains.rank_deficient.but(
 
 
 @api("linalg.matrix_rank", x=_ranked, tol=_tolerance, atol=_tolerance, rtol=_tolerance)
-def matrix_rank(x: Tensor, tol: Any, hermitian: bool, atol: Any, rtol: Any, got: Got) -> Tensor:
+def matrix_rank(x: Tensor, tol: Any, hermitian: bool, atol: Any, rtol: Any) -> Tensor:
     if tol is not None and (atol is not None or rtol is not None):
         raise ValueError("tol excludes atol and rtol")
-    # The dtype is not documented: int32 in Paddle 3.0, and int64 since.
-    dtype = torch.int32 if got and got[0].dtype == torch.int32 else torch.int64
     if x.ndim >= 2 and not x.numel():
-        return torch.zeros(x.shape[:-2], dtype=dtype)
+        return torch.zeros(x.shape[:-2], dtype=torch.int64)
     values = torch.linalg.eigvalsh(x).abs() if hermitian else torch.linalg.svdvals(x)
     absolute = torch.as_tensor(next((t for t in (tol, atol) if t is not None), 0), dtype=values.dtype)
     if rtol is None:
         default = max(x.shape[-2:]) * torch.finfo(values.dtype).eps
         rtol = 0 if tol is not None else torch.full_like(absolute, default).where(absolute <= 0, 0)
-    return (values > torch.maximum(absolute, values.amax(-1) * rtol)[..., None]).sum(-1, dtype=dtype)
+    return (values > torch.maximum(absolute, values.amax(-1) * rtol)[..., None]).sum(-1)
 
 
 def _variables_in_rows(x: Tensor, rowvar: bool) -> Tensor:
@@ -143,7 +143,13 @@ def _variables_in_rows(x: Tensor, rowvar: bool) -> Tensor:
     return x if rowvar or x.ndim == 1 or len(x) == 1 else x.mT
 
 
-@api("linalg.cov", fweights=one_of(1, 2, 3, 4), aweights=strictly(0.1, 3), constants=("fweights",))
+@api(
+    "linalg.cov",
+    fweights=one_of(1, 2, 3, 4),
+    aweights=strictly(0.1, 3),
+    constants={"fweights": "The docstring asks for whole numbers."},
+    narrowed=reasons.WEIGHTS,
+)
 def cov(x: Tensor, rowvar: bool, ddof: bool, fweights: Tensor | None, aweights: Tensor | None) -> Tensor:
     return torch.cov(
         _variables_in_rows(x, rowvar),

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from apitest.core.rounding import backward_error
 from apitest.inputs.domains import moderate
 from apitest.inputs.draw import Draw
 from apitest.specs.helpers.matrix_domains import adjoint, any_matrix, matrices
@@ -19,9 +20,9 @@ Factors = tuple[Tensor, Tensor, Tensor]
 """U, S and the conjugate transpose of V."""
 
 
-def is_rounding(residual: Tensor, size: int, scale: Tensor | float = 1.0) -> bool:
+def is_rounding(residual: Tensor, size: int, scale: Tensor | float = 1.0, is_projected: bool = False) -> bool:
     """Whether `residual` is within the backward error of a stable factorisation of that size and norm."""
-    bound = (32 + 4 * size**0.5) * torch.finfo(residual.dtype).eps
+    bound = backward_error(torch.finfo(residual.dtype).eps, size, is_projected)
     return bool((residual.abs() <= bound * scale).all())
 
 
@@ -67,7 +68,7 @@ def _as_function_of_matrix() -> Any:
     return Factorisation.apply
 
 
-def _verified(x: Tensor, factors: Factors, amplification: float = 1.0) -> Factors:
+def _verified(x: Tensor, factors: Factors, is_projected: bool = False) -> Factors:
     u, s, vh = factors
     rank = s.shape[-1]
     require((s >= 0).all() and (s[..., 1:] <= s[..., :-1]).all(), "S is not non-negative and descending")
@@ -75,8 +76,8 @@ def _verified(x: Tensor, factors: Factors, amplification: float = 1.0) -> Factor
     require(is_orthonormal(vh.mH), "the columns of V are not orthonormal")
     residual = ((u[..., :rank] * s[..., None, :]) @ vh[..., :rank, :]).sub_(x.detach())
     # The norm, spread over the elements of a row or column.
-    scale = s[..., :1, None] * (amplification * min(1, 4 / max(x.shape[-2:]) ** 0.5))
-    require(is_rounding(residual, max(x.shape[-2:]), scale), "U diag(S) V^H is not the matrix")
+    scale = s[..., :1, None] * min(1, 4 / max(x.shape[-2:]) ** 0.5)
+    require(is_rounding(residual, max(x.shape[-2:]), scale, is_projected), "U diag(S) V^H is not the matrix")
     return _as_function_of_matrix()(x, factors)
 
 
@@ -141,6 +142,7 @@ def _low_rank(draw: Draw) -> np.ndarray:
 def _low_rank_upstream(
     args: SimpleNamespace, outputs: list[np.ndarray], gradients: list[np.ndarray]
 ) -> list[np.ndarray]:
+    """No gradient is defined at a zero singular value, nor for spans that a random projection decides."""
     u, s, v = outputs
     if getattr(args, "center", False) and s.shape[-1] == u.shape[-2]:
         return []  # Centring leaves a zero singular value, which has no derivative.
@@ -153,7 +155,13 @@ def _low_rank_upstream(
 _LOW_RANK = {"random": True, "upstream": _low_rank_upstream}
 
 
-@api("linalg.svd_lowrank", x=matrices(_low_rank).but(edges="none"), M=moderate.but(edges="none"), **_LOW_RANK)
+@api(
+    "linalg.svd_lowrank",
+    x=matrices(_low_rank).but(edges="none"),
+    M=moderate.but(edges="none"),
+    narrowed="The algorithm is exact only where x - M has rank q.",
+    **_LOW_RANK,
+)
 def svd_lowrank(x: Tensor, q: int | None, niter: int, M: Tensor | None, got: Got) -> Factors:
     x = x if M is None else x - M.expand_as(x)
     (rows, columns), q = x.shape[-2:], _kept_rank(x.shape, q)
@@ -161,7 +169,7 @@ def svd_lowrank(x: Tensor, q: int | None, niter: int, M: Tensor | None, got: Got
         raise ValueError("q must lie between 0 and the smaller size, and niter must not be negative")
     if got and q and _has_form(got, x, [(rows, q), (q,), (columns, q)]):
         # Until an iteration corrects it, the random projection's own condition number amplifies rounding.
-        u, s, vh = _verified(x, (got[0], got[1], got[2].mH), amplification=1 if niter else 256)
+        u, s, vh = _verified(x, (got[0], got[1], got[2].mH), is_projected=not niter)
     else:
         u, s, vh = torch.linalg.svd(x, full_matrices=False)
     return u[..., :q], s[..., :q], vh.mH[..., :q]

@@ -90,7 +90,7 @@ def hardtanh(x: Tensor, min: float, max: float) -> Tensor:
     return x.clamp(min, max)
 
 
-@api("nn.functional.hardsigmoid", nominal=("slope",))
+@api("nn.functional.hardsigmoid", nominal={"slope": "The docstring gives its default, 1/6, to seven digits."})
 def hardsigmoid(x: Tensor, slope: float, offset: float) -> Tensor:
     return (x * slope + offset).clamp(0, 1)
 

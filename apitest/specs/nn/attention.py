@@ -6,18 +6,19 @@ import numpy as np
 
 from apitest.inputs.domains import moderate, one_of, ordinary, strictly
 from apitest.inputs.draw import Domain, Draw, Slot
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.fused_parts import (
     FUSED,
     attend,
     attention_weights,
     causal_keys,
-    hidden_dropout,
-    inference_api,
+    for_each_head,
     scores_mask,
     uneven_parts,
 )
-from apitest.specs.helpers.randomness import drops
-from apitest.specs.toolkit import NoReference, Tensor, api, torch, widened
+from apitest.specs.helpers.hidden_masks import dropped_weights
+from apitest.specs.helpers.randomness import drops, result_like
+from apitest.specs.toolkit import Got, NoReference, Tensor, api, torch, widened
 
 _HIDING_KEYS = (
     "is_causal",
@@ -31,15 +32,19 @@ _HIDING_KEYS = (
 
 
 def _unless_keys_are_hidden(a: Any, slot: Slot) -> str:
-    """Whether a NaN reaches a query that cannot see it depends on which products a kernel skips."""
     mask = getattr(a, "attn_mask", None)
     hides = any(getattr(a, name, None) for name in _HIDING_KEYS) or (mask and not mask.dtype.inexact)
     return "scales" if hides else "all"
 
 
-_unsaturated = moderate.but(edges=_unless_keys_are_hidden)
-# An infinite value times a weight that may have underflowed is either infinite or NaN.
-UNSATURATED = {"query": _unsaturated, "key": _unsaturated, "value": ordinary.but(edges="scales")}
+_unsaturated = moderate.but(edges=_unless_keys_are_hidden).because(
+    "Whether a NaN reaches a query that cannot see it depends on which products a kernel skips."
+)
+finite_values = ordinary.but(
+    edges="scales",
+    reason="An infinite value times a weight that may have underflowed is either infinite or NaN.",
+)
+UNSATURATED = {"query": _unsaturated, "key": _unsaturated, "value": finite_values}
 
 
 def sequence_attention(
@@ -51,12 +56,15 @@ def sequence_attention(
     scale: float | None = None,
     mask: Tensor = None,
     allowed: Tensor = None,
+    got: Got = None,
 ) -> Tensor:
     """Tensors are [..., sequence, heads, size]."""
     if key.shape[:-1] != value.shape[:-1] or query.shape[:-3] != key.shape[:-3]:
         raise ValueError("query, key and value differ in their batch, or key and value in their length")
-    query, key, value = (tensor.transpose(-3, -2) for tensor in (query, key, value))
-    probabilities = hidden_dropout(attention_weights(query, key, scale, mask, allowed), p, training)
+    result = result_like(got, (*query.shape[:-1], value.shape[-1]))
+    query, key, value, result = (t if t is None else t.transpose(-3, -2) for t in (query, key, value, result))
+    weights = attention_weights(query, key, scale, mask, allowed)
+    probabilities = dropped_weights(weights, for_each_head(value, weights), result, p, training)
     return attend(probabilities, value).transpose(-3, -2).to(query.dtype)
 
 
@@ -76,12 +84,13 @@ def scaled_dot_product_attention(
     training: bool,
     scale: float | None = None,
     enable_gqa: bool = True,
+    got: Got = None,
 ) -> Tensor:
     if not enable_gqa and query.shape[-2] != key.shape[-2]:
         raise ValueError("query heads may share key heads only with enable_gqa")
     allowed = causal_keys(query.shape[-3], key.shape[-3]) if is_causal else None
     return sequence_attention(
-        query, key, value, dropout_p, training, scale, None if is_causal else attn_mask, allowed
+        query, key, value, dropout_p, training, scale, None if is_causal else attn_mask, allowed, got
     )
 
 
@@ -100,12 +109,14 @@ def heads_first_attention(
     is_causal: bool,
     scale: float | None,
     enable_gqa: bool,
+    got: Got = None,
 ) -> Tensor:
     if is_causal and attn_mask is not None:
         raise ValueError("attn_mask and is_causal exclude each other")
     query, key, value = (tensor.transpose(-3, -2) for tensor in (query, key, value))
+    got = [got[0].transpose(-3, -2)] if got and got[0].ndim == query.ndim else None
     return scaled_dot_product_attention(
-        query, key, value, attn_mask, dropout_p, is_causal, True, scale, enable_gqa
+        query, key, value, attn_mask, dropout_p, is_causal, True, scale, enable_gqa, got
     ).transpose(-3, -2)
 
 
@@ -119,9 +130,10 @@ def fused_dot_product_attention(
     is_causal: bool,
     scaling_factor: float | None,
     training: bool,
+    got: Got = None,
 ) -> Tensor:
     return scaled_dot_product_attention(
-        query, key, value, attn_mask, dropout_p, is_causal, training, scaling_factor
+        query, key, value, attn_mask, dropout_p, is_causal, training, scaling_factor, got=got
     )
 
 
@@ -156,7 +168,7 @@ def _unpadded_keys(draw: Draw) -> np.ndarray:
     sparse_csr_columns=Domain(_columns, smooth=False),
     key_padding_mask=Domain(_unpadded_keys, smooth=False),
     attn_mask=Domain(_visible, smooth=False),
-    constants=("key_padding_mask", "attn_mask"),
+    constants=dict.fromkeys(("key_padding_mask", "attn_mask"), "A mask of zeros and ones."),
     **UNSATURATED,
 )
 def sparse_attention(
@@ -180,11 +192,12 @@ def sparse_attention(
     return attend(attention_weights(query, key, allowed=allowed), value).to(query.dtype)
 
 
-@inference_api(
+@api(
     FUSED + "variable_length_memory_efficient_attention",
     seq_lens=strictly(lambda a: max(a.query.shape[2] // 2, 1), lambda a: a.query.shape[2]),
     kv_seq_lens=strictly(1, lambda a: a.key.shape[2] - a.pre_cache_length),
     mask=scores_mask,
+    narrowed=reasons.INDICES,
     **UNSATURATED,
 )
 def variable_length_memory_efficient_attention(
@@ -209,8 +222,7 @@ def variable_length_memory_efficient_attention(
     return attend(attention_weights(query, key, scale, mask, allowed), value).to(query.dtype)
 
 
-# The operator's backward pass is defined for x alone.
-@api("incubate.softmax_mask_fuse", mask=scores_mask, constants=("mask",))
+@api("incubate.softmax_mask_fuse", mask=scores_mask)
 def softmax_mask_fuse(x: Tensor, mask: Tensor) -> Tensor:
     if mask.shape != (x.shape[0], 1, *x.shape[2:]) or x.ndim != 4:
         raise ValueError("x must be 4-D, and mask must have its shape with one head")

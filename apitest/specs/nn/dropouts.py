@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from apitest.inputs.domains import as_number, moderate, strictly
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.elementwise_domains import with_edges_if
 from apitest.specs.helpers.randomness import (
     drawn_mask,
@@ -39,11 +40,7 @@ def element_dropout(
 def dropout1d(input: Tensor, p: float, training: bool, inplace: bool, got: Got) -> Tensor:
     if input.ndim not in (2, 3):
         raise ValueError("input must have two or three dimensions")
-    kept, axes = nonzero_in(got, input), list(range(input.ndim - 1))
-    # The docstring leaves open whether the samples of a batch share one mask.
-    if input.ndim == 3 and kept is not None and (kept == kept[:1]).all():
-        axes = [1]
-    return dropout(input, kept, p, training, axes=axes)
+    return dropout(input, nonzero_in(got, input), p, training, axes=range(input.ndim - 1))
 
 
 def _declare_channel_dropout(name: str, spatial: str) -> None:
@@ -119,7 +116,13 @@ def _constant_if_hard(args: Any, outputs: list[np.ndarray], gradients: list[np.n
     return [np.repeat(gradients[0].take([0], args.axis), gradients[0].shape[args.axis], args.axis)]
 
 
-@api("nn.functional.gumbel_softmax", x=moderate.but(edges="none"), random=True, upstream=_constant_if_hard)
+@api(
+    "nn.functional.gumbel_softmax",
+    x=moderate.but(edges="none"),
+    random=True,
+    upstream=_constant_if_hard,
+    narrowed=reasons.DISTRIBUTION,
+)
 def gumbel_softmax(x: Tensor, temperature: float, hard: bool, axis: int, got: Got) -> Tensor:
     sample = result_like(got, x.shape)
     if sample is None or not x.ndim or not x.numel():

@@ -9,6 +9,8 @@ from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
 @api("nn.functional.linear")
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    if not torch.is_tensor(x):
+        raise TypeError("x must be a tensor")
     out = widened(x) @ widened(weight)
     return (out if bias is None else out + bias).to(x.dtype)
 
@@ -46,10 +48,7 @@ def embedding_renorm(x: Tensor, weight: Tensor, max_norm: float, norm_type: floa
         used = x.unique().long()
         rows = widened(weight[used])
         norms = torch.linalg.vector_norm(rows, norm_type, 1, keepdim=True)
-        # As in torch, a shrunk row ends just inside the limit.
-        weight[used] = torch.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows).to(
-            weight.dtype
-        )
+        weight[used] = torch.where(norms > max_norm, rows * (max_norm / norms), rows).to(weight.dtype)
     return weight
 
 
@@ -102,7 +101,7 @@ def _longest(a: Any) -> int:
     "nn.functional.sequence_mask",
     x=below(lambda a: _longest(a) + 1, low=lambda a: a.x.size < 3),
     maxlen=as_number(between(6, 9)),
-    constants=("x",),
+    constants={"x": "It holds lengths, and the mask is piecewise constant in them."},
     exact=True,
 )
 def sequence_mask(x: Tensor, maxlen: int | None, dtype: Any) -> Tensor:

@@ -4,18 +4,19 @@ import numpy as np
 
 from apitest.inputs.domains import between, moderate
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.fused_parts import (
-    attention_scores,
-    causal_keys,
-    inference_api,
-    uneven_parts,
-)
-from apitest.specs.helpers.randomness import drops
+from apitest.specs.helpers.fused_parts import attention_scores, causal_keys, uneven_parts, without_gradients
+from apitest.specs.helpers.randomness import drops, result_like
 from apitest.specs.helpers.shape_arguments import listed
-from apitest.specs.nn.attention import UNSATURATED, scaled_dot_product_attention, sequence_attention
-from apitest.specs.toolkit import NoReference, Tensor, api, torch
+from apitest.specs.nn.attention import (
+    UNSATURATED,
+    finite_values,
+    scaled_dot_product_attention,
+    sequence_attention,
+)
+from apitest.specs.toolkit import Got, NoReference, Tensor, api, torch
 
 _FLASH = "nn.functional.flash_attention."
+_packed = moderate.but(edges="scales", reason=finite_values.reason)
 
 
 @api(_FLASH + "flash_attention", random=drops("dropout"), **UNSATURATED)
@@ -27,11 +28,12 @@ def flash_attention(
     causal: bool,
     training: bool,
     softmax_scale: float | None = None,
+    got: Got = None,
 ) -> tuple[Tensor, None]:
     if causal and query.shape[1] != key.shape[1]:
         raise NoReference("Paddle's backends align a causal mask that is not square in different ways")
     return scaled_dot_product_attention(
-        query, key, value, None, dropout, causal, training, softmax_scale
+        query, key, value, None, dropout, causal, training, softmax_scale, got=got
     ), None
 
 
@@ -40,9 +42,11 @@ def _unpacked(qkv: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return qkv[..., :-2, :, :].flatten(-3, -2), qkv[..., -2, :, :], qkv[..., -1, :, :]
 
 
-@api(_FLASH + "flash_attn_qkvpacked", qkv=moderate.but(edges="scales"), random=drops("dropout"))
-def flash_attn_qkvpacked(qkv: Tensor, dropout: float, causal: bool, training: bool) -> tuple[Tensor, None]:
-    return flash_attention(*_unpacked(qkv), dropout, causal, training)
+@api(_FLASH + "flash_attn_qkvpacked", qkv=_packed, random=drops("dropout"))
+def flash_attn_qkvpacked(
+    qkv: Tensor, dropout: float, causal: bool, training: bool, got: Got = None
+) -> tuple[Tensor, None]:
+    return flash_attention(*_unpacked(qkv), dropout, causal, training, got=got)
 
 
 def _boundaries(tokens: str, longest: str) -> Domain:
@@ -65,13 +69,16 @@ def _each_sequence(
     dropout: float,
     causal: bool,
     training: bool,
+    got: Got = None,
 ) -> Tensor:
     outputs = []
     queries, keys = cu_seqlens_q.diff().tolist(), cu_seqlens_k.diff().tolist()
-    for q, k, v in zip(query.split(queries), key.split(keys), value.split(keys), strict=True):
+    result = result_like(got, (*query.shape[:-1], value.shape[-1]))
+    results = [None] * len(queries) if result is None else result.split(queries)
+    for q, k, v, own in zip(query.split(queries), key.split(keys), value.split(keys), results, strict=True):
         # FlashAttention aligns the last query with the last key.
         allowed = causal_keys(len(q), len(k), len(k) - len(q)) if causal else None
-        outputs.append(sequence_attention(q, k, v, dropout, training, scale, allowed=allowed))
+        outputs.append(sequence_attention(q, k, v, dropout, training, scale, allowed=allowed, got=[own]))
     return torch.cat(outputs)
 
 
@@ -95,16 +102,15 @@ def flash_attn_unpadded(
     dropout: float,
     causal: bool,
     training: bool,
+    got: Got = None,
 ) -> tuple[Tensor, None]:
     return _each_sequence(
-        query, key, value, cu_seqlens_q, cu_seqlens_k, scale, dropout, causal, training
+        query, key, value, cu_seqlens_q, cu_seqlens_k, scale, dropout, causal, training, got
     ), None
 
 
-# The second result is not what the documentation says, so only the first is compared.
 @api(
     _FLASH + "flash_attention_v3_varlen",
-    invoke=lambda function, *args, **kwargs: function(*args, **kwargs)[0],
     **_RAGGED,
 )
 def flash_attention_v3_varlen(
@@ -117,13 +123,15 @@ def flash_attention_v3_varlen(
     max_seqlen_k: int,
     softmax_scale: float | None,
     causal: bool,
-) -> Tensor:
-    return _each_sequence(query, key, value, cu_seqlens_q, cu_seqlens_k, softmax_scale, 0, causal, False)
+) -> tuple[Tensor, None]:
+    """`flash_attn_varlen_func`, which it calls, documents a second result of None."""
+    out = _each_sequence(query, key, value, cu_seqlens_q, cu_seqlens_k, softmax_scale, 0, causal, False)
+    return out, None
 
 
 @api(
     _FLASH + "flash_attn_varlen_qkvpacked",
-    qkv=moderate.but(edges="scales"),
+    qkv=_packed,
     cu_seqlens_q=_boundaries("qkv", "max_seqlen_q"),
     cu_seqlens_k=Domain(lambda draw: draw.values(draw.args.cu_seqlens_q), smooth=False),
     random=drops("dropout"),
@@ -139,11 +147,15 @@ def flash_attn_varlen_qkvpacked(
     causal: bool,
     varlen_padded: bool,
     training: bool,
+    got: Got = None,
 ) -> tuple[Tensor, None]:
     real = torch.ones(len(qkv), dtype=torch.bool)
     if varlen_padded:
         real = (torch.arange(max_seqlen_q) < cu_seqlens_q.diff()[:, None]).flatten()
-    out = _each_sequence(*_unpacked(qkv[real]), cu_seqlens_q, cu_seqlens_k, scale, dropout, causal, training)
+    got = [got[0][real]] if got and got[0].shape[:1] == real.shape else None
+    out = _each_sequence(
+        *_unpacked(qkv[real]), cu_seqlens_q, cu_seqlens_k, scale, dropout, causal, training, got
+    )
     padded = out.new_zeros(len(qkv), *out.shape[1:])
     padded[real] = out
     return padded, None
@@ -185,6 +197,7 @@ def flashmask_attention(
     window_size: int | tuple[int, int] | None,
     training: bool,
     softmax_scale: float | None = None,
+    got: Got = None,
 ) -> Tensor:
     queries, keys = query.shape[1], key.shape[1]
     allowed = causal_keys(queries, keys, keys - queries if causal else keys)
@@ -199,10 +212,15 @@ def flashmask_attention(
         allowed = allowed & _flashmask_allowed(startend_row_indices, queries, causal)
         if allowed.shape[1] > 1:
             allowed = allowed.repeat_interleave(query.shape[2] // allowed.shape[1], 1)
-    return sequence_attention(query, key, value, dropout, training, softmax_scale, allowed=allowed)
+    return sequence_attention(query, key, value, dropout, training, softmax_scale, allowed=allowed, got=got)
 
 
-@inference_api(_FLASH + "calc_reduced_attention_scores", softmax_lse=between(3, 6), **UNSATURATED)
+@without_gradients(
+    "Paddle refuses inputs that want a gradient: it is for inference only.",
+    _FLASH + "calc_reduced_attention_scores",
+    softmax_lse=between(3, 6),
+    **UNSATURATED,
+)
 def calc_reduced_attention_scores(query: Tensor, key: Tensor, softmax_lse: Tensor) -> Tensor:
     scores = attention_scores(query.transpose(1, 2), key.transpose(1, 2))
     return (scores - softmax_lse[..., : query.shape[1], None]).exp().sum(-2, keepdim=True)

@@ -6,11 +6,13 @@ import numpy as np
 
 from apitest.inputs.domains import below, between, derived, moderate, ordinary, probabilities, strictly
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import check_same_shape, reduced
+from apitest.specs.helpers.randomness import require_subset
 from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import F, Got, Tensor, api, require, torch
 
-_class_weights = strictly(0.2, 3)
+_class_weights = strictly(0.2, 3).because(reasons.WEIGHTS)
 
 
 def _classes(draw: Draw, count: int, ignore_index: int | None) -> np.ndarray:
@@ -33,14 +35,20 @@ def _is_soft(input: Any, label: Any, soft_label: bool, label_smoothing: float) -
     return tuple(label.shape) == tuple(input.shape) if label_smoothing else soft_label
 
 
-def _cross_entropy_labels(draw: Draw) -> np.ndarray:
+def _cross_entropy_labels(draw: Draw, may_ignore: bool = True) -> np.ndarray:
     a = draw.args
     if _is_soft(a.input, a.label, a.soft_label, a.label_smoothing):
         return _distributions(draw, a.axis)
-    # Paddle documents a negative ignore_index as ignoring nothing, so such a label has no defined share
-    # in a plain mean, and cannot be smoothed.
-    is_undefined = a.ignore_index < 0 and (a.label_smoothing or (a.reduction == "mean" and a.weight is None))
-    return _classes(draw, length(a.input, a.axis), None if a.soft_label or is_undefined else a.ignore_index)
+    return _classes(
+        draw, length(a.input, a.axis), a.ignore_index if may_ignore and not a.soft_label else None
+    )
+
+
+def _ordinary_labels(draw: Draw) -> np.ndarray:
+    """A plain mean and smoothing meet a negative `ignore_index` in a profile of its own."""
+    a = draw.args
+    is_plain_mean = a.reduction == "mean" and a.weight is None
+    return _cross_entropy_labels(draw, a.ignore_index >= 0 or not (a.label_smoothing or is_plain_mean))
 
 
 def _scores(draw: Draw) -> np.ndarray:
@@ -73,7 +81,10 @@ def _weighted_reduction(losses: Tensor, weights: Tensor, reduction: str) -> Tens
 
 
 @api(
-    "nn.functional.label_smooth", label=strictly(0, 1), prior_dist=probabilities(), constants=("prior_dist",)
+    "nn.functional.label_smooth",
+    label=strictly(0, 1),
+    prior_dist=probabilities(),
+    narrowed=reasons.PROBABILITIES,
 )
 def label_smooth(label: Tensor, prior_dist: Tensor | None, epsilon: float) -> Tensor:
     if not 0 <= epsilon <= 1:
@@ -85,9 +96,14 @@ def label_smooth(label: Tensor, prior_dist: Tensor | None, epsilon: float) -> Te
 @api(
     "nn.functional.cross_entropy",
     input=Domain(_scores, edges=lambda a, slot: "all" if a.use_softmax else "none"),
-    label=Domain(_cross_entropy_labels, smooth=False),
+    label=Domain(
+        _ordinary_labels,
+        smooth=False,
+        own_edges={"ignored_labels": _cross_entropy_labels},
+        always=("ignored_labels",),
+    ),
     weight=_class_weights,
-    constants=("label",),
+    narrowed="Without softmax, the input holds probabilities.",
 )
 def cross_entropy(
     input: Tensor,
@@ -133,7 +149,6 @@ def _softmax_labels(draw: Draw) -> np.ndarray:
 @api(
     "nn.functional.softmax_with_cross_entropy",
     label=Domain(_softmax_labels, smooth=False),
-    constants=("label",),
 )
 def softmax_with_cross_entropy(
     logits: Tensor,
@@ -160,7 +175,7 @@ def _nll_labels(draw: Draw) -> np.ndarray:
     "nn.functional.nll_loss",
     label=Domain(_nll_labels),
     weight=_class_weights,
-    constants=("weight",),
+    narrowed=reasons.INDICES,
 )
 def nll_loss(
     input: Tensor, label: Tensor, weight: Tensor | None, ignore_index: int, reduction: str
@@ -176,6 +191,7 @@ def nll_loss(
     "nn.functional.margin_cross_entropy",
     logits=strictly(-0.9, 0.9),
     label=below(lambda a: length(a.logits, -1)),
+    narrowed="The logits are cosines, whose arccosine has no derivative at -1 and 1.",
 )
 def margin_cross_entropy(
     logits: Tensor,
@@ -200,8 +216,8 @@ def dice_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
     if input.ndim < 2 or label.shape != (*input.shape[:-1], 1):
         raise ValueError("there must be one label for each position")
     overlap = input.gather(-1, label.long()).flatten(1)
-    # The docstring adds epsilon to the numerator too, which its formula and the code do not.
-    return (1 - 2 * overlap.sum(1) / (input.flatten(1).sum(1) + overlap.shape[1] + epsilon)).mean()
+    total = input.flatten(1).sum(1) + overlap.shape[1]
+    return (1 - (2 * overlap.sum(1) + epsilon) / (total + epsilon)).mean()
 
 
 def _small_products(values: np.ndarray, draw: Draw) -> np.ndarray:
@@ -283,4 +299,5 @@ def class_center_sample(
         chosen = got[-1][len(positives) :].to(label.dtype)
         require(torch.isin(chosen, negatives).all(), "a sampled centre is not a negative class")
         require(len(chosen.unique()) == len(chosen), "a centre was sampled twice")
+        require_subset(torch.isin(negatives, chosen))
     return remapped.to(label.dtype), torch.cat([positives, chosen])

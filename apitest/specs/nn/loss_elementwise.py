@@ -1,7 +1,4 @@
-"""Losses that compare each element with its own label.
-
-Where Paddle's operator treats a label as data and defines no gradient for it, the label is a constant.
-"""
+"""Losses that compare each element with its own label."""
 
 import math
 
@@ -9,6 +6,7 @@ import numpy as np
 
 from apitest.inputs.domains import between, derived, moderate, one_of, positive, strictly
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import check_same_shape, reduced
 from apitest.specs.toolkit import F, Tensor, api, torch
 
@@ -23,9 +21,9 @@ def _saturated(draw: Draw) -> np.ndarray:
     return _some_rounded(strictly(0, 1).draw(draw), draw)
 
 
-_unit_labels = Domain(_saturated)
+_unit_labels = Domain(_saturated).because(reasons.PROBABILITIES)
 """From 0 to 1, with a third exactly at either end."""
-_uncertain = strictly(0.01, 0.99)
+_uncertain = strictly(0.01, 0.99).because(reasons.PROBABILITIES)
 # At 0 and 1 the gradient is capped by a constant that frameworks agree on to seven digits only.
 _predictions = _uncertain.but(
     own_edges={
@@ -70,11 +68,23 @@ def smooth_l1_loss(
     input=_predictions,
     label=_unit_labels,
     weight=_weights,
-    constants=("label",),
 )
 def binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
     # Both frameworks floor each logarithm at -100.
-    return reduced(_weighted(F.binary_cross_entropy(input, label, reduction="none"), weight), reduction)
+    losses = F.binary_cross_entropy(input, label.detach(), reduction="none")
+    # torch's gradient of the label ignores that floor.
+    slope = (-input).log1p().clamp(min=-100) - input.log().clamp(min=-100)
+    return reduced(_weighted(losses + (label - label.detach()) * slope.detach(), weight), reduction)
+
+
+def _share_of(logarithm: Tensor, share: Tensor) -> Tensor:
+    """A share of 0 gives 0, even of an infinite logarithm."""
+    return share * logarithm.where(logarithm.isfinite() | (share != 0), 0)
+
+
+def _logistic_loss(logit: Tensor, label: Tensor, pos_weight: Tensor = None) -> Tensor:
+    if_true = _weighted(_share_of(F.logsigmoid(logit), label), pos_weight)
+    return -if_true - _share_of(F.logsigmoid(-logit), 1 - label)
 
 
 @api(
@@ -82,35 +92,31 @@ def binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor | None, re
     label=_unit_labels,
     weight=_weights,
     pos_weight=_weights,
-    constants=("label", "pos_weight"),
 )
 def binary_cross_entropy_with_logits(
     logit: Tensor, label: Tensor, weight: Tensor | None, reduction: str, pos_weight: Tensor | None
 ) -> Tensor:
     check_same_shape(logit, label)
-    # A label of exactly 0 or 1 makes the other term vanish, even where its logarithm is infinite.
-    if_true = label * F.logsigmoid(logit).where(label != 0, 0)
-    if_false = (1 - label) * F.logsigmoid(-logit).where(label != 1, 0)
-    losses = -_weighted(if_true, pos_weight) - if_false
+    losses = _logistic_loss(logit, label, pos_weight)
     return reduced(_weighted(losses, weight), reduction)
 
 
-@api("nn.functional.log_loss", input=_predictions, label=_unit_labels, constants=("label",))
+@api("nn.functional.log_loss", input=_predictions, label=_unit_labels)
 def log_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
     check_same_shape(input, label)
     return -label * (input + epsilon).log() - (1 - label) * (1 - input + epsilon).log()
 
 
-@api("nn.functional.sigmoid_focal_loss", label=one_of(0, 1), normalizer=between(1, 8), constants=("label",))
+@api("nn.functional.sigmoid_focal_loss", label=one_of(0, 1), normalizer=between(1, 8))
 def sigmoid_focal_loss(
     logit: Tensor, label: Tensor, normalizer: Tensor | None, alpha: float, gamma: float, reduction: str
 ) -> Tensor:
     check_same_shape(logit, label)
     if normalizer is not None and normalizer.ndim > 1:
         raise ValueError("the normalizer is one number")
-    margin = logit * (2 * label - 1)
+    missed = label * (-logit).sigmoid() + (1 - label) * logit.sigmoid()
     balance = alpha * label + (1 - alpha) * (1 - label)
-    losses = -balance * (-margin).sigmoid() ** gamma * F.logsigmoid(margin)
+    losses = balance * missed**gamma * _logistic_loss(logit, label)
     return reduced(losses if normalizer is None else losses / normalizer, reduction)
 
 
@@ -134,14 +140,14 @@ _divergence_labels = derived(
 )
 
 
-@api("nn.functional.kl_div", input=between(-6, -0.05), label=_divergence_labels, constants=("label",))
+@api("nn.functional.kl_div", input=between(-6, -0.05), label=_divergence_labels)
 def kl_div(input: Tensor, label: Tensor, reduction: str, log_target: bool) -> Tensor:
     check_same_shape(input, label)
     if log_target:
         losses = label.exp() * (label - input)
     else:
         # Where the label is 0 the loss is 0, for any input.
-        losses = torch.where(label > 0, torch.xlogy(label, label) - label * input, 0)
+        losses = label * (label.where(label > 0, 1).log() - input).where(label > 0, 0)
     if reduction == "batchmean":
         return losses.sum() / len(losses) if losses.ndim else losses
     return reduced(losses, reduction)
@@ -164,7 +170,11 @@ def poisson_nll_loss(
     return reduced(losses, reduction)
 
 
-@api("nn.functional.gaussian_nll_loss", variance=positive.but(edges="scales"))
+@api(
+    "nn.functional.gaussian_nll_loss",
+    variance=positive.but(edges="scales"),
+    narrowed="A variance is not negative.",
+)
 def gaussian_nll_loss(
     input: Tensor, label: Tensor, variance: Tensor, full: bool, epsilon: float, reduction: str
 ) -> Tensor:

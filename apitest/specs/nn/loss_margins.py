@@ -4,14 +4,21 @@ import numpy as np
 
 from apitest.inputs.domains import below, moderate, one_of, strictly
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import check_same_shape, reduced
 from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.linalg.distances import pairwise_distance
 from apitest.specs.toolkit import F, Tensor, api, torch
 
-_DEFAULT_DISTANCE_EPSILON = 1e-6
-# The floor that Paddle puts under each squared length, so that a zero vector has a cosine.
-_SQUARED_LENGTH_EPSILON = 1e-11
+
+def _directions(x: Tensor) -> Tensor:
+    """Vectors of length 1. One of zeros stays as it is, so that its cosine with any other is 0."""
+    if not x.numel():
+        return x
+    # Scaled first, since squares may overflow or underflow.
+    largest = x.detach().abs().amax(-1, keepdim=True)
+    x = x / largest.where(largest != 0, 1)
+    return x / torch.linalg.vector_norm(x, dim=-1, keepdim=True).where(largest != 0, 1)
 
 
 @api("nn.functional.cosine_embedding_loss", label=one_of(-1, 1))
@@ -21,8 +28,7 @@ def cosine_embedding_loss(
     check_same_shape(input1, input2)
     if label.ndim != 1 or input1.ndim > 2:
         raise ValueError("the inputs are vectors or batches of vectors, with one label for each")
-    first, second = ((x.square().sum(-1) + _SQUARED_LENGTH_EPSILON).sqrt() for x in (input1, input2))
-    cosine = (input1 * input2).sum(-1) / (first * second)
+    cosine = (_directions(input1) * _directions(input2)).sum(-1)
     return reduced(torch.where(label == 1, 1 - cosine, F.relu(cosine - margin)), reduction)
 
 
@@ -50,9 +56,7 @@ def triplet_margin_loss(
 def triplet_margin_with_distance_loss(
     input: Tensor, positive: Tensor, negative: Tensor, margin: float, swap: bool, reduction: str
 ) -> Tensor:
-    return triplet_margin_loss(
-        input, positive, negative, margin, 2, _DEFAULT_DISTANCE_EPSILON, swap, reduction
-    )
+    return triplet_margin_loss(input, positive, negative, margin, 2, 0, swap, reduction)
 
 
 @api(
@@ -60,7 +64,7 @@ def triplet_margin_with_distance_loss(
     anchor=moderate,
     positive=moderate,
     labels=one_of(0, 1, 2),
-    constants=("labels",),
+    constants={"labels": "Labels name classes, and are only compared for equality."},
 )
 def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float) -> Tensor:
     if not (anchor.numel() and positive.numel()):
@@ -75,6 +79,7 @@ def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float) 
     input=moderate,
     label=below(lambda a: length(a.input, -1)),
     weight=strictly(0.2, 3),
+    narrowed=reasons.WEIGHTS,
 )
 def multi_margin_loss(
     input: Tensor, label: Tensor, p: int, margin: float, weight: Tensor | None, reduction: str

@@ -4,6 +4,7 @@ import numpy as np
 
 from apitest.inputs.domains import derived, probabilities
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import reduced
 from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import F, Tensor, api, torch
@@ -44,6 +45,7 @@ def _with_gradient_scaled(values: Tensor, factor: Tensor | float) -> Tensor:
     labels=_labels("log_probs"),
     input_lengths=Domain(lambda draw: _lengths(draw, length(draw.args.log_probs, 0))),
     label_lengths=Domain(_ctc_label_lengths),
+    narrowed=reasons.INDICES,
 )
 def ctc_loss(
     log_probs: Tensor,
@@ -72,6 +74,7 @@ def ctc_loss(
     label_lengths=Domain(
         lambda draw: _lengths(draw, max(min(length(draw.args.input, 2) - 1, length(draw.args.label, -1)), 0))
     ),
+    narrowed="The input holds logarithms of probabilities, and the lengths must fit it.",
 )
 def rnnt_loss(
     input: Tensor,

@@ -11,7 +11,7 @@ from apitest.specs.toolkit import F, Tensor, api, torch, widened
 # Every second variance is small enough for epsilon to matter.
 variances = derived(
     strictly(0.2, 4), lambda values, draw: values * 2.0 ** (draw.rng.permutation(draw.size) % 2 * 10 - 10)
-)
+).because("A variance is not negative.")
 
 
 def _rows(x: Tensor, normalized_shape: Any) -> Tensor:
@@ -105,7 +105,11 @@ def group_norm(
     return _by_groups(x, num_groups, weight, bias, epsilon, data_format)
 
 
-@api("nn.functional.instance_norm", x=varied_scale, constants=("running_mean", "running_var"))
+@api(
+    "nn.functional.instance_norm",
+    x=varied_scale,
+    constants=dict.fromkeys(("running_mean", "running_var"), "The docstring calls it obsolete and unused."),
+)
 def instance_norm(
     x: Tensor,
     running_mean: Tensor,
@@ -129,8 +133,7 @@ def local_response_norm(
     if x.ndim < 3 or 0 in x.shape[1:]:
         raise ValueError("expected 3 or more dimensions, of which only the batch may be empty")
     batch = channels_first(widened(x), data_format).movedim(1, -1)
-    # The docstring's formula has a sum, but by design alpha weighs the mean, as in Caffe and torch.
-    energy = padded(batch.square(), [(size // 2, (size - 1) // 2)]).unfold(-1, size, 1).mean(-1)
+    energy = padded(batch.square(), [(size // 2, (size - 1) // 2)]).unfold(-1, size, 1).sum(-1)
     return in_format((batch / (k + alpha * energy) ** beta).movedim(-1, 1), data_format).to(x.dtype)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from apitest.inputs.domains import as_list, between, ordinary, positive
+from apitest.specs.helpers.choices import closest, rounding_in
 from apitest.specs.helpers.spatial import channels_first, check_rank, in_format, per_axis, torch_overload
 from apitest.specs.helpers.windows import (
     Sliding,
@@ -159,16 +160,13 @@ def _closest_windows(x: Tensor, choices: list[Windows], got: Got) -> Windows:
     distinct = list(
         {str([starts.tolist() for starts, _ in windows]): windows for windows in choices}.values()
     )
-
-    def misses(windows: Windows) -> int:
-        ours = window_maxima(x.detach(), windows, True, None)
-        return sum(
-            int((~torch.isclose(theirs.double(), own.double(), 1e-6, 0, equal_nan=True)).sum())
-            for theirs, own in zip(got or (), ours)
-            if theirs.shape == own.shape
-        )
-
-    return distinct[0] if len(distinct) == 1 else min(distinct, key=misses)
+    if len(distinct) == 1 or not got:
+        return distinct[0]
+    results = [window_maxima(x.detach(), windows, True, None)[: len(got)] for windows in distinct]
+    if [out.shape for out in got] != [out.shape for out in results[0]]:
+        return distinct[0]
+    candidates = [torch.stack([out.double() for out in result]) for result in results]
+    return distinct[closest(candidates, torch.stack([out.double() for out in got]))]
 
 
 def _fractional_max_pool(rank: int) -> Callable[..., Any]:
@@ -186,7 +184,8 @@ def _fractional_max_pool(rank: int) -> Callable[..., Any]:
             choices = [_fractional_windows(axes, u) for u in _every_distinct_u(axes)]
         elif 0 < random_u < 1:
             # Where an edge falls exactly on a pixel's, rounding decides, for each axis by itself.
-            us = [Fraction(str(random_u)) * (1 + Fraction(nudge, 10**6)) for nudge in (0, -1, 1)]
+            slack = Fraction(rounding_in(torch.float32))
+            us = [Fraction(str(random_u)) * (1 + nudge) for nudge in (0, -slack, slack)]
             choices = list(map(list, itertools.product(*zip(*[_fractional_windows(axes, u) for u in us]))))
         else:
             raise ValueError("random_u must be between 0 and 1")

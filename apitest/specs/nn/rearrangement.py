@@ -15,7 +15,7 @@ from apitest.specs.helpers.spatial import (
     per_axis,
     spatial_shape,
 )
-from apitest.specs.toolkit import F, Tensor, api, torch, widened
+from apitest.specs.toolkit import F, Tensor, api, option, torch, widened
 
 _NUMPY_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -27,7 +27,7 @@ def _padded_by_mode(x: Tensor, pads: Pads, mode: str, value: float) -> Tensor:
         size = x.shape[axis]
         if mode == "reflect" and max(pair) >= size:
             raise ValueError("a reflection must be shorter than its axis")
-        sources = np.pad(np.arange(size), np.maximum(pair, 0), _NUMPY_MODES[mode])  # type: ignore[call-overload]
+        sources = np.pad(np.arange(size), np.maximum(pair, 0), option(_NUMPY_MODES, mode))  # type: ignore[call-overload]
         x = x.index_select(axis, torch.as_tensor(sources[max(-pair[0], 0) : min(pair[1], 0) or None]))
     return x
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from apitest.inputs.domains import as_list, between, one_of, ordinary
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers.choices import closest, rounding_in
 from apitest.specs.helpers.spatial import channels_first, check_rank, in_format, per_axis, torch_overload
 from apitest.specs.nn.pooling import adaptive_average
-from apitest.specs.toolkit import F, Got, Tensor, api, floating, torch, widened
+from apitest.specs.toolkit import F, Got, Tensor, api, floating, option, torch, widened
 
 _RANKS = {
     "linear": (1,),
@@ -41,7 +42,7 @@ def _nearest(batch: Tensor, sizes: list[int], steps: list[Fraction], theirs: Ten
     choices = [picked(by_axis) for by_axis in dict.fromkeys(map(sources, (Fraction, np.float32, float)))]
     if len(choices) == 1 or theirs is None or theirs.shape != choices[0].shape:
         return choices[0]
-    return max(choices, key=lambda out: int(torch.isclose(out, theirs.to(out.dtype), 1e-6, 0, True).sum()))
+    return choices[closest(choices, theirs)]
 
 
 def _despite_zero_weights(
@@ -50,7 +51,7 @@ def _despite_zero_weights(
     """A kernel may or may not multiply a NaN or an infinity within two pixels by its weight of zero."""
     unfit = ~image.isfinite()
     marks = unfit.to(image.dtype)
-    weighs_nothing = resize(marks).abs() < 1e-5
+    weighs_nothing = resize(marks).abs() < rounding_in(torch.float32)
     is_near = resize(getattr(F, f"max_pool{image.ndim - 2}d")(marks, 5, 1, 2)) != 0
     is_free = is_near & ~theirs.isfinite() & (weighs_nothing | out.isnan() | theirs.isnan())
     return resize(image.masked_fill(unfit, 0)) + torch.where(
@@ -60,7 +61,8 @@ def _despite_zero_weights(
 
 def _scaled_size(length: int, scale: float, theirs: int) -> int:
     """A product that is whole but for the rounding of `scale` may be floored either way."""
-    low, high = (math.floor(length * scale * (1 + nudge)) for nudge in (-2e-7, 2e-7))
+    eps = torch.finfo(torch.float32).eps
+    low, high = (math.floor(length * scale * (1 + nudge)) for nudge in (-eps, eps))
     whole = math.floor(length * scale)
     return theirs if low <= theirs <= high and length * Fraction(scale) != whole else whole
 
@@ -96,7 +98,7 @@ def interpolate(
     antialias: bool = False,
 ) -> Tensor:
     batch, mode, rank = channels_first(x, data_format), mode.lower(), x.ndim - 2
-    if rank not in _RANKS[mode] or align_mode not in (0, 1) or (align_corners and mode == "nearest"):
+    if rank not in option(_RANKS, mode) or align_mode not in (0, 1) or (align_corners and mode == "nearest"):
         raise ValueError(f"{mode} does not take this rank or alignment")
     if (size is None) == (scale_factor is None) or (mode == "area" and size is None):
         raise ValueError("give either size or scale_factor; area needs size")
@@ -134,7 +136,8 @@ def interpolate(
         out = _despite_zero_weights(resize, wide, out.detach(), theirs)
     if comparable and not x.is_floating_point():
         # Which way an integer image is rounded is not documented.
-        out = torch.where((theirs - out).abs() < 1.001, theirs, out.round())
+        slack = out.abs() * rounding_in(out.dtype)
+        out = torch.where((theirs - out).abs() <= 1 + slack, theirs, out.round())
     out = in_format(out, data_format)
     return out.to(x.dtype)
 
@@ -149,8 +152,11 @@ def _grid_on_borders(draw: Draw) -> np.ndarray:
     return _grid(draw) if draw.args.mode == "nearest" else one_of(-1, 1, 0, 0.3, -3, 2).draw(draw)
 
 
-# Nothing defines the sample at a place that is not finite, so the grid has an edge profile of its own.
-@api("nn.functional.grid_sample", grid=Domain(_grid, own_edges={"grid_on_borders": _grid_on_borders}))
+@api(
+    "nn.functional.grid_sample",
+    grid=Domain(_grid, own_edges={"grid_on_borders": _grid_on_borders}),
+    narrowed="Nothing defines the sample at a place that is not finite.",
+)
 def grid_sample(x: Tensor, grid: Tensor, mode: str, padding_mode: str, align_corners: bool) -> Tensor:
     if mode not in ("bilinear", "nearest"):
         raise ValueError(f"no mode {mode}")
@@ -165,8 +171,12 @@ def _grid_shape(draw: Draw) -> np.ndarray:
     return sizes
 
 
-# An infinity times the middle coordinate, which is zero but for rounding, could be anything.
-@api("nn.functional.affine_grid", theta=ordinary.but(edges="scales"), out_shape=as_list(Domain(_grid_shape)))
+@api(
+    "nn.functional.affine_grid",
+    theta=ordinary.but(edges="scales"),
+    out_shape=as_list(Domain(_grid_shape)),
+    narrowed="An infinity times the middle coordinate, which is zero but for rounding, could be anything.",
+)
 def affine_grid(theta: Tensor, out_shape: list[int], align_corners: bool) -> Tensor:
     sizes, wide = out_shape[2:], widened(theta)
     check_rank(theta, 1)

@@ -7,20 +7,22 @@ from typing import Any
 from apitest.specs.helpers.shape_arguments import listed
 from apitest.specs.toolkit import Tensor, api, torch
 
+OVERWRITES_A_LEAF = "It sets the stored value of a parameter, which stays a leaf of the graph."
 
-@api("Tensor.set_value", mutates=("x",), constants=("value",), exact=True)
+
+@api("Tensor.set_value", mutates=("x",), constants={"value": OVERWRITES_A_LEAF}, exact=True)
 def set_value(x: Tensor, value: Tensor) -> None:
     if x.shape != value.shape:
         raise ValueError("the new value must have the tensor's shape")
     copy_(x, value)
 
 
-@api("Tensor.copy_", mutates=("x",), constants=("other",), exact=True)
+@api("Tensor.copy_", mutates=("x",), exact=True)
 def copy_(x: Tensor, other: Tensor, blocking: bool = True) -> Tensor:
     if x.dtype != other.dtype:
         raise TypeError("the new value must have the tensor's dtype")
-    x.data = other.clone()
-    return x
+    x.data = torch.empty_like(other)
+    return x.copy_(other)
 
 
 def _with_tensors_as_gradients(
@@ -51,8 +53,7 @@ def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float, error_if
     if error_if_nonfinite and not norm.isfinite():
         raise RuntimeError("the norm is not finite")
     for gradient in gradients:
-        # With the guard against a zero norm that torch.nn.utils.clip_grad_norm_ has.
-        gradient *= (max_norm / (norm + 1e-6)).clamp(max=1)
+        gradient *= torch.where(norm <= max_norm, 1, max_norm / norm)
     return norm
 
 

@@ -6,17 +6,18 @@ import numpy as np
 
 from apitest.inputs.domains import derived, ordinary, strictly
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.helpers.fused_parts import inference_api, linear, nearest_integers
+from apitest.specs.helpers import reasons
+from apitest.specs.helpers.fused_parts import linear, nearest_integers, without_gradients
 from apitest.specs.helpers.randomness import result_like
-from apitest.specs.toolkit import Got, Tensor, api, torch, widened
+from apitest.specs.toolkit import Got, Tensor, api, option, torch, widened
 
 _BITS = {"weight_only_int8": 8, "weight_only_int4": 4, "llm.int8": 8, "int8": 8, "int4": 4}
 _VOLTA, _AMPERE = 70, 80
 _ARCHITECTURES = (_VOLTA, 75, _AMPERE, 86, 89, 90, 92, 100)
 _TILE_ROWS = 64
 
-_stored_bytes = strictly(-128, 127)
-_scales = strictly(0.002, 0.02)
+_stored_bytes = strictly(-128, 127).because("It holds packed levels, and every one is drawn already.")
+_scales = strictly(0.002, 0.02).because(reasons.SCALES)
 
 
 def _layout(rows: int, columns: int, bits: int, arch: int | None) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -70,15 +71,16 @@ def _columns_of_unlike_size(values: np.ndarray, draw: Draw) -> np.ndarray:
     return values
 
 
-# NaN and infinity cannot be converted to integers.
-_quantisable = derived(ordinary, _columns_of_unlike_size).but(
-    edges="scales", own_edges={"zero_column": _with_zero_column}
+_quantisable = (
+    derived(ordinary, _columns_of_unlike_size)
+    .but(edges="scales", own_edges={"zero_column": _with_zero_column})
+    .because(reasons.NO_INTEGER_FOR_NAN)
 )
 
 
-@inference_api("nn.quant.weight_quantize", x=_quantisable)
+@without_gradients(reasons.QUANTISES, "nn.quant.weight_quantize", x=_quantisable)
 def weight_quantize(x: Tensor, algo: str, arch: int | None, group_size: int, got: Got) -> list[Tensor]:
-    (rows, columns), bits, is_plain = x.shape, _BITS[algo], algo == "llm.int8"
+    (rows, columns), bits, is_plain = x.shape, option(_BITS, algo), algo == "llm.int8"
     if rows % 16 or columns % 16:
         raise ValueError("x must have multiples of 16 for its sizes")
     largest, size = 2 ** (bits - 1) - 1, widened(x).abs()
@@ -100,22 +102,21 @@ def weight_quantize(x: Tensor, algo: str, arch: int | None, group_size: int, got
 
 
 def _dequantised(stored: Tensor, scale: Tensor, algo: str, arch: int | None, group_size: int) -> Tensor:
-    levels = stored.T if algo == "llm.int8" else unpacked(stored, _BITS[algo], arch)
+    levels = stored.T if algo == "llm.int8" else unpacked(stored, option(_BITS, algo), arch)
     return levels * _for_each_row(scale, levels.shape[0], levels.shape[1], group_size)
 
 
-@inference_api("nn.quant.weight_dequantize", x=_stored_bytes, scale=_scales)
+@without_gradients(reasons.A_SCALE, "nn.quant.weight_dequantize", x=_stored_bytes, scale=_scales)
 def weight_dequantize(x: Tensor, scale: Tensor, algo: str, out_dtype: object, group_size: int) -> Tensor:
     """Paddle documents `out_dtype` as unused."""
     return _dequantised(x, scale, algo, None, group_size).to(scale.dtype)
 
 
-# The quantised layer is frozen: its backward pass is defined for x alone.
 @api(
     "nn.quant.weight_only_linear",
     weight=_stored_bytes,
     weight_scale=_scales,
-    constants=("bias", "weight_scale"),
+    constants={"weight_scale": reasons.A_SCALE},
 )
 def weight_only_linear(
     x: Tensor,
@@ -139,11 +140,13 @@ def _losslessly_quantised(draw: Draw) -> np.ndarray:
     return levels
 
 
-@inference_api(
+@without_gradients(
+    reasons.QUANTISES,
     "nn.quant.llm_int8_linear",
     x=Domain(_losslessly_quantised),
     weight=strictly(-127, 127),
     weight_scale=_scales,
+    narrowed="How other inputs are quantised is not documented, so their result is not defined.",
 )
 def llm_int8_linear(
     x: Tensor, weight: Tensor, bias: Tensor, weight_scale: Tensor, threshold: float
@@ -152,6 +155,6 @@ def llm_int8_linear(
     return linear(x, _dequantised(weight, weight_scale, "llm.int8", None, -1), bias).to(x.dtype)
 
 
-@inference_api("nn.quant.apply_per_channel_scale")
+@api("nn.quant.apply_per_channel_scale")
 def apply_per_channel_scale(x: Tensor, scales: Tensor) -> Tensor:
     return x * scales

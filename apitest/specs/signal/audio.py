@@ -8,12 +8,10 @@ import numpy as np
 
 from apitest.inputs.domains import strictly
 from apitest.inputs.draw import Domain
-from apitest.specs.toolkit import F, Tensor, api, default_float, torch
+from apitest.specs.toolkit import F, Tensor, api, default_float, option, torch
 
 # Slaney's mel scale is linear up to 1 kHz, and then has 27 steps for each factor of 6.4.
 _KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, math.log(6.4) / 27
-_LOG_GUARD = 1e-10
-"""What Paddle adds inside the logarithm."""
 _powers = Domain(lambda draw: draw.spread(lambda uniform: 10 ** (uniform * 15 - 12)), edges="all")
 
 
@@ -77,7 +75,7 @@ def get_window(window: Any, win_length: int, fftbins: bool, dtype: Any) -> Tenso
     if window in ("gaussian", "exponential", "kaiser"):
         raise ValueError(f"the {window} window needs parameters")
     kind, *parameters = (window,) if isinstance(window, str) else window
-    symmetric = _SYMMETRIC_WINDOWS[kind]
+    symmetric = option(_SYMMETRIC_WINDOWS, kind)
     # A periodic window is a symmetric one of one more sample, without its last.
     size = win_length + 1 if fftbins else win_length
     values = np.ones(win_length) if win_length <= 1 else symmetric(size, *parameters)
@@ -115,17 +113,21 @@ def kaiser_window(
     return get_window(("kaiser", beta), window_length, periodic, dtype)
 
 
-@api("audio.functional.hz_to_mel", freq=strictly(0, 4000))
+@api("audio.functional.hz_to_mel", freq=strictly(0, 4000), narrowed="A frequency is finite and not negative.")
 def hz_to_mel(freq: Any, htk: bool) -> Any:
     if isinstance(freq, int | float):
         return hz_to_mel(torch.tensor(freq, dtype=torch.float64), htk).item()
     if htk:
         return 2595 / math.log(10) * torch.log1p(freq / 700)
-    above = _KNEE_MEL + (freq.clamp(min=_KNEE_HZ) / _KNEE_HZ + _LOG_GUARD).log() / _LOG_STEP
+    above = _KNEE_MEL + (freq.clamp(min=_KNEE_HZ) / _KNEE_HZ).log() / _LOG_STEP
     return torch.where(freq > _KNEE_HZ, above, freq * (_KNEE_MEL / _KNEE_HZ))
 
 
-@api("audio.functional.mel_to_hz", mel=strictly(0, lambda a: 3000 if a.htk else 45))
+@api(
+    "audio.functional.mel_to_hz",
+    mel=strictly(0, lambda a: 3000 if a.htk else 45),
+    narrowed="A frequency is finite and not negative.",
+)
 def mel_to_hz(mel: Any, htk: bool) -> Any:
     if isinstance(mel, int | float):
         return mel_to_hz(torch.tensor(mel, dtype=torch.float64), htk).item()
@@ -164,7 +166,7 @@ def compute_fbank_matrix(
 @api("audio.functional.create_dct")
 def create_dct(n_mfcc: int, n_mels: int, norm: str | None, dtype: Any) -> Tensor:
     bands, orders = torch.arange(n_mels, dtype=dtype)[:, None], torch.arange(n_mfcc, dtype=dtype)
-    scales = {None: 2, "ortho": ((1 + orders.sign()) / n_mels).sqrt()}[norm]
+    scales = option({None: 2, "ortho": ((1 + orders.sign()) / n_mels).sqrt()}, norm)
     return (math.pi / n_mels * (bands + 0.5) * orders).cos() * scales
 
 

@@ -121,7 +121,11 @@ def stft(
     return _transform(kind, frames, None, [-2], "ortho" if normalized else "backward")
 
 
-@api("signal.istft", window=_window.but(edges="none"))
+@api(
+    "signal.istft",
+    window=_window.but(edges="none"),
+    narrowed="The overlapping windows must not add up to zero, since the result is divided by them.",
+)
 def istft(
     x: Tensor,
     n_fft: int,

@@ -154,6 +154,7 @@ def _few_columns(draw: Draw) -> np.ndarray:
     x=Domain(_few_columns, sparse=coo),
     random=True,
     upstream=SPECS["paddle.linalg.pca_lowrank"].upstream,
+    narrowed="The algorithm is exact only where x has rank q.",
 )
 def sparse_pca_lowrank(x: Tensor, q: int | None, center: bool, niter: int, got: Got) -> Any:
     return pca_lowrank(stored(x), q, center, niter, got)

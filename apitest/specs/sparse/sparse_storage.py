@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.reducing import cast, with_zeros
 from apitest.specs.helpers.sparse_patterns import coo, csr, only, pattern, sparse, stored
 from apitest.specs.toolkit import Tensor, api, torch
@@ -101,7 +102,7 @@ def _built(values: Tensor, places: tuple[Tensor, ...], shape: Any, dtype: Any, s
     return values.new_zeros(shape).index_put(tuple(place.long() for place in places), values, accumulate=True)
 
 
-@api("sparse.sparse_coo_tensor", indices=Domain(_coo_indices))
+@api("sparse.sparse_coo_tensor", indices=Domain(_coo_indices), narrowed=reasons.INDICES)
 def sparse_coo_tensor(indices: Any, values: Any, shape: Any, dtype: Any, stop_gradient: bool) -> Tensor:
     return _built(torch.as_tensor(values), torch.as_tensor(indices).unbind(), shape, dtype, stop_gradient)
 
@@ -127,7 +128,7 @@ def _csr_columns(draw: Draw) -> np.ndarray:
     return np.resize((ranks < counts[:, None]).nonzero()[1], draw.shape)
 
 
-@api("sparse.sparse_csr_tensor", crows=Domain(_csr_rows), cols=Domain(_csr_columns))
+@api("sparse.sparse_csr_tensor", crows=Domain(_csr_rows), cols=Domain(_csr_columns), narrowed=reasons.INDICES)
 def sparse_csr_tensor(
     crows: Any, cols: Any, values: Any, shape: Any, dtype: Any, stop_gradient: bool
 ) -> Tensor:

@@ -7,12 +7,12 @@ import numpy as np
 
 from apitest.inputs.domains import as_number, between, mostly, nonzero, ordinary, positive, strictly
 from apitest.inputs.draw import Domain, Draw, Slot
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.elementwise_domains import by_kind, fitting_factors, sprinkled
 from apitest.specs.helpers.promotion import promoted, promoted_tensors, widened_tensors
 from apitest.specs.toolkit import Tensor, api, floating, is_inexact, torch, widened
 
-divisor = by_kind(nonzero, nonzero.but(edges="none"))
-"""An integer may not be divided by zero."""
+divisor = by_kind(nonzero, nonzero.but(edges="none")).because("An integer may not be divided by zero.")
 
 
 @api("add", "Tensor.__add__", "Tensor.__radd__", "_C_ops.add")
@@ -21,15 +21,21 @@ def add(x: Tensor, y: Any, alpha: float = 1) -> Tensor:
     return x + (y if alpha == 1 else y * alpha)
 
 
+def _for_subtraction(x: Tensor, y: Any) -> tuple[Tensor, Any]:
+    """torch subtracts no Python bool, though beside numbers it counts as 0 or 1."""
+    x, y = promoted(x, y)
+    return x, int(y) if isinstance(y, bool) and x.dtype != torch.bool else y
+
+
 @api("subtract", "Tensor.__sub__", "_C_ops.subtract")
 def subtract(x: Tensor, y: Any, alpha: float = 1) -> Tensor:
-    x, y = promoted(x, y)
+    x, y = _for_subtraction(x, y)
     return x - (y if alpha == 1 else y * alpha)
 
 
 @api("Tensor.__rsub__")
 def subtract_from(x: Tensor, y: Any) -> Tensor:
-    x, y = promoted(x, y)
+    x, y = _for_subtraction(x, y)
     return y - x
 
 
@@ -81,8 +87,8 @@ def remainder_into(x: Tensor, y: Any) -> Tensor:
     return remainder(y, x)
 
 
-_whole_bases = strictly(-5, 5)
-_whole_exponents = strictly(0, lambda a: 3 if a.x.dtype.itemsize < 4 else 9)
+_whole_bases = strictly(-5, 5).because(reasons.OVERFLOW)
+_whole_exponents = strictly(0, lambda a: 3 if a.x.dtype.itemsize < 4 else 9).because(reasons.OVERFLOW)
 
 
 def _bases(draw: Draw) -> Any:
@@ -114,7 +120,7 @@ def _largest_exponents(draw: Draw) -> Any:
 
 
 exponents = by_kind(between(-2, 3), _whole_exponents)
-_bases_domain = by_kind(Domain(_bases, edges="all"), Domain(_bases))
+_bases_domain = by_kind(Domain(_bases, edges="all"), Domain(_bases)).because(reasons.OVERFLOW)
 _POWER_DOMAINS = {
     "x": _bases_domain.but(own_edges={"large_powers": _largest_bases}),
     "y": exponents.but(own_edges={"large_powers": _largest_exponents}),
@@ -207,15 +213,39 @@ def lerp(x: Tensor, y: Tensor, weight: Any) -> Tensor:
     return x + weight * (y - x)
 
 
-# Neither Paddle nor torch differentiates the incomplete gamma functions in their shape parameter.
-@api("gammainc", x=strictly(0.1, 6), y=strictly(0.05, 8), constants=("x",))
+def _term_in_shape(shape: Tensor, x: Tensor) -> Tensor:
+    """Zeros, with the derivative of `gammainc` in its first argument, which torch lacks."""
+    if not (shape.requires_grad and shape.numel() and x.numel()):
+        return shape.new_zeros(())
+    a, x = shape.detach().double(), x.detach().double()
+    slope, largest = torch.zeros_like(a * x), float(x.nan_to_num(0, 0, 0).max().clamp(0, 2**20))
+    # gammainc is the sum of these terms, which fade within a few times sqrt(x) of their peak.
+    first = (x - a - 10 * x.sqrt()).floor().clamp(min=0)
+    for n in range(40 + int(20 * largest**0.5)):
+        order = a + first + n
+        term = (order * x.log() - x - (order + 1).lgamma()).exp()
+        slope += (term * (x.log() - (order + 1).digamma())).nan_to_num(0)
+    return (shape - shape.detach()).nan_to_num(0) * slope.to(shape.dtype)
+
+
+@api(
+    "gammainc",
+    x=strictly(0.1, 6),
+    y=strictly(0.05, 8),
+    narrowed="The docstring asks for arguments that are not negative.",
+)
 def gammainc(x: Tensor, y: Tensor) -> Tensor:
-    return torch.special.gammainc(x, y)
+    return torch.special.gammainc(x.detach(), y) + _term_in_shape(x, y)
 
 
-@api("gammaincc", x=strictly(0.1, 6), y=strictly(0.05, 8), constants=("x",))
+@api(
+    "gammaincc",
+    x=strictly(0.1, 6),
+    y=strictly(0.05, 8),
+    narrowed="The docstring asks for arguments that are not negative.",
+)
 def gammaincc(x: Tensor, y: Tensor) -> Tensor:
-    return torch.special.gammaincc(x, y)
+    return torch.special.gammaincc(x.detach(), y) - _term_in_shape(x, y)
 
 
 def _whole_for(x: Tensor, number: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from apitest.core.dtypes import DTYPES, DType
+from apitest.core.dtypes import DTYPES, DType, dtype_called
 from apitest.inputs.domains import between, derived, nonzero, ordinary
 from apitest.inputs.draw import Domain, Draw, Slot
 from apitest.specs.helpers.elementwise_domains import often_zero
@@ -19,22 +19,29 @@ def _dtype_named(given: Any) -> DType | None:
     return DTYPES.get("int64" if name == "int" else name) if isinstance(name, str) else None
 
 
+def _may_not_fit(slot: Slot, target: DType | None) -> bool:
+    if target is None or target.kind == "bool":
+        return False
+    return slot.dtype.inexact if target.kind == "int" else target.itemsize == 1
+
+
 def castable(target_of: Callable[[Any], Any]) -> Domain:
     """Values whose conversion is defined: a float must fit the integer or float8 type that it becomes."""
 
-    def may_not_fit(args: Any, slot: Slot) -> bool:
-        target = _dtype_named(target_of(args))
-        if target is None or target.kind == "bool":
-            return False
-        return slot.dtype.inexact if target.kind == "int" else target.itemsize == 1
-
     def draw_values(draw: Draw) -> Any:
         target = _dtype_named(target_of(draw.args))
-        if target and may_not_fit(draw.args, draw.slot):
+        if target and _may_not_fit(draw.slot, target):
             return between(0 if target.name.startswith("u") else -90, 110).draw(draw)
         return (often_zero if target and target.kind == "bool" else ordinary).draw(draw)
 
-    return Domain(draw_values, edges=lambda args, slot: "none" if may_not_fit(args, slot) else "all")
+    def edges(args: Any, slot: Slot) -> str:
+        name = target_of(args)
+        target = _dtype_named(name) or (dtype_called(name) if isinstance(name, str) else None)
+        return "none" if _may_not_fit(slot, target) else "all"
+
+    return Domain(
+        draw_values, edges, reason="A float that does not fit an integer or float8 type has no defined cast."
+    )
 
 
 @api("cast", "Tensor.astype", "_C_ops.cast", x=castable(lambda a: a.dtype), exact=True)
@@ -164,8 +171,7 @@ def to_complex(x: Tensor) -> complex:
 
 
 def _declare_attribute(answer: Callable[[Tensor], Any], *names: str) -> None:
-    # The answer does not depend on the values, so edge values would only repeat the call.
-    api(*names, x=ordinary.but(edges="none"))(answer)
+    api(*names, x=ordinary.but(edges="none", reason="The answer does not depend on the values."))(answer)
 
 
 _declare_attribute(lambda x: x.shape[0], "Tensor.__len__")

@@ -122,7 +122,11 @@ def _members(draw: Draw) -> np.ndarray:
     return places / 2 if draw.dtype.inexact else places
 
 
-members = Domain(_members, edges=lambda args, slot: "none" if args.assume_unique else "all")
+members = Domain(
+    _members,
+    edges=lambda args, slot: "none" if args.assume_unique else "all",
+    reason="With assume_unique, no value may repeat.",
+)
 
 
 @api("isin", x=members, test_x=members)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 from apitest.inputs.domains import as_number, between, one_of, ordinary, sizes
@@ -9,8 +10,7 @@ from apitest.specs.helpers.promotion import tensor_of
 from apitest.specs.tensor.casts import castable, from_python, holds_tensors
 from apitest.specs.toolkit import Tensor, api, default_float, torch
 
-template = ordinary.but(edges="none")
-"""For a tensor of which only the shape and the dtype are used."""
+template = ordinary.but(edges="none").because("Only its shape and its dtype are used.")
 counts = as_number(one_of(2, 3, 5, 8))
 fill_values = as_number(between(1.5, 99))
 
@@ -84,10 +84,14 @@ def eye(num_rows: int, num_columns: int | None, dtype: Any) -> Tensor:
     return torch.eye(int(num_rows), int(columns), dtype=default_float(dtype))
 
 
-def _steps(start: Any, end: Any, step: Any, dtype: Any, count_of: Callable[[Any, Any], int]) -> Tensor:
+def _steps(start: Any, end: Any, step: Any, dtype: Any, count_of: Callable[[Any], int]) -> Tensor:
     bounds = (0, start, step) if end is None else (start, end, step)
     start, end, step = bounds if dtype.is_floating_point else map(int, bounds)
-    count = max(count_of(end - start, step), 0)
+    if not step or not all(map(math.isfinite, (start, end, step))):
+        raise ValueError("the bounds must be finite, and the step not 0")
+    # Integers are divided exactly, since a float holds only 53 bits of them.
+    are_whole = all(isinstance(number, int) for number in (start, end, step))
+    count = max(count_of(Fraction(end - start, step) if are_whole else (end - start) / step), 0)
     wide = torch.float64 if dtype.is_floating_point else torch.int64
     return (torch.arange(count, dtype=wide) * step + start).to(dtype)
 
@@ -103,12 +107,12 @@ _RANGE_DOMAINS = {
 def arange(start: Any, end: Any, step: Any, dtype: Any) -> Tensor:
     if dtype is None:
         dtype = torch.float32 if float in map(type, (start, end, step)) else torch.int64
-    return _steps(start, end, step, dtype, lambda span, step: math.ceil(span / step))
+    return _steps(start, end, step, dtype, math.ceil)
 
 
 @api("range", **_RANGE_DOMAINS)
 def inclusive_range(start: Any, end: Any, step: Any, dtype: Any) -> Tensor:
-    return _steps(start, end, step, default_float(dtype), lambda span, step: math.floor(span / step) + 1)
+    return _steps(start, end, step, default_float(dtype), lambda steps: math.floor(steps) + 1)
 
 
 _SPACING_DOMAINS = {"start": as_number(between(-3, 1)), "stop": as_number(between(2, 6)), "num": counts}

@@ -7,6 +7,7 @@ import numpy as np
 
 from apitest.inputs.domains import below
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.shape_arguments import (
     Args,
     Known,
@@ -21,7 +22,7 @@ from apitest.specs.helpers.shape_arguments import (
     pick,
 )
 from apitest.specs.helpers.subscript_domains import distinct, from_either_end, repeating
-from apitest.specs.toolkit import Got, Tensor, api, require, torch
+from apitest.specs.toolkit import Got, Tensor, api, option, require, torch
 
 Condition = Callable[[Any], bool]
 _REDUCTIONS = {"add": "sum", "mul": "prod", "multiply": "prod"}
@@ -213,17 +214,22 @@ def index_fill(x: Tensor, index: Tensor, axis: int, value: Any) -> Tensor:
     return x.index_fill(axis, _vector(index, x.shape[axis]).unique(), filler(value, x))
 
 
-@api("index_sample", index=Domain(lambda draw: repeating(length(draw.args.x, 1), draw)), exact=True)
+@api(
+    "index_sample",
+    index=Domain(lambda draw: repeating(length(draw.args.x, 1), draw)),
+    exact=True,
+    narrowed=reasons.INDICES,
+)
 def index_sample(x: Tensor, index: Tensor) -> Tensor:
     if x.ndim != 2 or len(index) != len(x):
         raise ValueError("x and index must be matrices with the same number of rows")
     return x.gather(1, index.long())
 
 
-@api("take", index=Domain(_flat_indices), exact=True)
+@api("take", index=Domain(_flat_indices), exact=True, narrowed=reasons.INDICES)
 def take(x: Tensor, index: Tensor, mode: str) -> Tensor:
     if mode != "raise" and index.numel():
-        index = {"wrap": index % x.numel(), "clip": index.clamp(0, x.numel() - 1)}[mode]
+        index = option({"wrap": index % x.numel(), "clip": index.clamp(0, x.numel() - 1)}, mode)
     return x.flatten()[index.long()]
 
 
@@ -284,7 +290,7 @@ def multiplex(inputs: list[Tensor], index: Tensor) -> Tensor:
     return torch.stack(inputs)[index[:, 0].long(), torch.arange(len(index))]
 
 
-@api("shard_index", input=Domain(lambda draw: distinct(draw.args.index_num, draw)))
+@api("shard_index", input=Domain(lambda draw: distinct(draw.args.index_num, draw)), narrowed=reasons.INDICES)
 def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int) -> Tensor:
     if input.shape[-1] != 1 or not 0 <= shard_id < nshards:
         raise ValueError("the last axis must have size 1, and shard_id must be below nshards")

@@ -135,10 +135,9 @@ def _quantile(skip_nan: bool) -> Callable[..., Tensor]:
     return quantile
 
 
-# q says which statistic to take, as an axis says where.
 _shares = strictly(0, 1).but(smooth=False)
-api("quantile", q=_shares, constants=("q",))(_quantile(False))
-api("nanquantile", x=with_nans, q=_shares, constants=("q",))(_quantile(True))
+api("quantile", q=_shares)(_quantile(False))
+api("nanquantile", x=with_nans, q=_shares)(_quantile(True))
 
 
 @api("mode", x=repeating(lambda draw: term_count(draw) // 2), exact=True)

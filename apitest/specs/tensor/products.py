@@ -6,7 +6,7 @@ import numpy as np
 
 from apitest.inputs.domains import between, derived, moderate
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.toolkit import F, Tensor, api, is_inexact, torch
+from apitest.specs.toolkit import F, Tensor, api, is_inexact, option, torch
 
 _FIRST_AXIS_OF_THREE = 9
 # A kernel multiplies 8-bit floats exactly, so their coarse rounding excuses nothing.
@@ -144,7 +144,7 @@ def vander(x: Tensor, n: int | None, increasing: bool) -> Tensor:
     return powers if increasing else powers.flip(1)
 
 
-@api("linalg.fp8_fp8_half_gemm_fused", x=_fp8_values, y=_fp8_values, constants=("bias",))
+@api("linalg.fp8_fp8_half_gemm_fused", x=_fp8_values, y=_fp8_values)
 def fp8_gemm(
     x: Tensor,
     y: Tensor,
@@ -156,5 +156,5 @@ def fp8_gemm(
     act: str,
 ) -> Tensor:
     product = scale * matmul(x.float(), y.float(), transpose_x, transpose_y)
-    activation = {"identity": torch.clone, "relu": F.relu, "gelu": F.gelu}[act]
+    activation = option({"identity": torch.clone, "relu": F.relu, "gelu": F.gelu}, act)
     return activation(product if bias is None else product + bias).to(getattr(torch, output_dtype))

@@ -8,11 +8,13 @@ import numpy as np
 
 from apitest.config.call import DtypeArg
 from apitest.inputs.domains import as_list, axes, between
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.draw import Domain, Draw, Slot
+from apitest.inputs.generate import strides_of
 from apitest.specs.helpers.shape_arguments import (
     Args,
     Known,
     Kwargs,
+    Rebind,
     entries,
     length,
     listed,
@@ -21,7 +23,8 @@ from apitest.specs.helpers.shape_arguments import (
     pick,
     with_aliases,
 )
-from apitest.specs.toolkit import Got, Tensor, api, require, torch
+from apitest.specs.nn.state_updates import OVERWRITES_A_LEAF
+from apitest.specs.toolkit import Got, Tensor, api, is_inexact, require, torch
 
 
 def _factors_of(total: Callable[[Draw], int]) -> Domain:
@@ -72,6 +75,37 @@ def reshape(x: Tensor, shape: Any) -> Tensor:
     return x.reshape(shape)
 
 
+Strides = tuple[int, ...] | None
+
+
+def _with_strides(name: str, place: int, then: Rebind | None = None) -> Rebind:
+    """Passes on the `strides` that a line gives one argument: the reference's tensors are all contiguous."""
+
+    def rebind(args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
+        tensor = args[place] if place < len(args) else kwargs.get(name)
+        args, kwargs = then(args, kwargs) if then else (args, kwargs)
+        if type(tensor) is Slot and (strides := strides_of(tensor)):
+            return args, kwargs | {"strides": strides}
+        return args, kwargs
+
+    return rebind
+
+
+def _memory_behind(x: Tensor, strides: Strides) -> Tensor:
+    """As `HostTensor.buffer` fills it."""
+    if strides is None:
+        return x.flatten()
+    span = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, strides))
+    places = torch.arange(span).as_strided(x.shape, strides).flatten()
+    return x.new_full([span], math.nan if is_inexact(x) else 1).index_copy(0, places, x.flatten())
+
+
+def _check_viewable(x: Tensor, strides: Strides, target: Any) -> None:
+    """Raises if a tensor with those strides could take that shape or dtype only by a copy."""
+    if strides is not None:
+        torch.empty_strided(x.shape, strides, dtype=x.dtype).view(target)
+
+
 def _none_through_bits(args: Any, outputs: list[np.ndarray], upstream: list[np.ndarray]) -> list[np.ndarray]:
     """Bits that are read as another type have no derivative."""
     target = args.shape_or_dtype
@@ -83,20 +117,21 @@ def _none_through_bits(args: Any, outputs: list[np.ndarray], upstream: list[np.n
 @api(
     "view",
     shape_or_dtype=_all_elements,
-    rebind=with_aliases(packed, size="shape_or_dtype", dtype="shape_or_dtype"),
+    rebind=_with_strides("x", 0, with_aliases(packed, size="shape_or_dtype", dtype="shape_or_dtype")),
     upstream=_none_through_bits,
     exact=True,
 )
-def view(x: Tensor, shape_or_dtype: Any) -> Tensor:
-    if isinstance(shape_or_dtype, list | tuple):
-        return x.view(shape_or_dtype)
-    dtype = getattr(torch, shape_or_dtype) if isinstance(shape_or_dtype, str) else shape_or_dtype
-    return x if dtype == x.dtype else x.detach().view(dtype)
+def view(x: Tensor, shape_or_dtype: Any, strides: Strides = None) -> Tensor:
+    target = getattr(torch, shape_or_dtype) if isinstance(shape_or_dtype, str) else shape_or_dtype
+    _check_viewable(x, strides, target)
+    if isinstance(target, list | tuple):
+        return x.view(target)
+    return x if target == x.dtype else x.detach().view(target)
 
 
-@api("view_as", exact=True)
-def view_as(x: Tensor, other: Tensor) -> Tensor:
-    return x.view(other.shape)
+@api("view_as", rebind=_with_strides("x", 0), exact=True)
+def view_as(x: Tensor, other: Tensor, strides: Strides = None) -> Tensor:
+    return view(x, other.shape, strides)
 
 
 def _offset_in_elements(place: int) -> Callable[[Args, Kwargs], tuple[Args, Kwargs]]:
@@ -111,19 +146,31 @@ def _offset_in_elements(place: int) -> Callable[[Args, Kwargs], tuple[Args, Kwar
     return rebind
 
 
-@api("as_strided", rebind=_offset_in_elements(3), exact=True, reads_storage=True)
-def as_strided(x: Tensor, shape: Any, stride: Any, offset: int) -> Tensor:
+@api("as_strided", rebind=_with_strides("x", 0, _offset_in_elements(3)), exact=True, reads_storage=True)
+def as_strided(x: Tensor, shape: Any, stride: Any, offset: int, strides: Strides = None) -> Tensor:
+    memory = _memory_behind(x, strides)
     # By index, since torch's own gradient is divided among elements that overlap.
-    return x.flatten()[torch.arange(x.numel()).as_strided(shape, stride, offset)]
+    return memory[torch.arange(len(memory)).as_strided(shape, stride, offset)]
 
 
-# set_ and resize_ swap a tensor's storage, which autograd does not follow.
-@api("Tensor.set_", rebind=_offset_in_elements(4), constants=("x", "source"), exact=True)
-def set_(x: Tensor, source: Tensor | None, shape: Any, stride: Any, offset: int, got: Got) -> Tensor:
+_REPLACES_STORAGE = "It changes which memory a tensor stands for, and computes nothing."
+
+
+@api(
+    "Tensor.set_",
+    rebind=_with_strides("source", 1, _offset_in_elements(4)),
+    constants=dict.fromkeys(("x", "source"), _REPLACES_STORAGE),
+    exact=True,
+)
+def set_(
+    x: Tensor, source: Tensor | None, shape: Any, stride: Any, offset: int, got: Got, strides: Strides = None
+) -> Tensor:
     if source is None:
         return x.new_empty(0)
-    shape = source.shape if shape is None else shape
+    if shape is None:
+        shape, stride = source.shape, stride or strides
     stride = stride or torch.empty(shape, device="meta").stride()
+    source = _memory_behind(source, strides)
     if got is not None and math.prod(shape):
         # An empty source leaves x its own storage, or a new one, and what that holds is undefined.
         storage = source.numel() or x.numel() or math.inf
@@ -134,7 +181,7 @@ def set_(x: Tensor, source: Tensor | None, shape: Any, stride: Any, offset: int,
     return as_strided(source, shape, stride, offset)
 
 
-@api("Tensor.resize_", constants=("x",), exact=True)
+@api("Tensor.resize_", constants={"x": _REPLACES_STORAGE}, exact=True)
 def resize_(x: Tensor, shape: Any, fill_zero: bool, got: Got) -> Tensor:
     size = math.prod(shape)
     added = x.new_zeros(size) if fill_zero or got is None else got[0].flatten()
@@ -284,7 +331,12 @@ def _repeats(draw: Draw) -> Any:
     return draw.rng.multinomial(total, np.full(draw.size, 1 / draw.size))
 
 
-@api("repeat_interleave", repeats=Domain(_repeats), exact=True)
+@api(
+    "repeat_interleave",
+    repeats=Domain(_repeats),
+    exact=True,
+    narrowed="A count is not negative, and the result must fit in memory.",
+)
 def repeat_interleave(x: Tensor, repeats: Any, axis: int | None, output_size: int | None = None) -> Tensor:
     if isinstance(repeats, int) and repeats < 1:
         raise ValueError("a number of repeats must be positive")
@@ -331,13 +383,14 @@ def combinations(x: Tensor, r: int, with_replacement: bool) -> Tensor:
     return torch.combinations(x, r, with_replacement)
 
 
-# These two copy a layer's parameters under no_grad.
-@api("nn.utils.parameters_to_vector", constants=("parameters",), exact=True)
+@api("nn.utils.parameters_to_vector", exact=True)
 def parameters_to_vector(parameters: list[Tensor]) -> Tensor:
     return torch.cat([parameter.flatten() for parameter in parameters])
 
 
-@api("nn.utils.vector_to_parameters", constants=("vec",), mutates=("parameters",), exact=True)
+@api(
+    "nn.utils.vector_to_parameters", constants={"vec": OVERWRITES_A_LEAF}, mutates=("parameters",), exact=True
+)
 def vector_to_parameters(vec: Tensor, parameters: list[Tensor]) -> None:
     sizes = [parameter.numel() for parameter in parameters]
     for parameter, piece in zip(parameters, vec[: sum(sizes)].split(sizes)):

@@ -8,12 +8,14 @@ import numpy as np
 
 from apitest.inputs.domains import as_number, derived, one_of, strictly
 from apitest.inputs.draw import Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.elementwise_domains import sprinkled
 from apitest.specs.helpers.randomness import (
-    is_plausible_share,
     require_categories,
     require_distribution,
+    require_share,
     require_within,
+    require_without_replacement,
     result_like,
 )
 from apitest.specs.tensor.creation import counts, shape_of, sizes_from, template
@@ -21,7 +23,7 @@ from apitest.specs.toolkit import Got, Tensor, api, default_float, require, spec
 
 Check = Callable[[Tensor], None]
 _IMPOSSIBLE = "an outcome of probability zero was drawn"
-chances = sprinkled(strictly(0.02, 0.7), 0, 1, every=8)
+chances = sprinkled(strictly(0.02, 0.7), 0, 1, every=8).because(reasons.PROBABILITIES)
 means, deviations = strictly(-2, 3), strictly(0.2, 1.5)
 
 
@@ -114,13 +116,13 @@ def _sample_and_shift(
     return sample, (drawn - drawn.detach()).to(dtype)
 
 
-@api("normal", mean=means, std=deviations, random=True)
+@api("normal", mean=means, std=deviations, random=True, narrowed=reasons.DISTRIBUTION)
 def normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
     sample, shift = _sample_and_shift(mean, std, shape, got, _normal, torch.clone)
     return sample + shift
 
 
-@api("log_normal", mean=means, std=deviations, random=True)
+@api("log_normal", mean=means, std=deviations, random=True, narrowed=reasons.DISTRIBUTION)
 def log_normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
     sample, shift = _sample_and_shift(mean, std, shape, got, _log_normal, torch.log)
     return sample * (1 + shift)
@@ -166,13 +168,25 @@ def _counting(name: str, cdf: Callable[..., Tensor], *parameters: Any, most: flo
     return check
 
 
-@api("geometric_", x=template, probs=strictly(0.1, 0.7), random=True)
+def _geometric_cdf(failures: Tensor, p: Tensor) -> Tensor:
+    return 1 - (1 - p) ** (failures + 1)
+
+
+@api("geometric_", x=template, probs=strictly(0.1, 0.7), random=True, narrowed=reasons.DISTRIBUTION)
 def geometric(x: Tensor, probs: Any, got: Got) -> Tensor:
-    from_zero = _counting("geometric", lambda failures, p: 1 - (1 - p) ** (failures + 1), probs)
-    # The docstring does not say whether the success itself is counted.
-    return _checked(
-        got, x.shape, x.dtype, lambda sample: from_zero(sample - 1 if sample.min() >= 1 else sample)
-    )
+    def check(sample: Tensor) -> None:
+        # The docstring does not say whether the success itself is counted. Either way, a value of 1 or
+        # more is 1 plus a count from zero. And what follows a 0 must be counted from zero.
+        require_within(sample, 0, math.inf)
+        values, chances = sample.flatten(), torch.as_tensor(probs).expand(sample.shape).flatten()
+        follows_zero = (values == 0).cumsum(0).roll(1) > 0
+        follows_zero[0] = False
+        is_usable = follows_zero | (values != 0)
+        failures = torch.where(follows_zero, values, values - 1)
+        if is_usable.any():
+            _counting("geometric", _geometric_cdf, chances[is_usable])(failures[is_usable])
+
+    return _checked(got, x.shape, x.dtype, check)
 
 
 @api("bernoulli_", x=template, p=chances, random=True)
@@ -191,7 +205,7 @@ def bernoulli(x: Tensor, got: Got, p: float | None = None) -> Tensor:
     return bernoulli_in_place(x, x if p is None else p, got)
 
 
-@api("poisson", x=strictly(0.1, 30), random=True)
+@api("poisson", x=strictly(0.1, 30), random=True, narrowed=reasons.DISTRIBUTION)
 def poisson(x: Tensor, got: Got) -> Tensor:
     check = _counting("Poisson", lambda k, rate: torch.special.gammaincc(k + 1, rate), x)
     return _checked(got, x.shape, x.dtype, check)
@@ -202,7 +216,7 @@ def _binomial_cdf(successes: Tensor, trials: Tensor, p: Tensor) -> Tensor:
     return torch.as_tensor(special.bdtr(k, n, chance))
 
 
-@api("binomial", count=strictly(1, 60), prob=strictly(0.05, 0.9), random=True)
+@api("binomial", count=strictly(1, 60), prob=strictly(0.05, 0.9), random=True, narrowed=reasons.DISTRIBUTION)
 def binomial(count: Tensor, prob: Tensor, got: Got) -> Tensor:
     def check(sample: Tensor) -> None:
         require((sample <= count).all(), "there are more successes than trials")
@@ -211,7 +225,7 @@ def binomial(count: Tensor, prob: Tensor, got: Got) -> Tensor:
     return _checked(got, np.broadcast_shapes(count.shape, prob.shape), torch.int64, check)
 
 
-@api("standard_gamma", x=strictly(0.3, 8), random=True)
+@api("standard_gamma", x=strictly(0.3, 8), random=True, narrowed=reasons.DISTRIBUTION)
 def standard_gamma(x: Tensor, got: Got) -> Tensor:
     def check(sample: Tensor) -> None:
         require_within(sample, 0, math.inf)
@@ -228,7 +242,7 @@ def _integers(low: int, high: int | None) -> Check:
     def check(sample: Tensor) -> None:
         if sample.dtype == torch.bool:
             share_of_zeros = 1 / (stop - start) if start <= 0 < stop else 0
-            require(is_plausible_share(~sample, share_of_zeros), "the share of False is not that of 0")
+            require_share(~sample, share_of_zeros, "values are False")
             return
         require_within(sample, start, stop - 1)
         require_distribution(sample, "uniform", lambda k: (k - start + 1) / (stop - start), discrete=True)
@@ -257,8 +271,8 @@ def random_in_place(x: Tensor, from_: int, to: int | None, got: Got) -> Tensor:
 def randperm(n: int, dtype: Any, got: Got) -> Tensor:
     def check(sample: Tensor) -> None:
         require((sample.sort().values == torch.arange(n)).all(), "the result is not a permutation")
-        require(is_plausible_share(sample[1:] > sample[:-1], 0.5), "the result is close to sorted")
-        _integers(0, n)(sample[: n // 2 + 1])
+        require_share(sample[1::2] > sample[:-1:2], 0.5, "pairs of neighbours ascend", is_main=False)
+        require_without_replacement(sample.long(), n)
 
     return _checked(got, [n], dtype or torch.int64, check)
 
@@ -275,6 +289,7 @@ def _with_an_impossible_category(weights: np.ndarray, draw: Draw) -> np.ndarray:
     x=derived(strictly(0.05, 4), _with_an_impossible_category),
     num_samples=as_number(one_of(1, 2)),
     random=True,
+    narrowed=reasons.DISTRIBUTION,
 )
 def multinomial(x: Tensor, num_samples: int, replacement: bool, got: Got) -> Tensor:
     if x.ndim not in (1, 2) or num_samples < 1 or x.shape[-1] < (1 if replacement else num_samples):

@@ -6,16 +6,14 @@ import numpy as np
 
 from apitest.inputs.domains import ordinary
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.reducing import reduced_axes, with_zeros
-from apitest.specs.toolkit import Got, Tensor, api, torch
+from apitest.specs.toolkit import Tensor, api, torch
 
 
 @api("nonzero", x=with_zeros)
-def nonzero(x: Tensor, as_tuple: bool, got: Got) -> Any:
-    if not as_tuple:
-        return argwhere(x)
-    # The docstring promises both 1-D tensors and the shape [z, 1], and releases differ in which they give.
-    return argwhere(x).split(1, 1) if got and got[0].ndim == 2 else argwhere(x).unbind(1)
+def nonzero(x: Tensor, as_tuple: bool) -> Any:
+    return argwhere(x).unbind(1) if as_tuple else argwhere(x)
 
 
 @api("argwhere", input=with_zeros)
@@ -132,10 +130,15 @@ def _sorter(draw: Draw) -> np.ndarray:
     return np.argsort(sequence) if sequence.shape == draw.shape else np.zeros(draw.shape)
 
 
-sequence, needles = Domain(_sequence, edges="scales"), ordinary.but(draw=_needles)
+sequence, needles = (
+    Domain(_sequence, edges="scales", reason="The sequence must stay sorted."),
+    ordinary.but(draw=_needles),
+)
 
 
-@api("searchsorted", sorted_sequence=sequence, values=needles, sorter=Domain(_sorter))
+@api(
+    "searchsorted", sorted_sequence=sequence, values=needles, sorter=Domain(_sorter), narrowed=reasons.INDICES
+)
 def searchsorted(
     sorted_sequence: Tensor,
     values: Tensor,

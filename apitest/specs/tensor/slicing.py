@@ -168,7 +168,7 @@ def _within_values(mask: np.ndarray, draw: Draw) -> np.ndarray:
 _mask = Domain(_some_true, smooth=False)
 
 
-@api("masked_fill", mask=_mask, constants=("mask",), exact=True)
+@api("masked_fill", mask=_mask, constants={"mask": "The docstring asks for a boolean mask."}, exact=True)
 def masked_fill(x: Tensor, mask: Tensor, value: Any) -> Tensor:
     return torch.where(mask.bool(), filler(value, x), x)
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from apitest.inputs.domains import as_number, between, ordinary, probabilities, strictly
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
+from apitest.specs.helpers.choices import rounding_in
 from apitest.specs.helpers.reducing import among_ties, as_rows, offered, repeating, same, term_count
 from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import Got, Tensor, api, require, torch
@@ -134,6 +136,7 @@ def accuracy(input: Tensor, label: Tensor, k: int, correct: Tensor, total: Tenso
     threshold=strictly(0, lambda a: 1 / max((*a.x.shape, 1))),
     topp_seed=strictly(0, 2**20),
     random=True,
+    narrowed=reasons.DISTRIBUTION,
 )
 def top_p_sampling(
     x: Tensor,
@@ -154,7 +157,7 @@ def top_p_sampling(
     if mode == "truncated":
         likelier = (x.double() * (x > scores)).sum(1)
         # The kernel's running sum has the precision of x.
-        slack = 4 * torch.finfo(x.dtype).eps
+        slack = rounding_in(x.dtype)
         require((likelier <= ps.flatten() + slack).all(), "a drawn token lies outside the top p")
     if threshold is not None:
         allowed = (scores >= threshold.reshape(-1, 1)) | (scores == x.gather(1, best))

@@ -10,7 +10,7 @@ from apitest.specs.toolkit import Got, Tensor, api, floating, is_inexact, torch,
 
 unit_interval = mostly(-0.99, 0.99, outside=(1.5, -2))
 logarithms = mostly(0.01, 8, outside=(-1.5,))
-# The gamma function and its kin have poles at the integers from 0 down.
+# The gamma function and its relatives have poles at the integers from 0 down.
 off_poles = by_kind(ordinary, between(1, 30))
 with_halves = sprinkled(ordinary, 0.5, -1.5, 2.5, -3, every=4)
 
@@ -68,19 +68,14 @@ def sgn(x: Tensor) -> Tensor:
     return sign(x)
 
 
-def _float32_if_chosen(x: Tensor, got: Got) -> Tensor:
-    """By the docstrings, floor and ceil turn integers into float32. Paddle 3.3 keeps them by design."""
-    return floating(x) if got and got[0].dtype == torch.float32 else x
+def _declare_rounding(name: str) -> None:
+    # The docstrings say that integers become float32. In place, a tensor keeps its dtype.
+    api(name, x=with_halves, exact=True)(lambda x: getattr(floating(x), name)())
+    api(f"{name}_", x=with_halves, exact=True)(lambda x: getattr(x, name)())
 
 
-@api("floor", x=with_halves, exact=True)
-def floor(x: Tensor, got: Got) -> Tensor:
-    return _float32_if_chosen(x, got).floor()
-
-
-@api("ceil", x=with_halves, exact=True)
-def ceil(x: Tensor, got: Got) -> Tensor:
-    return _float32_if_chosen(x, got).ceil()
+_declare_rounding("floor")
+_declare_rounding("ceil")
 
 
 @api("trunc", input=with_halves, exact=True)

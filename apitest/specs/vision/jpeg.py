@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from apitest.inputs.draw import Domain, Draw
-from apitest.specs.toolkit import Tensor, api, torch
+from apitest.specs.toolkit import Tensor, api, option, torch
 
 _CHROMA_TO_RGB = np.array([[0, -0.344136, 1.772], [1.402, -0.714136, 0]])
 
@@ -29,11 +29,11 @@ def _flat_tiles(draw: Draw) -> np.ndarray:
     return np.frombuffer(file.getvalue().ljust(draw.size, b"\0")[: draw.size], np.uint8)
 
 
-@api("vision.ops.decode_jpeg", x=Domain(_flat_tiles))
+@api("vision.ops.decode_jpeg", x=Domain(_flat_tiles), narrowed="The bytes must be a JPEG file.")
 def decode_jpeg(x: Tensor, mode: str) -> Tensor:
     from PIL import Image
 
     image = Image.open(io.BytesIO(x.numpy(force=True).tobytes()))
-    colours = {"unchanged": image.mode, "gray": "L", "rgb": "RGB"}[mode]
+    colours = option({"unchanged": image.mode, "gray": "L", "rgb": "RGB"}, mode)
     image.draft(colours, None)  # Grey is the file's own luminance, not one recomputed from RGB.
     return torch.tensor(np.atleast_3d(np.array(image.convert(colours)))).permute(2, 0, 1)

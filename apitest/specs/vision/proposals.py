@@ -7,6 +7,7 @@ import numpy as np
 
 from apitest.inputs.domains import moderate, strictly
 from apitest.inputs.draw import Domain, Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.box_geometry import (
     centre_and_size,
     clustered,
@@ -18,8 +19,9 @@ from apitest.specs.helpers.box_geometry import (
     image_of_each,
     iou,
 )
+from apitest.specs.helpers.choices import rounding_in
 from apitest.specs.helpers.shape_arguments import listed
-from apitest.specs.toolkit import Got, Tensor, api, torch
+from apitest.specs.toolkit import Got, Tensor, api, option, torch
 
 _IMAGE_SIDE = 400
 _BLOCK = 256
@@ -43,14 +45,14 @@ def _targets(draw: Draw) -> Any:
     prior_box=_coded_boxes,
     prior_box_var=strictly(0.1, 1),
     target_box=Domain(_targets),
-    constants=("prior_box", "prior_box_var", "target_box"),
+    narrowed=reasons.PLACES,
 )
 def box_coder(
     prior_box: Tensor, prior_box_var: Any, target_box: Tensor, code_type: str, box_normalized: bool, axis: int
 ) -> Tensor:
     pixel = 0 if box_normalized else 1
     variance = torch.as_tensor(1 if prior_box_var is None else prior_box_var, dtype=prior_box.dtype)
-    if target_box.ndim != {"encode_center_size": 2, "decode_center_size": 3}[code_type]:
+    if target_box.ndim != option({"encode_center_size": 2, "decode_center_size": 3}, code_type):
         raise ValueError("target_box must be [N, 4] to encode, and [N, M, 4] to decode")
     if code_type == "decode_center_size":
         variance = variance.unsqueeze(axis) if variance.ndim == 2 else variance
@@ -77,7 +79,7 @@ def _prior_sizes(
 
 @api(
     "vision.ops.prior_box",
-    constants=("input", "image"),
+    constants=dict.fromkeys(("input", "image"), "Only its shape is used."),
 )
 def prior_box(
     input: Tensor,
@@ -94,7 +96,7 @@ def prior_box(
 ) -> tuple[Tensor, Tensor]:
     ratios = [1.0]
     for ratio in listed(aspect_ratios):
-        if all(abs(ratio - known) >= 1e-6 for known in ratios):
+        if not any(math.isclose(ratio, known, rel_tol=rounding_in(torch.float32)) for known in ratios):
             ratios += [ratio, 1 / ratio] if flip else [ratio]
     sizes = _prior_sizes(listed(min_sizes), listed(max_sizes or []), ratios, min_max_aspect_ratios_order)
     cells, extent = (input.new_tensor([t.shape[3], t.shape[2]]) for t in (input, image))
@@ -127,7 +129,8 @@ def _survivors(boxes: Tensor, threshold: float, pixel: float = 0, eta: float = 1
     boxes=clustered(lambda a: _IMAGE_SIDE),
     scores=distinct_scores,
     category_idxs=Domain(lambda draw: draw.rng.choice(draw.args.categories or [0], draw.shape)),
-    constants=("boxes", "scores"),
+    constants=dict.fromkeys(("boxes", "scores"), "The result is indices."),
+    narrowed=reasons.PLACES,
 )
 def nms(
     boxes: Tensor,
@@ -166,7 +169,9 @@ def _best_first(detections: Tensor, most: int, paddles: Tensor | None) -> Tensor
     ):
         return order
     theirs = torch.cdist(paddles[:, unscored], detections[:, unscored], p=1).argmin(1)
-    is_as_good = len(theirs.unique()) == len(order) and scores[theirs].allclose(scores[order], 1e-6, 0)
+    is_as_good = len(theirs.unique()) == len(order) and scores[theirs].allclose(
+        scores[order], rounding_in(torch.float32), 0
+    )
     return theirs if is_as_good else order
 
 
@@ -174,7 +179,7 @@ def _best_first(detections: Tensor, most: int, paddles: Tensor | None) -> Tensor
     "vision.ops.matrix_nms",
     bboxes=_side_unless("normalized"),
     scores=distinct_scores,
-    constants=("bboxes", "scores"),
+    narrowed=reasons.PLACES,
 )
 def matrix_nms(
     bboxes: Tensor,
@@ -222,7 +227,7 @@ def matrix_nms(
     img_size=strictly(0.7 * _IMAGE_SIDE, _IMAGE_SIDE),
     anchors=clustered(lambda a: _IMAGE_SIDE),
     variances=strictly(0.05, 0.3),
-    constants=("scores", "bbox_deltas", "img_size", "anchors", "variances"),
+    narrowed=reasons.PLACES,
 )
 def generate_proposals(
     scores: Tensor,
@@ -243,7 +248,7 @@ def generate_proposals(
     for image, own in enumerate(scores.permute(0, 2, 3, 1).flatten(1)):
         own, order = own.topk(min(pre_nms_top_n, len(own)) if pre_nms_top_n > 0 else len(own))
         deltas = bbox_deltas[image].permute(1, 2, 0).reshape(-1, 4)[order] * variances.view(-1, 4)[order]
-        deltas[:, 2:].clamp_(max=_LARGEST_GROWTH)
+        deltas = torch.cat([deltas[:, :2], deltas[:, 2:].clamp(max=_LARGEST_GROWTH)], 1)
         boxes = decoded(anchors.view(-1, 4)[order], deltas, pixel)
         boxes = boxes.minimum(img_size[image, [1, 0, 1, 0]].to(boxes.dtype) - pixel).clamp(min=0)
         # As in Detectron, no box is smaller than a pixel.
@@ -270,7 +275,7 @@ def _on_every_level(draw: Draw, count: int) -> np.ndarray:
     "vision.ops.distribute_fpn_proposals",
     fpn_rois=four_columns(_on_every_level),
     rois_num=counts_of("fpn_rois"),
-    constants=("fpn_rois",),
+    narrowed=reasons.PLACES,
 )
 def distribute_fpn_proposals(
     fpn_rois: Tensor,

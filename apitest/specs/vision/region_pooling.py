@@ -6,6 +6,7 @@ import numpy as np
 
 from apitest.inputs.domains import strictly
 from apitest.inputs.draw import Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.box_geometry import counts_of, four_columns, image_of_each
 from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import F, Tensor, api, torch
@@ -23,8 +24,8 @@ def _regions(draw: Draw, count: int) -> np.ndarray:
 _POOLING: dict[str, Any] = {
     "boxes": four_columns(_regions),
     "boxes_num": counts_of("boxes"),
-    "constants": ("boxes",),
 }
+_ROUNDED = {"boxes": "Their corners are rounded to whole pixels, so the result is piecewise constant."}
 
 
 def _pair(value: Any) -> tuple[int, int]:
@@ -76,7 +77,7 @@ def _reduced(bins: _Bins, owner: Tensor, values: Tensor, reduce: str) -> Tensor:
     )
 
 
-@api("vision.ops.roi_pool", **_POOLING)
+@api("vision.ops.roi_pool", constants=_ROUNDED, narrowed=reasons.PLACES, **_POOLING)
 def roi_pool(x: Tensor, boxes: Tensor, boxes_num: Tensor, output_size: Any, spatial_scale: float) -> Tensor:
     bins = _Bins(x, boxes, boxes_num, output_size)
     start, last = _round_half_up(boxes * spatial_scale)[bins.region].split(2, 1)
@@ -85,7 +86,7 @@ def roi_pool(x: Tensor, boxes: Tensor, boxes_num: Tensor, output_size: Any, spat
     return _reduced(bins, owner, x[bins.image[owner], :, pixel[:, 1], pixel[:, 0]], "amax")
 
 
-@api("vision.ops.psroi_pool", **_POOLING)
+@api("vision.ops.psroi_pool", constants=_ROUNDED, narrowed=reasons.PLACES, **_POOLING)
 def psroi_pool(x: Tensor, boxes: Tensor, boxes_num: Tensor, output_size: Any, spatial_scale: float) -> Tensor:
     bins = _Bins(x, boxes, boxes_num, output_size)
     first, last = _round_half_up(boxes)[bins.region].split(2, 1)
@@ -101,7 +102,7 @@ def psroi_pool(x: Tensor, boxes: Tensor, boxes_num: Tensor, output_size: Any, sp
     )
 
 
-@api("vision.ops.roi_align", **_POOLING)
+@api("vision.ops.roi_align", narrowed=reasons.PLACES, **_POOLING)
 def roi_align(
     x: Tensor,
     boxes: Tensor,
@@ -137,7 +138,7 @@ def roi_align(
     return bins.as_output(pooled)
 
 
-@api("vision.ops.deform_conv2d", offset=strictly(-2.5, 2.5), mask=strictly(0.1, 1))
+@api("vision.ops.deform_conv2d", offset=strictly(-2.5, 2.5), mask=strictly(0.1, 1), narrowed=reasons.PLACES)
 def deform_conv2d(
     x: Tensor,
     offset: Tensor,

@@ -6,6 +6,7 @@ import numpy as np
 
 from apitest.inputs.domains import below, between, strictly
 from apitest.inputs.draw import Draw
+from apitest.specs.helpers import reasons
 from apitest.specs.helpers.box_geometry import corners, four_columns, iou
 from apitest.specs.helpers.shape_arguments import length
 from apitest.specs.toolkit import F, Tensor, api, torch
@@ -29,7 +30,7 @@ def _predicted_boxes(heads: Tensor, anchors: Tensor, downsample_ratio: int, scal
     "vision.ops.yolo_box",
     x=between(-5, 3),
     img_size=strictly(100, 600),
-    constants=("x",),
+    narrowed=reasons.PLACES,
 )
 def yolo_box(
     x: Tensor,
@@ -84,7 +85,7 @@ def _cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
     gt_box=four_columns(_true_boxes),
     gt_label=below(lambda a: a.class_num),
     gt_score=strictly(0.2, 1),
-    constants=("gt_box", "gt_score"),
+    narrowed=reasons.PLACES,
 )
 def yolo_loss(
     x: Tensor,

@@ -1,0 +1,87 @@
+"""What each declaration leaves unchecked, and why."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from apitest.specs.registry import Exempt, Spec
+
+KINDS = {
+    "constant": "Arguments whose gradient is not checked",
+    "nominal": "Settings that are meant to seven digits only",
+    "narrowed": "Arguments that do not get every edge value",
+    "upstream": "Results into which not every gradient is sent",
+    "unjudged": "Calls that the reference cannot judge",
+    "refusal": "Calls that the reference refuses",
+}
+
+
+class Exemption(NamedTuple):
+    kind: str
+    argument: str
+    """Empty where it concerns the whole call."""
+    reason: str
+    """Empty where a plugin gives none."""
+
+
+def exemptions_of(spec: Spec) -> list[Exemption]:
+    found = [*_named("constant", spec.constants), *_named("nominal", spec.nominal)]
+    # Indices, labels and sizes have no edge values to leave out.
+    found += [
+        Exemption("narrowed", name, domain.reason or spec.narrowed)
+        for name, domain in spec.domains.items()
+        if domain.edges != "all" and domain.smooth
+    ]
+    if spec.upstream:
+        found.append(Exemption("upstream", "", " ".join((spec.upstream.__doc__ or "").split())))
+    for function in _with_its_helpers(spec.reference):
+        found += _raised_in(function)
+    return list(dict.fromkeys(found))
+
+
+def _named(kind: str, names: Exempt) -> Iterator[Exemption]:
+    for name in names:
+        yield Exemption(kind, name, names[name] if isinstance(names, dict) else "")
+
+
+def _with_its_helpers(reference: Any) -> list[Callable[..., Any]]:
+    """The reference, and the functions of its own file and of the declarations that it calls by name."""
+    functions: list[Any] = [reference] if inspect.isfunction(reference) else []
+    for function in functions:
+        for name in function.__code__.co_names:
+            helper = function.__globals__.get(name)
+            if inspect.isfunction(helper) and helper not in functions:
+                home = helper.__module__
+                if home == reference.__module__ or home.startswith("apitest.specs."):
+                    functions.append(helper)
+    return functions
+
+
+@cache
+def _raised_in(function: Callable[..., Any]) -> list[Exemption]:
+    """The message of a `raise` is its reason."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, SyntaxError):
+        # It has no file, or it is a lambda inside a longer statement.
+        return []
+    found = []
+    for node in ast.walk(tree):
+        if not (isinstance(node, ast.Raise) and node.exc):
+            continue
+        error, arguments = (
+            (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])
+        )
+        if ast.unparse(error) != "Violation":
+            kind = "unjudged" if ast.unparse(error) == "NoReference" else "refusal"
+            found.append(Exemption(kind, "", _text_of(arguments[0]) if arguments else ""))
+    return found
+
+
+def _text_of(node: ast.expr) -> str:
+    if isinstance(node, ast.JoinedStr):
+        return "".join(map(_text_of, node.values))
+    return str(node.value) if isinstance(node, ast.Constant) else "..."
