@@ -370,6 +370,20 @@ known:
     category: paddle_crash
     reason: The default sample_size of -1 is used as a length and aborts the process; right is every neighbour.
     example: paddle.geometric.sample_neighbors(Tensor([20],"int64"), Tensor([7],"int64"), Tensor([4],"int64"), )
+  - api: [paddle.geometric.reindex_*, paddle.geometric.*sample_neighbors, paddle.incubate.graph_reindex, paddle.incubate.graph_sample_neighbors]
+    device: cpu
+    mode: cinn_vs_dygraph
+    category: paddle_error
+    error: Shape of ShapeOrData is not a vector
+    reason: Symbolic shape inference raises, so the call cannot be compiled for CINN.
+    example: paddle.geometric.reindex_graph(Tensor([3],"int64"), Tensor([7],"int64"), Tensor([3],"int32"))
+  - api: [paddle.geometric.segment_*, paddle.incubate.segment_*]
+    device: cpu
+    mode: cinn_vs_dygraph
+    category: paddle_error
+    error: Fail to GetShapeOrDataForValue
+    reason: Symbolic shape inference raises for every pooling but the mean, so the call cannot be compiled for CINN.
+    example: paddle.geometric.segment_sum(Tensor([3, 3],"float32"), Tensor([3],"int32"))
   - api: [paddle.geometric.segment_*, paddle.incubate.segment_*]
     device: cpu
     category: paddle_crash
@@ -731,6 +745,13 @@ known:
     profile: [huge, tiny]
     reason: The determinant is formed before its logarithm, which gives an infinity where 210.6 is right.
     example: paddle.linalg.slogdet(Tensor([3, 3],"float32"), )
+  - api: paddle.linalg.solve
+    device: cpu
+    mode: cinn_vs_dygraph
+    category: paddle_error
+    error: cannot create std::vector larger than max_size
+    reason: Symbolic shape inference raises when y is a vector, so the call cannot be compiled for CINN.
+    example: paddle.linalg.solve(Tensor([2, 2],"float64"), Tensor([2],"float64"))
   - api: paddle.linalg.svd
     dtype: complex*
     device: cpu
