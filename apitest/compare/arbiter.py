@@ -4,6 +4,7 @@ Each step measures one honest source of error. The likeliest run first, until no
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from apitest.cases.case import Case
 from apitest.cases.step import Step
 from apitest.compare import nudges
 from apitest.compare.dispute import Dispute
+from apitest.compare.screen import same_special
 from apitest.compare.tolerance import quantile, rounding, sample, scale_of
 from apitest.config.call import find, map_leaves
 from apitest.core.dtypes import DTYPES, DType
@@ -64,6 +66,7 @@ class Arbiter:
             self._allow_for_nominal_settings,
             self._widen_scale_of_small_results,
             self._allow_for_near_ties,
+            self._allow_for_narrow_intermediates,
         ):
             if self._open():
                 step()
@@ -319,6 +322,30 @@ class Arbiter:
                 if (lowered := dispute.values_in(down)) is not None:
                     jump = np.abs(dispute.at(raised) + dispute.at(lowered) - 2 * dispute.at(dispute.wide))
                     dispute.allow(**{f"near ties {pattern}": jump})
+
+    def _allow_for_narrow_intermediates(self) -> None:
+        """A value between two calls may overflow or underflow in half precision. A fused kernel's does not.
+
+        Exact calls whose results are stored in their own dtype show what that does, and hide no kernel's fault.
+        """
+        dtypes = [dtype for step in self.case.steps for dtype in step.rounds_to.values()]
+        if self._trusted or not self._widens or not any(dtype.eps > 1e-4 for dtype in dtypes):
+            return
+        exact = nudges.altered(self.case, self.inputs, None, widen=True)
+        for dispute, values in self._open_in(self._run(self.case, replace(exact, rounds_between_calls=True))):
+            # A compiler stores some of these values and not others, so no digit of such a result is certain.
+            is_lost = ~(dispute.change_in(values) <= dispute.magnitude() / 2)
+            is_lost &= ~same_special(dispute.at(values), dispute.at(dispute.wide))
+            dispute.uncertain += int(np.count_nonzero(is_lost))
+            dispute.drop(is_lost)
+            dispute.allow(**{"narrow intermediates": dispute.change_in(values)})
+
+    def excuse_exact_results(self) -> None:
+        """For a baseline whose own faults are not in question: it is no fault to be nearer to float64."""
+        for dispute in self._open() if self._widens else ():
+            target, dispute.target = dispute.target, dispute.wide
+            dispute.allow()
+            dispute.target = target
 
     def _allow_for_nominal_settings(self) -> None:
         def move(name: str, step: Step) -> dict[str, Any]:

@@ -34,6 +34,8 @@ class Sides:
     """In place of the one that the subject's wrong results are filed under."""
     coarsest: DType | None = None
     """Set under autocast, when any step may have run in this precision."""
+    tests_baseline: bool = True
+    """Of one that is not trusted. If not, the subject may also agree with the baseline's float64 result."""
 
 
 class Comparison:
@@ -177,6 +179,8 @@ class Comparison:
         case, inputs, sides = self._case, self._inputs, self._sides
         arbiter = Arbiter(case, inputs, expected, sides.baseline, sides.trusted, sides.coarsest)
         arbiter.settle([dispute for dispute in self._disputes if dispute.judged])
+        if not sides.tests_baseline:
+            arbiter.excuse_exact_results()
         if case.thorough and not case.is_lone_call and not case.is_exact:
             arbiter.settle_flips([dispute for dispute in self._disputes if not dispute.dtype.inexact])
         self._verdict.figures["arbitrated"] = True

@@ -17,6 +17,8 @@ class Blame(NamedTuple):
 
 PADDLE = Blame("paddle_accuracy", "paddle_error", "paddle_crash", "paddle_cuda")
 REFERENCE = Blame("torch_error", "torch_error", "torch_error", "torch_error")
+TORCH = Blame("torch_accuracy", "torch_error", "torch_error", "torch_error")
+"""Where torch is what is tested."""
 KERNEL = Blame("kernel_error", "kernel_error", "kernel_error", "kernel_error")
 
 

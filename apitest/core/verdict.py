@@ -16,6 +16,7 @@ FAILING = (
     "paddle_cuda",
     "kernel_error",
     "paddle_accuracy",
+    "torch_accuracy",
     "paddle_bitwise",
     "paddle_error",
     "timeout",

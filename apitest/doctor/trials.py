@@ -27,6 +27,7 @@ FAULTS = {
     "cinn_vs_dygraph": _IN_A_GRAPH,
     "inference": Fault(f"{_OFF} in the saved model only", "paddle_accuracy"),
     "accuracy": Fault(_OFF, "paddle_accuracy"),
+    "inductor": Fault(f"{_OFF} in compiled code only", "torch_accuracy"),
     "stability": Fault("one ulp of change between runs", "paddle_bitwise"),
     "layout": Fault(f"{_OFF} for strided inputs only", "paddle_accuracy"),
     "device_vs_cpu": Fault(f"{_OFF} on the device only", "paddle_accuracy"),
@@ -74,6 +75,8 @@ def _run(
     settings: Settings, resources: Resources, scratch: Path, is_kernel: bool
 ) -> tuple[dict[str, Any], Record, Record]:
     module, api = ("kernel_faults", "doctor.double") if is_kernel else ("faults", "paddle.sin")
+    if settings.mode == "inductor":
+        module = "inductor_faults"
     plugin = scratch / f"plant_{settings.mode}.py"
     plugin.write_text(f"from apitest.doctor.{module} import plant\n\nplant({settings.mode!r})\n")
     lines = [f'{api}(Tensor([8, 33],"float32"), name="{name}")' for name in ("sound", "planted")]

@@ -38,6 +38,8 @@ class Inputs:
     """In a longer program, each call's float results are widened to at least this."""
     disturb: Callable[[np.ndarray, DType], np.ndarray] | None = None
     """In a longer program, gives the factors by which to multiply a result that was rounded to a dtype."""
+    rounds_between_calls: bool = False
+    """With `precision`: each result, and its gradient, is still rounded to its own dtype on the way."""
 
     def wants_gradient(self, slot: Slot) -> bool:
         return (

@@ -45,6 +45,12 @@ MODES = {
     "accuracy": ModeInfo(
         "Paddle against a torch reference", "apitest.modes.accuracy:Accuracy", ("paddle", "torch")
     ),
+    "inductor": ModeInfo(
+        "the torch reference under torch.compile against torch eager",
+        "apitest.modes.inductor:Inductor",
+        ("torch", "paddle"),
+        leaks=True,
+    ),
     "stability": ModeInfo(
         "repeated runs are bit-identical",
         "apitest.modes.stability:Stability",

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from apitest.cases.case import Case
+from apitest.compare.arbiter import Rerun
 from apitest.compare.outcomes import Comparison, Sides
 from apitest.compare.overrides import Overrides
 from apitest.compare.tolerance import Override
@@ -16,6 +17,9 @@ from apitest.inputs.generate import Inputs
 from apitest.runners.base import FrameworkRunner, Runner
 from apitest.settings import Settings
 from apitest.specs.registry import Spec
+
+if TYPE_CHECKING:
+    from apitest.programs.first_run import FirstRunner
 
 _CATEGORY_OF_KIND = {"oom": "oom", "unsupported": "unsupported", "no_reference": "config_convert"}
 
@@ -31,11 +35,15 @@ class Mode(ABC):
     """Whether the checker puts `subject` through the gradient patterns."""
     can_run_parts = True
     """Whether a part of a program can be checked by itself, to find the call that is wrong."""
+    parts_are_costly = False
+    """Whether each part takes a compiler seconds, so that all else is tried first."""
     subject: Runner | None = None
     declarations: Mapping[str, Spec] = {}
     """Of the names that a line may call in this mode alone."""
     after_crash = False
     """Whether the line at hand has just killed another worker."""
+    measure: Rerun | None = None
+    """Stands in for the subject where the comparator measures rounding, if the subject cannot."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -56,6 +64,13 @@ class Mode(ABC):
     def declared_shapes(self, case: Case) -> Shapes | None:
         """As the case was compiled, with -1 for an unknown size. The checker then tries other sizes."""
         return None
+
+    def first_runner(self) -> "FirstRunner":
+        """Runs a longer program while its inputs are fitted."""
+        # Imported late: the kernel modes need no Paddle.
+        from apitest.runners.dygraph import DygraphRunner
+
+        return DygraphRunner(self.settings.device, self.settings.amp)
 
     def override_for(self, case: Case) -> Override | None:
         return self._overrides.of([step.api.name for step in case.steps])

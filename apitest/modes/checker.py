@@ -49,7 +49,7 @@ _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
 _NO_REFERENCE = ("torch_error", "config_convert")
 _ON_EDGE_VALUES = {
     **dict.fromkeys(("paddle_accuracy", "paddle_bitwise", "paddle_error"), "paddle_edge"),
-    **{category: category for category in ("kernel_error", "oom", "config_input")},
+    **{category: category for category in ("kernel_error", "torch_accuracy", "oom", "config_input")},
 }
 """What counts on edge values. A reference that rejects them, or learns nothing from them, does not."""
 
@@ -118,10 +118,9 @@ class Checker:
             raise Missing(f"--mode {settings.mode} checks one call a line, and this line is a longer program")
         # Imported late: the kernel modes need no Paddle.
         from apitest.programs.prepare import prepare
-        from apitest.runners.dygraph import DygraphRunner
 
         self._enter("inputs")
-        runner = DygraphRunner(settings.device, settings.amp)
+        runner = self.mode.first_runner()
         return prepare(program, self.catalog, runner, settings.seed, settings.backward, report)
 
     def examine(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
@@ -149,7 +148,7 @@ class Checker:
             return
         before, may_compile = len(verdict.findings), self.settings.values == "all"
         is_chosen = partial(subject.tries, may_compile=may_compile)
-        PatternCheck(mode, subject.run).check_all(case, inputs, full, verdict, is_chosen)
+        PatternCheck(mode, subject.run, mode.measure).check_all(case, inputs, full, verdict, is_chosen)
         if (found := verdict.findings[before:]) and not case.is_lone_call:
             ProgramCheck(mode, case, inputs).name_calls_of_patterns(found)
         _name_calls(case, found)
@@ -255,7 +254,8 @@ class Checker:
 
 
 def _counts(finding: Finding) -> bool:
-    return finding.category in _ON_EDGE_VALUES or finding.symptom in ("cuda", "broken")
+    is_compilers_error = finding.category == "torch_error" and finding.role == "subject"
+    return finding.category in _ON_EDGE_VALUES or is_compilers_error or finding.symptom in ("cuda", "broken")
 
 
 def _on_edge(finding: Finding, profile: str) -> Finding:

@@ -61,7 +61,7 @@ class ProgramCheck:
 
     def _check(self, verdict: Verdict) -> None:
         mode, case, inputs = self._mode, self._case, self._inputs
-        mode.check(replace(case, thorough=False), inputs, verdict)
+        mode.check(replace(case, thorough=mode.parts_are_costly), inputs, verdict)
         suspect = [finding for finding in verdict.findings if _is_suspect(finding)]
         if not suspect or any(finding.symptom in ("cuda", "oom") for finding in verdict.findings):
             return

@@ -1,7 +1,7 @@
 """Run a program call by call, before it is checked, to learn the form of each value."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,12 @@ from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.programs.memory import note_shared_memory
-from apitest.runners.dygraph import DygraphRunner
+
+if TYPE_CHECKING:
+    from apitest.runners.dygraph import DygraphRunner
+    from apitest.runners.eager import EagerRunner
+
+FirstRunner: TypeAlias = "DygraphRunner | EagerRunner"
 
 
 class FirstRun:
@@ -28,7 +33,7 @@ class FirstRun:
         self,
         program: Program,
         catalog: Catalog,
-        runner: DygraphRunner,
+        runner: FirstRunner,
         inputs: dict[str, HostTensor],
         report: Enter,
     ) -> None:

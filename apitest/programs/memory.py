@@ -1,4 +1,4 @@
-"""Which of a program's values share memory in dygraph. The reference follows this."""
+"""Which of a program's values share memory in its first run. The reference follows this."""
 
 from collections.abc import Container
 from typing import Any
@@ -39,6 +39,9 @@ def note_shared_memory(step: Step, values: Values, inputs: Container[str]) -> No
 
 
 def share_memory(tensor: Any, other: Any) -> bool:
+    if not isinstance(tensor, paddle.Tensor):
+        # A torch tensor. Its storage is one Python object for all its views.
+        return type(other) is type(tensor) and other.untyped_storage() is tensor.untyped_storage()
     if not isinstance(other, paddle.Tensor):
         return False
     return other is tensor or (
@@ -56,7 +59,11 @@ def _overlap(ref: Ref, other: Any, tensor: Any) -> Overlap:
 
 
 def _addresses(tensor: Any) -> np.ndarray:
+    if isinstance(tensor, paddle.Tensor):
+        strides, start = tensor.strides, tensor.offset
+    else:
+        strides, start = tensor.stride(), tensor.storage_offset() * tensor.element_size()
     offsets = np.zeros((), np.int64)
-    for size, stride in zip(tensor.shape, tensor.strides):
+    for size, stride in zip(tensor.shape, strides):
         offsets = np.add.outer(offsets, np.arange(size) * stride)
-    return offsets.reshape(-1) * tensor.element_size() + tensor.offset
+    return offsets.reshape(-1) * tensor.element_size() + start

@@ -12,9 +12,8 @@ from apitest.core.tensors import HostTensor
 from apitest.inputs.domains import ordinary
 from apitest.inputs.draw import Domain, Slot
 from apitest.inputs.generate import AdjustUpstream, InputSource
-from apitest.programs.first_run import FirstRun
+from apitest.programs.first_run import FirstRun, FirstRunner
 from apitest.programs.fitting import Fitter
-from apitest.runners.dygraph import DygraphRunner
 
 _EDGES = ("none", "scales", "all")
 _Freedom = tuple[int, bool]
@@ -23,9 +22,9 @@ _FREE = (2, True)
 
 
 def prepare(
-    program: Program, catalog: Catalog, runner: DygraphRunner, seed: int, backward: bool, report: Enter
+    program: Program, catalog: Catalog, runner: FirstRunner, seed: int, backward: bool, report: Enter
 ) -> Case:
-    """Runs the program in dygraph, since its shapes and its valid values show only then."""
+    """Runs the program, since its shapes and its valid values show only then."""
     seed = seed_of(program, seed)
     slots = [Slot(index, spec) for index, spec in enumerate(program.inputs().values())]
     for slot, name in zip(slots, program.inputs()):

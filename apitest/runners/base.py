@@ -192,6 +192,8 @@ class FrameworkRunner(ABC):
             dtype = self.dtype_of(item)
             if dtype.eps > precision.eps:
                 item = self.cast(item, widest(dtype) if precision is DTYPES["float64"] else precision)
+            if inputs.rounds_between_calls and path in step.rounds_to:
+                item = self.cast(self.cast(item, step.rounds_to[path]), self.dtype_of(item))
             if disturb and path in step.rounds_to and not (host := self.download(item)).sparse:
                 item = item * self.constant(host.holding(disturb(host.values, step.rounds_to[path])))
             return item

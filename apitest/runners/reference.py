@@ -20,7 +20,7 @@ from apitest.runners.base import OPERAND
 from apitest.runners.torch_base import TorchRunner
 from apitest.specs.toolkit import Got, NoReference, is_required, nothing_required
 
-_NO_TORCH_KERNEL = re.compile(
+NO_TORCH_KERNEL = re.compile(
     r"not implemented for '|[Ll]ow precision dtypes|Unsupported dtype|not supported? .*(?:Half|BFloat16)"
     r"|(?:got|Got|type) (?:torch\.)?(?:Half|BFloat16|float16|bfloat16)"
 )
@@ -66,7 +66,7 @@ class ReferenceRunner(TorchRunner):
         self._judged, self._is_lone_call = judged, case.is_lone_call
         try:
             outcome = super().run(case, inputs)
-            if outcome.failure and _NO_TORCH_KERNEL.search(outcome.failure.message):
+            if outcome.failure and NO_TORCH_KERNEL.search(outcome.failure.message):
                 self._widen = True
                 outcome = super().run(case, inputs)
             return outcome

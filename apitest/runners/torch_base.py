@@ -68,6 +68,9 @@ class TorchRunner(FrameworkRunner):
             roots, gradients, keep_graph, False, tuple(leaves), True, accumulate_grad=False
         )
 
+    def plain_values(self, tensor: Any) -> list[Any]:
+        return tensor.reshape(-1).tolist()
+
     def argument(self, name: str, value: Any, tensors: list[Any]) -> Any:
         """One bound argument, with torch's tensors and dtypes, and Python values for plain tensors."""
 
@@ -76,7 +79,7 @@ class TorchRunner(FrameworkRunner):
             if kind is Slot:
                 if not leaf.domain.plain:
                     return tensors[leaf.index]
-                flat = tensors[leaf.index].reshape(-1).tolist()
+                flat = self.plain_values(tensors[leaf.index])
                 is_number = len(flat) == 1 and (leaf.domain.plain == "number" or leaf is not value)
                 return flat[0] if is_number else flat
             if kind is DtypeArg:

@@ -55,12 +55,19 @@ def getitem(x: Tensor, item: Any) -> Tensor:
 
 @api("Tensor.__setitem__", item=subscripts(lambda a: type(a.value) is Slot), exact=True)
 def setitem(x: Tensor, item: Any, value: Any) -> Tensor:
+    result = x.clone()
+    write_at(result, item, value)
+    return result
+
+
+def write_at(x: Tensor, item: Any, value: Any) -> None:
     if isinstance(value, list | tuple):
         raise TypeError("value must be a number or a tensor")
     flipped, item = _forwards(x, item)
-    result = x.flip(flipped) if flipped else x.clone()
-    result[item] = filler(value, x)
-    return result.flip(flipped) if flipped else result
+    written = x.flip(flipped) if flipped else x
+    written[item] = filler(value, x)
+    if flipped:
+        x.copy_(written.flip(flipped))
 
 
 @api("index_put", indices=subscripts(lambda a: not a.accumulate))

@@ -31,6 +31,7 @@ SCRIPTS = {
     "static_vs_dygraph": "peers:Static",
     "cinn_vs_dygraph": "peers:Cinn",
     "inference": "inference:inference",
+    "inductor": "inductor:InductorScript",
     "device_vs_cpu": "peers:DeviceVsCpu",
     "stability": "peers:Stability",
     "record": "peers:recorded",
@@ -71,7 +72,7 @@ def why_no_script(found: Found, settings: Settings) -> str | None:
     if settings.mode not in SCRIPTS:
         return f"A script is written only for the modes {', '.join(SCRIPTS)}"
     is_elsewhere = category in ("timeout", "oom") and stage.startswith(_NOT_THE_SUBJECT)
-    if not category.startswith(_FAULTS) or is_elsewhere:
+    if not (category.startswith(_FAULTS) or _is_inductors_error(found)) or is_elsewhere:
         return f"The verdict is {category} in {stage}, which is not a fault of Paddle's or of a kernel's"
     if symptom == "unrepeatable" or (symptom == "property" and settings.mode != "layout"):
         return "This result is random or not unique, and only apitest's reference can judge it"
@@ -86,6 +87,10 @@ def why_no_script(found: Found, settings: Settings) -> str | None:
     return None
 
 
+def _is_inductors_error(found: Found) -> bool:
+    return found["category"] == "torch_error" and found["stage"].startswith("inductor")
+
+
 def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
     """The short script, and then the thorough one if that differs."""
     found, data_file = failing_findings(record)[0], path.with_suffix(".npz").name
@@ -95,6 +100,7 @@ def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
     is_fitted = was_survived(found) or (
         "shapes" in found and found["stage"].startswith(("static", "inference"))
     )
+    is_fitted = is_fitted or found["stage"].startswith("inductor")
     if not is_fitted and not parse(record["config"]).lone_call:
         return last_notes(record, settings, partial(_drafts_unseen, record, settings, data_file))
     from apitest.triage.repro.evidence import gather

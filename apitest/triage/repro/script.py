@@ -22,7 +22,7 @@ from apitest.triage.repro.frameworks import Framework, Paddle
 from apitest.triage.repro.source import Arrays, Block, indented
 
 _DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
-_STANDARD_MODULES = ("ctypes", "faulthandler", "os", "runpy", "sys", "tempfile")
+_STANDARD_MODULES = ("ctypes", "faulthandler", "operator", "os", "runpy", "sys", "tempfile")
 
 
 class Side(NamedTuple):
@@ -111,7 +111,7 @@ class Script:
         if self.found["symptom"] == "timeout":
             limit = self.found["figures"].get("limit", self.evidence.record["seconds"])
             setup.append(f"faulthandler.dump_traceback_later({limit:.4g}, exit=True)")
-        code = _joined([setup, *blocks])
+        code = _joined([setup, *blocks] if setup else blocks)
         return Draft(_joined([*self._imports(code), [code]]) + "\n", self.arrays.stored, self.notes())
 
     def _imports(self, code: str) -> list[Block]:
