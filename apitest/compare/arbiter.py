@@ -218,7 +218,21 @@ class Arbiter:
                 partial_sum = np.maximum(
                     dispute.magnitude(), dispute.slack.get("conditioning", 0) / nudge / 4
                 )
-                dispute.allow(sums=terms**0.5 * min(dispute.precision.eps, _FLOAT32.eps) * partial_sum)
+                share = terms**0.5 * min(dispute.precision.eps, _FLOAT32.eps)
+                dispute.allow(sums=share * partial_sum)
+                if terms > 16 and size == values.size and 0 < dispute.index.size * terms <= size:
+                    dispute.allow(sums=share * self._scale_of_row(dispute, key))
+
+    def _scale_of_row(self, dispute: Dispute, source: int | str) -> np.ndarray:
+        """The typical size of the elements that share a sum with those in dispute, as in a norm's row.
+
+        One row may be far larger than the rest, and its small elements are then what is left of large sums.
+        """
+        values = dispute.values_in(self.run(partial(nudges.some_elements, dispute.index), only=source))
+        moved = np.zeros(0, bool) if values is None else np.abs(values - dispute.wide) > 0
+        return np.full(
+            dispute.index.size, quantile(np.abs(sample(dispute.wide[moved])), 0.5) if moved.any() else 0
+        )
 
     def _allow_for_cancellation(self, pattern: int) -> None:
         """Some formulas, such as 1 - tanh(x)^2, lose digits that the conditioning does not account for.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -85,7 +86,10 @@ def off_kinks(pattern: int, sign: int) -> Change:
     return change
 
 
-def a_few_elements(values: np.ndarray, dtype: DType) -> np.ndarray:
+def some_elements(positions: np.ndarray, values: np.ndarray, dtype: DType) -> np.ndarray:
     values = values.copy()
-    values[np.arange(1, 5) * 2_147_483_647 % values.size] *= 1 - 2.0**-6
+    values[positions % values.size] *= 1 - 2.0**-6
     return values
+
+
+a_few_elements = partial(some_elements, np.arange(1, 5) * 2_147_483_647)

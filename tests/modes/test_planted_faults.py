@@ -134,3 +134,30 @@ def test_the_users_tolerances_replace_the_judgement(monkeypatch, tmp_path):
     assert check(config, bitwise=True).category == "paddle_bitwise"
     (tmp_path / "t.yaml").write_text("version: 1\napis:\n  paddle.ex*: {rtol: 2e-3}\n")
     assert check(config, bitwise=True, tolerances=str(tmp_path / "t.yaml")).category == "pass"
+
+
+MANY_ROWS = 'Tensor([30000, 6],"float32")'
+
+
+@pytest.mark.parametrize("mode", ["accuracy", "cinn_vs_dygraph"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        f"softmax({MANY_ROWS})",
+        'normalize(Tensor([100000, 2],"float32"))',
+        'layer_norm(Tensor([2000, 2],"float32"), 2)',
+    ],
+)
+def test_digits_that_cancel_in_a_few_of_many_rows_are_no_fault(call, mode):
+    assert check(f"paddle.nn.functional.{call}", mode).category.startswith("pass")
+
+
+def test_one_wrong_row_among_many_is_still_caught(monkeypatch):
+    def wrong_in_one_row(x, axis=-1, dtype=None):
+        out, factors = REAL["nn.functional.softmax"](x), paddle.ones([30000, 1], x.dtype)
+        factors[12345] = 1.001
+        return with_gradient(out, out * factors)
+
+    plant(monkeypatch, "nn.functional.softmax", wrong_in_one_row)
+    verdict = check(f"paddle.nn.functional.softmax({MANY_ROWS})")
+    assert symptoms(verdict) == [("compare backward", "value")]
