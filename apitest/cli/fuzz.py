@@ -60,7 +60,16 @@ def run(args: Namespace) -> int:
     given = tuple(_programs(files, args.config))
     if (files or args.config) and not given:
         raise UsageError("The input holds no config line.")
-    request = Request(tuple(args.api), given, args.ops, args.invalid, args.seed or 0, args.mode, plugins)
+    request = Request(
+        tuple(args.api),
+        given,
+        args.ops,
+        args.invalid,
+        args.seed or 0,
+        args.mode,
+        plugins,
+        tuple(args.include),
+    )
     if args.mode and not args.output:
         return _run(args, request)
     for name in _ONLY_FOR_A_RUN:

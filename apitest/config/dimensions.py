@@ -61,6 +61,10 @@ def values(program: Program) -> Iterator[tuple[Path, Any]]:
             yield (statement.name,), statement.value
 
 
+def is_axis_keyword(keyword: str) -> bool:
+    return bool(_AXIS_KEYWORD.search(keyword))
+
+
 def is_item(path: Path) -> bool:
     """Whether `path` leads into a list or tuple."""
     return len(path) > 2
@@ -81,7 +85,7 @@ def size_groups(program: Program) -> list[SizeGroup]:
         if type(value) is TensorSpec:
             for axis, size in enumerate(value.shape):
                 axes[size].append(Site(path, axis))
-        elif _AXIS_KEYWORD.search(keyword) or _NOT_A_SIZE.search(keyword):
+        elif is_axis_keyword(keyword) or _NOT_A_SIZE.search(keyword):
             continue
         elif type(value) is int and not is_item(path) and value > 1:
             lone[value].append(Site(path))

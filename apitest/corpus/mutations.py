@@ -30,14 +30,14 @@ Mutation = Callable[[Program], Iterator[list[Attempt]]]
 def zero_size(program: Program) -> Iterator[list[Attempt]]:
     if all(tensor.size for tensor in program.tensors()):
         for group in _groups(program):
-            whole, parts = _site_sets(program, group)
+            whole, parts = site_sets(program, group)
             yield [Attempt(resize(program, sites, 0)) for sites in whole + parts]
 
 
 def big_tensor(program: Program) -> Iterator[list[Attempt]]:
     if all(0 < tensor.size <= BIG for tensor in program.tensors()):
         for group in _groups(program):
-            whole, parts = _site_sets(program, group)
+            whole, parts = site_sets(program, group)
             # One long axis is the harder test of an index type.
             attempts = [_enlarged(program, group.size, sites) for sites in parts + whole]
             yield [attempt for attempt in attempts if attempt]
@@ -51,13 +51,22 @@ def dtype(program: Program) -> Iterator[list[Attempt]]:
     ):
         return
     for old in dict.fromkeys(tensor.dtype for tensor in program.tensors()):
-        for new in next((peers for peers in _PEERS if old in peers), ()):
+        for new in peers_of(old):
             if new != old:
-                yield [Attempt(program.map(_renaming(old, new)))]
+                yield [Attempt(program.map(renaming(old, new)))]
+
+
+def peers_of(dtype_name: str) -> tuple[str, ...]:
+    """The dtypes of its kind, itself included, that an API mostly takes alike."""
+    return next((peers for peers in _PEERS if dtype_name in peers), ())
+
+
+def takes_strides(api: str) -> bool:
+    return ".sparse." not in api and not depends_on_layout(api)
 
 
 def strided(program: Program) -> Iterator[list[Attempt]]:
-    if any(".sparse." in call.api or depends_on_layout(call.api) for call in program.calls().values()):
+    if not all(takes_strides(call.api) for call in program.calls().values()):
         return
     for lay_out in (_transposed, _with_gaps):
         mutant = program.map(lambda leaf: lay_out(leaf) if type(leaf) is TensorSpec else leaf)  # noqa: B023
@@ -75,7 +84,7 @@ def _groups(program: Program) -> list[SizeGroup]:
     return [group for group in groups if group.size > 1] or groups
 
 
-def _site_sets(program: Program, group: SizeGroup) -> tuple[list[tuple[Site, ...]], list[tuple[Site, ...]]]:
+def site_sets(program: Program, group: SizeGroup) -> tuple[list[tuple[Site, ...]], list[tuple[Site, ...]]]:
     """All of a group's axes, and, as sizes may be equal by chance, those that line up from either end."""
     listed = tuple(site for site in group.integers if is_item(site.path))
     whole = [sites for sites in dict.fromkeys([group.axes + listed, group.axes, group.sites]) if sites]
@@ -117,7 +126,7 @@ def _least_factor(elements: int, power: int) -> int:
     return factor
 
 
-def _renaming(old: str, new: str) -> Callable[[Any], Any]:
+def renaming(old: str, new: str) -> Callable[[Any], Any]:
     def rename(leaf: Any) -> Any:
         if type(leaf) is TensorSpec and leaf.dtype == old:
             return replace(leaf, dtype=new)

@@ -83,10 +83,6 @@ class Probe:
         return Trial(*json.loads(answers[0])) if answers else Trial(None)
 
     def _answer(self, program: Program, backward: bool, emit: Callable[[str], None]) -> None:
-        import paddle
-
-        # Paddle's handler can deadlock on a corrupted heap.
-        paddle.disable_signal_handler()
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             emit(json.dumps(self._trial_here(program, backward)))

@@ -49,5 +49,13 @@ def _is_valid(call: Call, probe: Probe) -> bool:
     result = next(iter((outcome.outputs or {}).values()), None)
     if not in_place or type(result) is not HostTensor or type(first) is not TensorSpec:
         return True
-    # The result must fit the tensor that it overwrites; comparisons alone may change the dtype.
-    return result.values.size == first.size and result.dtype.name in (first.dtype, "bool")
+    return fits_in_place(call.api, first, TensorSpec(result.values.shape, result.dtype.name))
+
+
+def fits_in_place(api: str, target: TensorSpec, result: TensorSpec) -> bool:
+    """Whether the result fits the tensor that it overwrites. Comparisons may change the dtype."""
+    if _stem(api) in ("cast", "resize", "set"):
+        return True
+    may_reshape = _stem(api) in ("reshape", "flatten", "squeeze", "unsqueeze", "t", "transpose")
+    has_room = result.size == target.size if may_reshape else result.shape == target.shape
+    return has_room and result.dtype in (target.dtype, "bool")

@@ -1,23 +1,166 @@
-"""Make valid lone calls, by changing valid ones."""
+"""Make valid lone calls. Each starts as a seed, and takes those random changes that leave it valid."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from random import Random
 
-from apitest.config.program import Program
+from apitest.cases.step import Step
+from apitest.config.call import Call, TensorSpec
+from apitest.config.dimensions import resize
+from apitest.config.printer import format_call
+from apitest.config.program import RESULT, Program
+from apitest.core.tensors import HostTensor
+from apitest.corpus.calls import elements
+from apitest.corpus.fuzz import forms, shapes
+from apitest.corpus.fuzz.argument_checks import ArgumentChecks
+from apitest.corpus.fuzz.arguments import with_other_value
+from apitest.corpus.fuzz.dtypes import retyped, with_extreme_number
 from apitest.corpus.fuzz.generator import Generator, Request
+from apitest.corpus.fuzz.keywords import by_position
+from apitest.corpus.fuzz.parameters import Subject
 from apitest.corpus.fuzz.targets import targets_of
-from apitest.corpus.mutations import dtype, strided, zero_size
+from apitest.corpus.mutations import takes_strides
 from apitest.corpus.probe import Probe
+from apitest.corpus.spellings import fits_in_place
+from apitest.inputs.domains import ordinary
+from apitest.specs.helpers.storage import depends_on_layout
+
+_MOST_ELEMENTS = 1 << 18
+_TRIES = 3
+ShapeChange = Callable[[Random, Program], Program]
 
 
 class CallGenerator(Generator):
-    def __init__(self, request: Request) -> None:
-        self.probe = Probe(request.plugins)
+    def __init__(self, request: Request, probe: Probe | None = None) -> None:
+        super().__init__(request)
+        self.probe = probe or Probe(request.plugins)
         self.targets = targets_of(request, self.probe.catalog)
-        self._random = Random(request.seed)
+        Random(request.seed).shuffle(self.targets)
+        self.checks = ArgumentChecks(self.probe.catalog)
+        self.subject_of = cache(partial(Subject, catalog=self.probe.catalog))
 
     def attempt(self) -> Program | None:
-        choose = self._random.choice
-        program = Program.of(choose(choose(self.targets).seeds))
-        attempts = [a for attempts in choose((dtype, strided, zero_size))(program) for a in attempts]
-        program = choose(attempts).program if attempts else program
-        return program if self.probe.outcome(program) else None
+        """The APIs take turns."""
+        subject = self.subject_of(self.targets[self.number % len(self.targets)])
+        walk = Walk(self.random, subject, self.probe, self.checks)
+        if not walk.is_valid:
+            return None
+        walk.change_structure()
+        walk.change_tensors()
+        return walk.spelt()
+
+
+class Walk:
+    """One call, which stays valid while it is changed step by step."""
+
+    def __init__(self, random: Random, subject: Subject, probe: Probe, checks: ArgumentChecks) -> None:
+        self._random, self._subject, self._probe, self._checks = random, subject, probe, checks
+        # Many of the docs' examples are alike, so each set of arguments gets the same chance.
+        by_form: dict[tuple[str, ...], list[Call]] = {}
+        for seed in subject.seeds:
+            by_form.setdefault(tuple(f"{k} {type(v)}" for k, v in seed.kwargs.items()), []).append(seed)
+        self.call = random.choice(random.choice(list(by_form.values())))
+        self._results: list[TensorSpec] = []
+        self._asks_paddle = False
+        self._most = max(_MOST_ELEMENTS, elements(Program.of(self.call)))
+        self.is_valid = self._take(self.call)
+
+    def change_structure(self) -> None:
+        """The changes that the docs may forbid though the reference takes them."""
+        random = self._random
+        self._asks_paddle = self._checks.passes(self._written(self.call))
+        if self._chance(0.3):
+            self._try(lambda: forms.renamed(random, self.call, self._subject))
+        for change, chance in (
+            (shapes.reranked, 0.4),
+            (shapes.reranked, 0.2),
+            (shapes.resized, 0.8),
+            (shapes.resized, 0.5),
+        ):
+            self._try_shapes(change, chance)
+        parameters = [] if self.call.args else list(self._subject.parameters(self.call.api).values())
+        eagerness = random.choice((0.15, 0.35, 0.6))
+        for parameter in random.sample(parameters, len(parameters)):
+            if self._chance(eagerness):
+                self._try(lambda: with_other_value(random, self.call, parameter))  # noqa: B023
+        self._try_shapes(shapes.broadcast, 0.35)
+        if self._chance(0.1):
+            self._try(
+                lambda: forms.with_number_as_tensor(
+                    random, self.call, self._subject.parameters(self.call.api)
+                )
+            )
+        if self._chance(0.12):
+            self._lengthen()
+
+    def change_tensors(self) -> None:
+        """Paddle is not asked about these: to refuse an empty tensor or a documented dtype is a fault."""
+        random, self._asks_paddle = self._random, False
+        self._try_shapes(shapes.emptied, 0.1)
+        if self._chance(0.55) and not depends_on_layout(self.call.api):
+            self._try(lambda: retyped(random, self.call, self._subject.parameters(self.call.api)))
+        if self._chance(0.4):
+            self._try(lambda: with_extreme_number(random, self.call))
+        if takes_strides(self.call.api):
+            self._try_shapes(shapes.restrided, 0.15)
+
+    def spelt(self) -> Program:
+        api = self._probe.catalog.find(self.call.api)
+        if not self._take(forms.spelt(self._random, self.call, api), as_it_is=True):
+            self.call = self._written(self.call)
+        if self._chance(0.1):
+            self._take(forms.with_out(self.call, api, self._results), as_it_is=True)
+        elif self._chance(0.08):
+            step = Step(RESULT, self.call, api)
+            # One set of values must suit both places.
+            free = [slot.spec for slot in step.slots if slot.domain is ordinary and not step.is_written(slot)]
+            for tensor in free:
+                if free.count(tensor) == self.call.tensors().count(tensor) > 1:
+                    return forms.with_one_tensor_twice(self.call, tensor)
+        return Program.of(self.call)
+
+    def _lengthen(self) -> None:
+        """By steps, since the results may grow much faster than the inputs."""
+        sites = shapes.tied_sites(self._random, Program.of(self.call))[1]
+        for sizes in shapes.LONG[: self._random.randint(1, len(shapes.LONG))]:
+            is_taken = self._take(resize(Program.of(self.call), sites, self._random.choice(sizes)).lone_call)
+            if not is_taken or 16 * sum(result.size for result in self._results) > self._most:
+                return
+
+    def _chance(self, share: float) -> bool:
+        return self._random.random() < share
+
+    def _try_shapes(self, change: ShapeChange, chance: float) -> None:
+        if self._chance(chance):
+            self._try(lambda: change(self._random, Program.of(self.call)).lone_call)
+
+    def _try(self, change: Callable[[], Call | None]) -> None:
+        for _ in range(_TRIES):
+            changed = change()
+            if changed and format_call(changed) != format_call(self.call) and self._take(changed):
+                return
+
+    def _written(self, call: Call) -> Call:
+        return by_position(call, self._probe.catalog.find(call.api))
+
+    def _take(self, call: Call | None, as_it_is: bool = False) -> bool:
+        """Makes `call` the current one, if it is valid."""
+        if call is None or elements(Program.of(call)) > self._most:
+            return False
+        written = call if as_it_is else self._written(call)
+        if not (outcome := self._probe.outcome(Program.of(written))):
+            return False
+        outputs = [out for out in (outcome.outputs or {}).values() if type(out) is HostTensor]
+        results = [TensorSpec(out.values.shape, out.dtype.name) for out in outputs]
+        if sum(result.size for result in results) > 4 * self._most or not self._fits_its_target(
+            written, results
+        ):
+            return False
+        if self._asks_paddle and not self._checks.passes(written):
+            return False
+        self.call, self._results = call, results
+        return True
+
+    def _fits_its_target(self, call: Call, results: list[TensorSpec]) -> bool:
+        target = Step(RESULT, call, self._probe.catalog.find(call.api)).target
+        return not (target and results) or fits_in_place(call.api, target.spec, results[0])

@@ -1,14 +1,25 @@
 """What every generator is asked for, and what it gives. Imports no framework."""
 
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from collections.abc import Generator as Endless
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from random import Random
 
 from apitest.config.printer import format_program
 from apitest.config.program import Program
+from apitest.corpus.confinement import stream_confined
 
 _MOST_MISSES = 3000
 """After this many attempts in a row without a new line, there is taken to be none left."""
+_MOST_DEATHS = 20
+"""In a row."""
+_SECONDS_AN_ATTEMPT = 60
+_ERROR = "#"
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,8 @@ class Request:
     seed: int = 0
     mode: str | None = None
     plugins: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    """Only lines that call one of these APIs will be kept."""
 
 
 class Generator(ABC):
@@ -30,19 +43,68 @@ class Generator(ABC):
     It need not know of failures: `Thrift` leaves out most of the lines that look like a known one.
     """
 
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.number = 0
+        """Of the current attempt."""
+        self.random = Random()
+        """Seeded anew for each attempt."""
+
     @abstractmethod
     def attempt(self) -> Program | None:
         """One more program, or None if this attempt gave none. It may repeat an earlier one."""
 
+    def attempts(self, first: int = 0) -> Iterator[str]:
+        """Each attempt's line, or an empty one."""
+        for self.number in count(first):  # noqa: B020
+            self.random.seed(f"{self.request.seed} {self.number}")
+            program = self.attempt()
+            yield format_program(program) if program else ""
+
     def lines(self, is_wanted: Callable[[str], bool] = bool) -> Iterator[str]:
         """Distinct, and without end unless there are only few."""
         seen, misses = set[int](), 0
-        while misses < _MOST_MISSES:
-            program = self.attempt()
-            line = format_program(program) if program else None
-            if line is None or hash(line) in seen or not is_wanted(line):
-                misses += 1
-                continue
-            seen.add(hash(line))
-            misses = 0
-            yield line
+        with closing(self._confined_attempts()) as attempts:
+            for line in attempts:
+                if line and hash(line) not in seen and is_wanted(line):
+                    seen.add(hash(line))
+                    misses = 0
+                    yield line
+                elif (misses := misses + 1) >= _MOST_MISSES:
+                    return
+
+    def _confined_attempts(self) -> Endless[str, None, None]:
+        """Odd arguments can crash torch too. Then that attempt is lost, and a new process makes the next."""
+        done = deaths = 0
+        while deaths < _MOST_DEATHS:
+            with closing(stream_confined(partial(self._emit_attempts, done), _SECONDS_AN_ATTEMPT)) as lines:
+                for line in lines:
+                    if line.startswith(_ERROR):
+                        raise RuntimeError("\n".join(["The generator failed:", line, *lines]))
+                    done, deaths = done + 1, 0
+                    yield line
+            done, deaths = done + 1, deaths + 1
+        raise RuntimeError(f"The generator's process died {deaths} times in a row.")
+
+    def _emit_attempts(self, first: int, emit: Callable[[str], None]) -> None:
+        try:
+            for line in self.attempts(first):
+                emit(line)
+        except (MemoryError, BrokenPipeError):
+            raise
+        except Exception:
+            emit(f"{_ERROR} {traceback.format_exc()}")
+
+
+class Mixture(Generator):
+    """Its parts take turns."""
+
+    def __init__(self, request: Request, parts: list[Generator]) -> None:
+        super().__init__(request)
+        self._parts = parts
+
+    def attempt(self) -> Program | None:
+        turn, place = divmod(self.number, len(self._parts))
+        part = self._parts[place]
+        part.number, part.random = turn, self.random
+        return part.attempt()

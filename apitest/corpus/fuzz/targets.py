@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from apitest.cases.catalog import Catalog, Missing, Refused
 from apitest.config.allowed import OPS, listed_apis
@@ -79,14 +78,12 @@ def _all_targets(catalog: Catalog, request: Request, called: list[str]) -> list[
 
 
 def _named(pattern: str, targets: list[Target]) -> list[Target]:
-    """As --include, but a name without a namespace is also looked for in every namespace."""
-
-    def is_named(name: str) -> bool:
-        return selects_api([pattern], name) or fnmatchcase(name.rpartition(".")[2], pattern)
-
-    if found := [target for target in targets if any(map(is_named, target.names))]:
-        return found
-    if any(map(is_named, listed_apis())):
+    """As --include. A bare name may also be in nn.functional or linalg, or failing that, anywhere."""
+    usual = [pattern, f"nn.functional.{pattern}", f"linalg.{pattern}"]
+    for patterns in (usual, [f"*.{pattern}"]):
+        if found := [t for t in targets if any(selects_api(patterns, name) for name in t.names)]:
+            return found
+    if any(selects_api([pattern, f"*.{pattern}"], name) for name in listed_apis()):
         raise UsageError(f"--api {pattern}: this build lacks it, or it has no reference to learn from.")
     names = {name for target in targets for name in target.names}
     raise UsageError(

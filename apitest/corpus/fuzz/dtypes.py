@@ -1,0 +1,55 @@
+"""Other dtypes for a call, and the numbers that only some dtypes can hold."""
+
+import math
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from apitest.config.call import Call, TensorSpec, find
+from apitest.config.program import Program
+from apitest.core.dtypes import DTYPES
+from apitest.corpus.fuzz.parameters import Parameter, first_tensor
+from apitest.corpus.mutations import peers_of, renaming
+
+_ELEMENTS = frozenset({"fill_value", "value", "values", "y", "other"})
+"""Parameters whose number becomes, or is combined with, an element of the tensor."""
+
+
+def retyped(random: Random, call: Call, parameters: dict[str, Parameter]) -> Call | None:
+    """All tensors of one dtype take another that the docs or the seeds give for each of them."""
+    if not (tensors := call.tensors()):
+        return None
+    old = random.choice([tensors[0], random.choice(tensors)]).dtype
+    holders = [
+        parameters[name].dtypes()
+        for name, value in call.kwargs.items()
+        if name in parameters and any(tensor.dtype == old for tensor in find(TensorSpec, value))
+    ]
+    allowed = (
+        [dtype for dtype in holders[0] if DTYPES[dtype].itemsize > 1 or "float" not in dtype]
+        if holders
+        else []
+    )
+    if DTYPES[old].kind == "float" or not holders:
+        allowed += peers_of(old)
+    if not allowed:
+        return None
+    return Program.of(call).map(renaming(old, random.choice(allowed))).lone_call
+
+
+def with_extreme_number(random: Random, call: Call) -> Call | None:
+    """A number that the tensor's dtype holds exactly, but that a narrower type on the way would change."""
+    names = [name for name, value in call.kwargs.items() if name in _ELEMENTS and type(value) in (int, float)]
+    first = first_tensor(call)
+    stated = call.kwargs.get("dtype") or (first.dtype if first else None)
+    if not names or not (dtype := DTYPES.get(str(getattr(stated, "name", stated)))):
+        return None
+    if dtype.kind == "int":
+        most = int(np.iinfo(dtype.storage).max)
+        numbers: list[float] = [n for n in (0, 1, 2**24 + 1, 2**53 + 1, most) if n <= most][-3:]
+    elif dtype.kind == "float":
+        numbers = [0.0, 0.1, 1 / 3, -1.0, math.inf, -math.inf]
+    else:
+        return None
+    return replace(call, kwargs=call.kwargs | {random.choice(names): random.choice(numbers)})

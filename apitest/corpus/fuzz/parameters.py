@@ -1,0 +1,76 @@
+"""All that is known of an API's parameters: from its signature, its docs and the lines that call it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from apitest.cases.catalog import Catalog
+from apitest.cases.step import Api
+from apitest.config.call import Call, TensorSpec, find
+from apitest.corpus.fuzz.documentation import Described, described
+from apitest.corpus.fuzz.keywords import by_keyword, takes_keywords
+from apitest.corpus.fuzz.targets import Target
+
+_LEFT_ALONE = frozenset({"name", "out", "device", "place", "pin_memory", "requires_grad", "stop_gradient"})
+
+
+@dataclass
+class Parameter:
+    name: str
+    is_optional: bool
+    default: Any
+    seen: list[Any]
+    """Its values in the seeds."""
+    docs: Described
+    is_plain: bool
+    """Whether the declaration draws it as a number or a list, if it is given as a tensor."""
+
+    def dtypes(self) -> list[str]:
+        return list(dict.fromkeys([*self.docs.dtypes, *(t.dtype for t in find(TensorSpec, self.seen))]))
+
+
+class Subject:
+    """A target, with what has been learnt of it."""
+
+    def __init__(self, target: Target, catalog: Catalog) -> None:
+        self.target, self.catalog = target, catalog
+        self.seeds = [by_keyword(seed, catalog.find(seed.api)) for seed in target.seeds]
+        self._parameters: dict[str, dict[str, Parameter]] = {}
+
+    def parameters(self, name: str) -> dict[str, Parameter]:
+        """Those of one of its names that may be changed."""
+        if name not in self._parameters:
+            self._parameters[name] = self._learn(self.catalog.find(name))
+        return self._parameters[name]
+
+    def _learn(self, api: Api) -> dict[str, Parameter]:
+        seen: dict[str, list[Any]] = defaultdict(list)
+        for seed in self.seeds:
+            # An operator takes a number where its function needs a tensor.
+            if seed.api.endswith("__") == api.name.endswith("__"):
+                for keyword, value in seed.kwargs.items():
+                    if not seed.args and value not in seen[keyword]:
+                        seen[keyword].append(value)
+        # An in-place form's docstring only points to the function's.
+        docs: dict[str, Described] = {}
+        for name in [*self.target.names, api.name]:
+            for keyword, text in described(self.catalog.find(name).function).items():
+                if keyword not in docs or text.dtypes or not docs[keyword].dtypes:
+                    docs[keyword] = text
+        defaults, domains = api.signature.defaults, api.spec.domains
+        return {
+            name: Parameter(
+                name,
+                name in defaults,
+                defaults.get(name),
+                seen[name],
+                docs.get(name, Described()),
+                name in domains and bool(domains[name].plain),
+            )
+            for name in api.signature.names
+            if name not in _LEFT_ALONE and (takes_keywords(api) or seen[name])
+        }
+
+
+def first_tensor(call: Call) -> TensorSpec | None:
+    return next(iter(call.tensors()), None)
