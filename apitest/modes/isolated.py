@@ -4,6 +4,7 @@ import faulthandler
 import multiprocessing
 import os
 import signal
+import tempfile
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import TypeVar
@@ -14,11 +15,11 @@ T = TypeVar("T")
 
 
 def in_a_fork(work: Callable[[], T]) -> T | None:
-    """None if it died. What it prints is dropped."""
+    """None if it died. What it prints is dropped, and so are its temporary files."""
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe(duplex=False)
-    child = context.Process(target=_answer, args=(work, theirs))
-    with ours:
+    with ours, tempfile.TemporaryDirectory() as scratch:
+        child = context.Process(target=_answer, args=(work, theirs, scratch))
         with theirs:
             child.start()
         try:
@@ -31,7 +32,8 @@ def in_a_fork(work: Callable[[], T]) -> T | None:
             child.close()
 
 
-def _answer(work: Callable[[], object], connection: Connection) -> None:
+def _answer(work: Callable[[], object], connection: Connection, scratch: str) -> None:
+    tempfile.tempdir = scratch
     for descriptor in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     # Reporting a crash is slow, and can deadlock on a corrupted heap.

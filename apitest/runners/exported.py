@@ -4,8 +4,6 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import paddle
@@ -16,7 +14,15 @@ from apitest.core.tensors import HostTensor, same_bits, same_results
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
-from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense, run_repeatedly
+from apitest.runners.predictor import (
+    DEFAULT,
+    Model,
+    Tuning,
+    copied_out,
+    dense,
+    run_repeatedly,
+    temporary_model_files,
+)
 from apitest.runners.static import StaticRunner
 from apitest.runners.symbolic import SymbolicRunner
 
@@ -148,11 +154,13 @@ class ExportedRunner(StaticRunner):
             tensors[slot.index].name = f"weight_{slot.index}"
             layer.register_buffer(f"weight_{slot.index}", tensors[slot.index])
         specs = [
-            paddle.static.InputSpec(shapes[slot.index], tensors[slot.index].dtype, f"input_{slot.index}")
+            paddle.static.InputSpec(
+                shapes[slot.index], tensors[slot.index].dtype, f"input_{slot.index}", stop_gradient=True
+            )
             for slot in fed
         ]
-        with TemporaryDirectory() as directory:
-            prefix = Path(directory, "model")
+        with temporary_model_files() as (program, saved):
+            prefix = program.with_suffix("")
             try:
                 paddle.jit.save(layer, str(prefix), [specs] if specs else [])
             except ValueError as error:
@@ -160,8 +168,7 @@ class ExportedRunner(StaticRunner):
                     raise
                 figures["unused_inputs"] = True
                 paddle.jit.save(layer, str(prefix), [specs], skip_prune_program=True)
-            saved = prefix.with_suffix(".pdiparams")
-            return Model(prefix.with_suffix(".json"), saved if saved.exists() else None), results, figures
+            return Model(program, saved if saved.exists() else None), results, figures
 
     def is_unsupported(self, message: str) -> bool:
         return super().is_unsupported(message) or message.startswith(NotSaved.__name__)

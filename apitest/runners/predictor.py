@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any, Protocol
 
 import paddle
@@ -67,8 +67,7 @@ class Model:
     @contextmanager
     def config(self, device: str) -> Iterator[Any]:
         # Only the older format of program can be loaded from memory.
-        with TemporaryDirectory() as directory:
-            program, weights = Path(directory, "model.json"), Path(directory, "model.pdiparams")
+        with temporary_model_files() as (program, weights):
             program.write_bytes(self._program)
             if self._weights is not None:
                 weights.write_bytes(self._weights)
@@ -78,12 +77,29 @@ class Model:
             yield config
 
 
+@contextmanager
+def temporary_model_files() -> Iterator[tuple[Path, Path]]:
+    """Paths for a program and its weights."""
+    directory = _own_directory(os.getpid())
+    try:
+        yield Path(directory.name, "model.json"), Path(directory.name, "model.pdiparams")
+    finally:
+        for file in Path(directory.name).iterdir():
+            file.unlink()
+
+
+@cache
+def _own_directory(pid: int) -> TemporaryDirectory[str]:
+    """One for each process, removed as it exits: to remove a directory can take longer than a case."""
+    return TemporaryDirectory(prefix="apitest-model-")
+
+
 @cache
 def optimisations(device: str) -> tuple[str, ...]:
     """The default predictor's optional passes, in order. Paddle lists them nowhere but in its log."""
-    with NamedTemporaryFile(suffix=".json") as file:
-        paddle.base.core.serialize_pir_program(paddle.pir.Program(), file.name)
-        empty = Model(Path(file.name), None)
+    with temporary_model_files() as (program, _):
+        paddle.base.core.serialize_pir_program(paddle.pir.Program(), str(program))
+        empty = Model(program, None)
     with empty.config(device) as config, _captured_stderr() as log:
         inference.create_predictor(config)
         log.seek(0)

@@ -79,6 +79,7 @@ def test_a_real_bug_is_explained_and_reproduced(bug, tmp_path):
         f"paddle.split({tensor(4, 6)}, 3, 1)",
         f"paddle.Tensor.__setitem__({tensor(4, 6)}, 1, 2.0)",
         f"x = {tensor(4)}; y = {tensor(4)}; z = paddle.cos(x); paddle.sin(y)",
+        'paddle.expand(Tensor([1, 4],"bool"), list[3,4,])',
         "paddle.arange(5)",
         "paddle.rand([40, 50])",
     ],
@@ -183,13 +184,13 @@ def test_every_listed_pass_can_be_deleted(monkeypatch):
 
 CRASH = """
 import os
-from apitest.runners.predictor import Model, TemporaryDirectory
+from apitest.runners.predictor import Model
 
 real = Model.predictor
 
 def predictor(model, device, tuning):
     if b"1.sin" in model._program and "inplace_pass" not in tuning.deleted:
-        with TemporaryDirectory():
+        with model.config(device):
             os.abort()
     return real(model, device, tuning)
 

@@ -89,7 +89,7 @@ class Exported(_PredictorScript):
             # A run that died was most likely the first, in which all sizes are unknown.
             choice = outcome.figures.get("dynamic_shapes", "all") if outcome else "all"
             shape = declared_shapes(self.case.resized_from or self.case, choice)[slot.index]
-        return f'paddle.static.InputSpec({list(shape)}, "{slot.dtype.name}", "{name}"),'
+        return f'paddle.static.InputSpec({list(shape)}, "{slot.dtype.name}", "{name}", stop_gradient=True),'
 
     def _first_run(self, weights: list[Slot], names: dict[Slot, str]) -> Block:
         if not (self.thorough and (tensors := first_tensors(self.case, self.evidence.inputs, weights))):
