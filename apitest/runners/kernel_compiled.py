@@ -44,7 +44,7 @@ class CompiledRunner(KernelRunner):
             return self._compiled(*leaves)
 
     def tries(self, pattern: Pattern, may_compile: bool) -> bool:
-        # torch lets a compiled backward reuse its saved tensors, and so refuses to keep the graph.
+        # torch lets a compiled backward reuse its saved tensors, and so may refuse to keep the graph.
         return may_compile and pattern.kind != "twice"
 
     def compile(self, function: Flat, is_written: list[bool]) -> Flat:

@@ -63,8 +63,7 @@ class GuardedHeap:
     """The library as a worker sees it. Where it is not loaded, the methods do nothing."""
 
     def __init__(self) -> None:
-        # Holds the GIL, which makes a call cheaper.
-        self._library = ctypes.PyDLL(None)
+        self._library = ctypes.CDLL(None)
         self.is_loaded = hasattr(self._library, "apitest_check")
         if "LD_PRELOAD" in os.environ:
             # Programs that the worker starts do not inherit the descriptor.
