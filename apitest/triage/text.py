@@ -25,7 +25,7 @@ def clipped(text: str, width: int) -> str:
 def totals(found: Triage) -> str:
     cases, groups = plural(found.categories.total(), "case"), plural(len(found.groups), "group")
     counts = f"{cases}, {found.failures:,} failed, in {groups}"
-    return f"{found.problem} So far: {counts}" if found.problem else counts
+    return f"{found.problem} It has {counts}" if found.problem else counts
 
 
 def names(group: Group) -> str:

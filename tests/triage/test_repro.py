@@ -115,3 +115,11 @@ def test_unfit_options_get_a_message(tmp_path, capsys):
     assert main(["repro", "--mode", "accuracy", "--config", "paddle.abs(1)", "-o", str(tmp_path)]) == 2
     assert main(["repro", "--mode", "accuracy", "--config", "# only a comment"]) == 2
     assert capsys.readouterr().err.count("takes") == 2
+
+
+def test_a_script_sets_the_variables_of_its_run(tmp_path):
+    settings = Settings("paddle_only", environment=("FLAGS_planted=it's on",))
+    record = check(f"paddle.sum({vector()}, axis=5)", "paddle_only").to_record()
+    write_reproducer(record, settings, tmp_path / "repro.py", {})
+    before_paddle = (tmp_path / "repro.py").read_text().partition("\nimport paddle")[0]
+    assert """\nos.environ['FLAGS_planted'] = "it's on"\n""" in before_paddle

@@ -115,7 +115,8 @@ class Script:
         return Draft(_joined([*self._imports(code), [code]]) + "\n", self.arrays.stored, self.notes())
 
     def _imports(self, code: str) -> list[Block]:
-        environment = [f"os.environ[{k!r}] = {v!r}" for k, v in self.framework.environment().items()]
+        wanted = self.framework.environment() | self.settings.variables
+        environment = [f"os.environ[{k!r}] = {v!r}" for k, v in wanted.items()]
         words = set(re.findall(r"(?<![\w.])\w+", "\n".join([code, *environment])))
         standard = [f"import {name}" for name in _STANDARD_MODULES if name in words]
         if self.arrays.stored:
