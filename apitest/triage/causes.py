@@ -43,7 +43,8 @@ _BAD_MEMORY = ("SIGSEGV", "SIGABRT", "SIGBUS")
 _SLIGHT = 1e-3
 
 _PREAMBLE = re.compile(
-    r"^with the \w+ profile: |^(?:when|in a second) [^:]*: |^\S+:\d+:\d+: |^Traceback.*\n(?:[ \t].*\n)*"
+    r"^with the \w+ profile: |^(?:when|in a second|with the inputs resized to) [^:]*: "
+    r"|^\S+:\d+:\d+: |^Traceback.*\n(?:[ \t].*\n)*"
 )
 _DTYPE_NAMES = "|".join([*DTYPES, "double", "float", "Double", "Float", "Half", "BFloat16", "Long", "Int"])
 _PARTICULARS = re.compile(

@@ -10,6 +10,7 @@ from apitest.modes.checker import Checker
 from apitest.runners.cinn_front_end import stand_in_for_cinn
 from apitest.runners.compiled_programs import CompiledPrograms
 from apitest.settings import Settings
+from apitest.triage.causes import without_particulars
 from apitest.triage.repro import write_reproducer
 from apitest.workers.solo import place
 from tests.support import check
@@ -96,6 +97,13 @@ def test_a_fault_on_another_shape_is_named_and_reproduced(monkeypatch, tmp_path,
         with pytest.raises(AssertionError):
             run_script(script)
     run_script(script)
+
+
+def test_triage_leaves_the_shapes_out_of_a_cause():
+    finding = Finding("paddle_error", "static forward", "error", "ValueError: planted").on_shapes(
+        ((1, 5), ())
+    )
+    assert without_particulars(finding.message) == without_particulars("ValueError: planted")
 
 
 def run_script(path):
