@@ -4,10 +4,11 @@ torch takes much that Paddle's docs forbid, such as an image without its batch a
 refuse such a line, and the sweep would call that a failure.
 """
 
+import sys
 import warnings
-from contextlib import redirect_stderr
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from io import StringIO
 
 import paddle
 
@@ -17,6 +18,7 @@ from apitest.cases.values import Values
 from apitest.config.call import Call, TensorSpec
 from apitest.config.program import RESULT
 from apitest.runners.dygraph import DygraphRunner
+from apitest.triage.causes import without_particulars
 
 _AS_CHECKED = {"float16": "float32", "bfloat16": "float32"}
 """In a graph, many APIs refuse half precision if this build has no kernel for it."""
@@ -39,25 +41,29 @@ class ArgumentChecks:
         return self._answers[key]
 
     def passes(self, call: Call) -> bool:
-        """Also False for an API that works only in dygraph, so ask about a valid call first."""
+        return self.complaint(call) is None
+
+    def complaint(self, call: Call, exact_dtypes: bool = False) -> str | None:
+        """Without its particulars. An API that works only in dygraph has one for valid calls too."""
         call = self._out_of_place(call)
+        as_checked = {} if exact_dtypes else _AS_CHECKED
         step = Step(RESULT, call, self._catalog.find(call.api))
         with (
             warnings.catch_warnings(),
-            redirect_stderr(StringIO()),
+            _without_call_stacks(),
             paddle.base.framework._dygraph_guard(None),
             paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()),
         ):
             warnings.simplefilter("ignore")
             try:
                 tensors = [
-                    paddle.static.data(f"x{s.index}", s.shape, _AS_CHECKED.get(s.dtype.name, s.dtype.name))
+                    paddle.static.data(f"x{s.index}", s.shape, as_checked.get(s.dtype.name, s.dtype.name))
                     for s in step.slots
                 ]
                 self._runner.call(step, tensors, Values())
-            except Exception:
-                return False
-        return True
+            except Exception as error:
+                return without_particulars(f"{type(error).__name__}: {error}")
+        return None
 
     def _out_of_place(self, call: Call) -> Call:
         if call.api.endswith("__"):
@@ -66,3 +72,14 @@ class ArgumentChecks:
             return replace(call, api=self._catalog.find(call.api.removesuffix("_")).name)
         except (Missing, Refused):
             return call
+
+
+@contextmanager
+def _without_call_stacks() -> Iterator[None]:
+    """Paddle notes Python's call stack in each op, which takes longer than all the rest."""
+    before = getattr(sys, "tracebacklimit", None)
+    sys.tracebacklimit = 0
+    try:
+        yield
+    finally:
+        sys.tracebacklimit = before

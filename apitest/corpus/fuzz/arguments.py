@@ -55,7 +55,7 @@ def _other_value(random: Random, call: Call, parameter: Parameter, old: Any) -> 
         return like
     if is_axis_keyword(name) and (type(like) is int or is_integer_list(like)):
         return _axes(random, parameter, like, len(shape))
-    if type(like) is float or (type(like) is int and "float" in types and "int" not in types):
+    if type(like) is float or (type(like) is int and _is_a_float_written_whole(parameter)):
         return _float(random, parameter, like)
     if type(like) is int:
         if "list" in types and len(shape) > 2 and random.random() < 0.3:
@@ -64,6 +64,12 @@ def _other_value(random: Random, call: Call, parameter: Parameter, old: Any) -> 
     if type(like) in (list, tuple) and like:
         return _other_list(random, parameter, like, shape)
     return like
+
+
+def _is_a_float_written_whole(parameter: Parameter) -> bool:
+    """As in `beta: float = 1`."""
+    types = parameter.docs.types
+    return "float" in types and "int" not in types and parameter.default is not None
 
 
 def _example(random: Random, parameter: Parameter, old: Any) -> Any:
@@ -121,7 +127,11 @@ def _float(random: Random, parameter: Parameter, like: float) -> float:
     value = random.choice([*_FLOATS, like / 2, like * 10 if abs(like) < 0.1 else like * 2])
     if min(known) >= 0 and max(known) < 1 <= value:
         return round(random.uniform(0.05, 0.95), 2)
-    return -value if min(known) < 0 and random.random() < 0.4 else float(value)
+    return (
+        -value
+        if any(number < 0 and number != -1 for number in known) and random.random() < 0.4
+        else float(value)
+    )
 
 
 def _other_list(random: Random, parameter: Parameter, like: Any, shape: tuple[int, ...]) -> Any:

@@ -6,7 +6,7 @@ from random import Random
 
 from apitest.cases.step import Step
 from apitest.config.call import Call, TensorSpec
-from apitest.config.dimensions import resize
+from apitest.config.dimensions import is_item, resize
 from apitest.config.printer import format_call
 from apitest.config.program import RESULT, Program
 from apitest.core.tensors import HostTensor
@@ -14,11 +14,12 @@ from apitest.corpus.calls import elements
 from apitest.corpus.fuzz import forms, shapes
 from apitest.corpus.fuzz.argument_checks import ArgumentChecks
 from apitest.corpus.fuzz.arguments import with_other_value
-from apitest.corpus.fuzz.dtypes import retyped, with_extreme_number
+from apitest.corpus.fuzz.dtypes import retyped, with_extreme_number, with_peer_dtype
 from apitest.corpus.fuzz.generator import Generator, Request
 from apitest.corpus.fuzz.keywords import by_position
 from apitest.corpus.fuzz.parameters import Subject
 from apitest.corpus.fuzz.targets import targets_of
+from apitest.corpus.fuzz.ties import keeps_ties
 from apitest.corpus.mutations import takes_strides
 from apitest.corpus.probe import Probe
 from apitest.corpus.spellings import fits_in_place
@@ -62,28 +63,30 @@ class Walk:
         self.call = random.choice(random.choice(list(by_form.values())))
         self._results: list[TensorSpec] = []
         self._asks_paddle = False
+        self._seeds_complaint = checks.complaint(self._written(self.call))
         self._most = max(_MOST_ELEMENTS, elements(Program.of(self.call)))
         self.is_valid = self._take(self.call)
 
     def change_structure(self) -> None:
         """The changes that the docs may forbid though the reference takes them."""
         random = self._random
-        self._asks_paddle = self._checks.passes(self._written(self.call))
+        self._asks_paddle = True
         if self._chance(0.3):
             self._try(lambda: forms.renamed(random, self.call, self._subject))
-        for change, chance in (
-            (shapes.reranked, 0.4),
-            (shapes.reranked, 0.2),
-            (shapes.resized, 0.8),
-            (shapes.resized, 0.5),
-        ):
-            self._try_shapes(change, chance)
+        broadcasts = self._subject.broadcasts
+        for chance in (0.4, 0.2):
+            self._try_shapes(partial(shapes.reranked, may_broadcast=broadcasts), chance)
+        for chance in (0.8, 0.5):
+            self._try_shapes(shapes.resized, chance)
+        if self._chance(0.25):
+            self._try(lambda: self._with_size(1))
         parameters = [] if self.call.args else list(self._subject.parameters(self.call.api).values())
         eagerness = random.choice((0.15, 0.35, 0.6))
         for parameter in random.sample(parameters, len(parameters)):
             if self._chance(eagerness):
                 self._try(lambda: with_other_value(random, self.call, parameter))  # noqa: B023
-        self._try_shapes(shapes.broadcast, 0.35)
+        if broadcasts:
+            self._try_shapes(shapes.broadcast, 0.4)
         if self._chance(0.1):
             self._try(
                 lambda: forms.with_number_as_tensor(
@@ -96,9 +99,10 @@ class Walk:
     def change_tensors(self) -> None:
         """Paddle is not asked about these: to refuse an empty tensor or a documented dtype is a fault."""
         random, self._asks_paddle = self._random, False
-        self._try_shapes(shapes.emptied, 0.1)
+        if self._chance(0.1):
+            self._try(lambda: self._with_size(0))
         if self._chance(0.55) and not depends_on_layout(self.call.api):
-            self._try(lambda: retyped(random, self.call, self._subject.parameters(self.call.api)))
+            self._try(self._retyped)
         if self._chance(0.4):
             self._try(lambda: with_extreme_number(random, self.call))
         if takes_strides(self.call.api):
@@ -119,11 +123,35 @@ class Walk:
                     return forms.with_one_tensor_twice(self.call, tensor)
         return Program.of(self.call)
 
+    def _retyped(self) -> Call | None:
+        """Docs often leave out a dtype that Paddle has, and then its checks show that."""
+        parameters = self._subject.parameters(self.call.api)
+        if self._chance(0.8) and (call := retyped(self._random, self.call, parameters)):
+            return call
+        call = with_peer_dtype(self._random, self.call)
+        return (
+            call if call and self._checks.complaint(self._written(call), exact_dtypes=True) is None else None
+        )
+
+    def _with_size(self, size: int) -> Call | None:
+        """0 or 1, where another size would do too. Elsewhere the call would only seem valid."""
+        program = Program.of(self.call)
+        old, sites = shapes.tied_sites(self._random, program)
+        if not any(site.axis is not None if program.tensors() else is_item(site.path) for site in sites):
+            return None
+        if not (ordinary_call := self._if_tied(resize(program, sites, 2 * max(old, 1)))):
+            return None
+        written = self._written(ordinary_call)
+        is_free = self._probe.outcome(Program.of(written)) and self._paddle_takes(written)
+        return resize(program, sites, size).lone_call if is_free else None
+
     def _lengthen(self) -> None:
         """By steps, since the results may grow much faster than the inputs."""
         sites = shapes.tied_sites(self._random, Program.of(self.call))[1]
         for sizes in shapes.LONG[: self._random.randint(1, len(shapes.LONG))]:
-            is_taken = self._take(resize(Program.of(self.call), sites, self._random.choice(sizes)).lone_call)
+            is_taken = self._take(
+                self._if_tied(resize(Program.of(self.call), sites, self._random.choice(sizes)))
+            )
             if not is_taken or 16 * sum(result.size for result in self._results) > self._most:
                 return
 
@@ -132,7 +160,11 @@ class Walk:
 
     def _try_shapes(self, change: ShapeChange, chance: float) -> None:
         if self._chance(chance):
-            self._try(lambda: change(self._random, Program.of(self.call)).lone_call)
+            self._try(lambda: self._if_tied(change(self._random, Program.of(self.call))))
+
+    def _if_tied(self, resized: Program) -> Call | None:
+        call, subject = resized.lone_call, self._subject
+        return call if call and (subject.broadcasts or keeps_ties(self.call, call, subject.seeds)) else None
 
     def _try(self, change: Callable[[], Call | None]) -> None:
         for _ in range(_TRIES):
@@ -156,10 +188,14 @@ class Walk:
             written, results
         ):
             return False
-        if self._asks_paddle and not self._checks.passes(written):
+        if self._asks_paddle and not self._paddle_takes(written):
             return False
         self.call, self._results = call, results
         return True
+
+    def _paddle_takes(self, call: Call) -> bool:
+        """What its checks also say of the seed is no fault of the change."""
+        return self._checks.complaint(call) in (None, self._seeds_complaint)
 
     def _fits_its_target(self, call: Call, results: list[TensorSpec]) -> bool:
         target = Step(RESULT, call, self._probe.catalog.find(call.api)).target

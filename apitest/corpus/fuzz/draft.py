@@ -77,6 +77,12 @@ class Draft:
         self._keep(statement)
         return True
 
+    def remove_constant(self) -> None:
+        """Takes back the last call, which took no tensor."""
+        name = self.statements.pop().name
+        del self.calls[name], self.tensors[name]
+        self.unused.remove(name)
+
     def _free_name(self, letter: str, ahead: int = 0) -> str:
         number = len(self.statements) + ahead
         while f"{letter}{number}" in self.reserved:

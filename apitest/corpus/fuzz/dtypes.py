@@ -7,7 +7,6 @@ from random import Random
 import numpy as np
 
 from apitest.config.call import Call, TensorSpec, find
-from apitest.config.program import Program
 from apitest.core.dtypes import DTYPES
 from apitest.corpus.fuzz.parameters import Parameter, first_tensor
 from apitest.corpus.mutations import peers_of, renaming
@@ -22,20 +21,28 @@ def retyped(random: Random, call: Call, parameters: dict[str, Parameter]) -> Cal
         return None
     old = random.choice([tensors[0], random.choice(tensors)]).dtype
     holders = [
-        parameters[name].dtypes()
+        parameters[name]
         for name, value in call.kwargs.items()
         if name in parameters and any(tensor.dtype == old for tensor in find(TensorSpec, value))
     ]
-    allowed = (
-        [dtype for dtype in holders[0] if DTYPES[dtype].itemsize > 1 or "float" not in dtype]
-        if holders
-        else []
-    )
-    if DTYPES[old].kind == "float" or not holders:
-        allowed += peers_of(old)
+    documented = [holder.dtypes() for holder in holders]
+    allowed = [dtype for dtype in documented[0] if not dtype.startswith("float8")] if holders else []
+    # Where the docs give a later tensor no dtypes, they mostly say that it is like the first.
+    allowed = [d for d in allowed if all(d in h.dtypes() or not h.docs.dtypes for h in holders)]
+    if any(holder.is_discrete for holder in holders) or old != tensors[0].dtype:
+        allowed = [dtype for dtype in allowed if DTYPES[dtype].kind == DTYPES[old].kind]
+    if not any(holder.docs.dtypes for holder in holders) and old not in ("float16", "bfloat16"):
+        allowed += [peer for peer in peers_of(old) if DTYPES[peer].itemsize > 2]
     if not allowed:
         return None
-    return Program.of(call).map(renaming(old, random.choice(allowed))).lone_call
+    return call.map(renaming(old, random.choice(allowed)))
+
+
+def with_peer_dtype(random: Random, call: Call) -> Call | None:
+    """All tensors of the first one's dtype take another width."""
+    if not (first := first_tensor(call)) or not (peers := peers_of(first.dtype)):
+        return None
+    return call.map(renaming(first.dtype, random.choice(peers)))
 
 
 def with_extreme_number(random: Random, call: Call) -> Call | None:

@@ -61,7 +61,7 @@ class Generator(ABC):
             program = self.attempt()
             yield format_program(program) if program else ""
 
-    def lines(self, is_wanted: Callable[[str], bool] = bool) -> Iterator[str]:
+    def lines(self, is_wanted: Callable[[str], bool] = bool) -> Endless[str, None, None]:
         """Distinct, and without end unless there are only few."""
         seen, misses = set[int](), 0
         with closing(self._confined_attempts()) as attempts:

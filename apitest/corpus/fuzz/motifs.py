@@ -113,8 +113,9 @@ def _constant(writer: Writer, choose: Choose, value: Ref) -> None:
     random, spec = writer.random, writer.draft.tensors[value.name]
     shape = list(random.choice([spec.shape, spec.shape[-1:], ()]))
     call = _call("paddle.full", shape, random.choice(_CONSTANTS), spec.dtype)
-    if constant := writer.draft.add(call, may_be_constant=True):
-        writer.apply(choose("binary"), value, constant)
+    constant = writer.draft.add(call, may_be_constant=True)
+    if constant and not writer.apply(choose("binary"), value, constant):
+        writer.draft.remove_constant()
 
 
 def _with_number(writer: Writer, choose: Choose, value: Ref) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from apitest.cases.catalog import Catalog
@@ -24,6 +25,8 @@ class Parameter:
     docs: Described
     is_plain: bool
     """Whether the declaration draws it as a number or a list, if it is given as a tensor."""
+    is_discrete: bool
+    """Whether it holds such things as indices, which a float cannot stand for."""
 
     def dtypes(self) -> list[str]:
         return list(dict.fromkeys([*self.docs.dtypes, *(t.dtype for t in find(TensorSpec, self.seen))]))
@@ -36,6 +39,13 @@ class Subject:
         self.target, self.catalog = target, catalog
         self.seeds = [by_keyword(seed, catalog.find(seed.api)) for seed in target.seeds]
         self._parameters: dict[str, dict[str, Parameter]] = {}
+
+    @cached_property
+    def broadcasts(self) -> bool:
+        """Whether the docs say so. References often broadcast where Paddle does not promise to."""
+        functions = (self.catalog.find(name).function for name in self.target.names)
+        is_operator = any(name.endswith("__") for name in self.target.names)
+        return is_operator or any("broadcast" in (function.__doc__ or "").lower() for function in functions)
 
     def parameters(self, name: str) -> dict[str, Parameter]:
         """Those of one of its names that may be changed."""
@@ -66,6 +76,7 @@ class Subject:
                 seen[name],
                 docs.get(name, Described()),
                 name in domains and bool(domains[name].plain),
+                name in domains and not domains[name].smooth,
             )
             for name in api.signature.names
             if name not in _LEFT_ALONE and (takes_keywords(api) or seen[name])

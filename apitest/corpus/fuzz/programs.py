@@ -84,9 +84,11 @@ class ProgramGenerator(Generator):
 
     def _value_to_use(self, draft: Draft) -> Ref | None:
         """Mostly the latest, which makes a chain, unless it has too few elements to show much."""
-        names = [name for name in draft.tensors if name in draft.calls and name not in draft.effects] or list(
-            draft.tensors
-        )
+        names = [
+            name
+            for name in draft.tensors
+            if name in draft.calls and refs_in(draft.calls[name]) and name not in draft.effects
+        ] or list(draft.tensors)
         if not names:
             return None
         latest = draft.unused[-1] if draft.unused and draft.unused[-1] in names else names[-1]

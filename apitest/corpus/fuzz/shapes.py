@@ -8,7 +8,7 @@ from apitest.config.dimensions import Path, Site, resize, size_groups, values, w
 from apitest.config.program import Program
 from apitest.corpus.mutations import site_sets
 
-_SMALL = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 11, 13)
+_SMALL = (2, 2, 3, 3, 4, 5, 6, 7, 8, 11, 13)
 _AROUND_WIDTHS = (15, 16, 17, 31, 32, 33, 63, 64, 65)
 """Either side of the widths of vector registers."""
 LONG = ((127, 128, 129, 255, 256, 257), (1023, 1024, 1025, 2049, 4096, 4099), (16385, 32771, 65537))
@@ -29,17 +29,12 @@ def tied_sites(random: Random, program: Program) -> tuple[int, tuple[Site, ...]]
 
 def resized(random: Random, program: Program) -> Program:
     old, sites = tied_sites(random, program)
-    sizes = random.choice([_SMALL, _SMALL, _SMALL, _AROUND_WIDTHS, (2 * old, 3 * old)])
-    return resize(program, sites, random.choice(sizes))
+    return resize(program, sites, other_size(random, old))
 
 
-def emptied(random: Random, program: Program) -> Program:
-    sites = tied_sites(random, program)[1]
-    return (
-        resize(program, sites, 0)
-        if any(site.axis is not None for site in sites) or not program.tensors()
-        else program
-    )
+def other_size(random: Random, old: int) -> int:
+    """At least 2."""
+    return max(random.choice(random.choice([_SMALL, _SMALL, _SMALL, _AROUND_WIDTHS, (2 * old, 3 * old)])), 2)
 
 
 def broadcast(random: Random, program: Program) -> Program:
@@ -68,21 +63,20 @@ def model_like(random: Random) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def reranked(random: Random, program: Program) -> Program:
-    """One tensor, or all of its rank, gains or loses an axis."""
+def reranked(random: Random, program: Program, may_broadcast: bool) -> Program:
+    """A tensor gains or loses an axis, and mostly others do with it."""
     if not (tensors := _tensors(program)):
         return program
-    chosen = random.choice([tensors[0], random.choice(tensors)])
+    chosen = random.choice(tensors) if may_broadcast else tensors[0]
     rank = len(chosen[1].shape)
-    alike = [(path, tensor) for path, tensor in tensors if len(tensor.shape) == rank]
+    choices = [[pair for pair in tensors if len(pair[1].shape) == rank]]
+    choices.append([pair for pair in tensors if pair[1].shape[:1] == chosen[1].shape[:1]])
+    if may_broadcast:
+        choices.append([chosen])
     grows = not rank or (rank < _MOST_AXES and random.random() < 0.65)
-    place, size = (
-        random.choice([0, random.randint(0, rank if grows else rank - 1)]),
-        random.choice((1, 2, 3, 5)),
-    )
-    for path, tensor in random.choice(
-        [[chosen], alike, alike, [pair for pair in tensors if pair[1].shape] or alike]
-    ):
+    place = random.choice([0, random.randint(0, rank if grows else rank - 1)])
+    size = random.choice((1, 2, 3, 5) if may_broadcast else (2, 3, 5))
+    for path, tensor in random.choice(choices):
         before, after = tensor.shape[:place], tensor.shape[place:]
         shape = (*before, size, *after) if grows else (*before, *after[1:])
         program = with_value(program, path, replace(tensor, shape=shape, strides=None))

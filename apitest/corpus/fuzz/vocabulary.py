@@ -21,8 +21,18 @@ from apitest.corpus.mutations import renaming
 from apitest.specs.helpers.storage import depends_on_layout
 
 _MOST_ELEMENTS = 2048
-_SPECIAL = ("incubate", "sparse", "vision", "autograd", "flash_attention", "weight_quant", "state_updates")
-"""Packages and files of declarations whose APIs need a certain device, or other than dense tensors."""
+_SPECIAL = (
+    "incubate",
+    "sparse",
+    "vision",
+    "audio",
+    "autograd",
+    "sparse_storage",
+    "flash_attention",
+    "weight_quant",
+    "state_updates",
+)
+"""Namespaces and files of declarations whose APIs need a certain device, or other than dense tensors."""
 Shape = tuple[int, ...]
 
 
@@ -132,7 +142,8 @@ def family_of(target: Target) -> str:
 def suits_programs(target: Target) -> bool:
     """Whether it is used without being asked for."""
     spec = target.spec
-    is_special = set(str(getattr(spec.reference, "__module__", "")).split(".")) & set(_SPECIAL)
+    homes = [str(getattr(spec.reference, "__module__", "")), target.names[-1]]
+    is_special = any(part in _SPECIAL for home in homes for part in home.split("."))
     return not (is_special or spec.uninitialised or any(map(depends_on_layout, target.names)))
 
 

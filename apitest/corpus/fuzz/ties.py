@@ -1,0 +1,36 @@
+"""Sizes of two tensors that are equal in every seed. They stay so, even if the reference lets them part."""
+
+from itertools import combinations, product
+
+from apitest.config.call import Call, TensorSpec
+
+Axis = tuple[str, int]
+"""A parameter, and an axis that is counted from the start or from the end."""
+
+
+def keeps_ties(before: Call, after: Call, seeds: list[Call]) -> bool:
+    """Axes may be counted in several ways, and after a change of rank only one of them need still hold."""
+    old, new, shown = _sizes(before), _sizes(after), [_sizes(seed) for seed in seeds]
+    tensors = [(name, value.shape) for name, value in before.kwargs.items() if type(value) is TensorSpec]
+    axes = [
+        [(name, axis), (name, axis - len(shape))] for name, shape in tensors for axis in range(len(shape))
+    ]
+    for ours, theirs in combinations(axes, 2):
+        if ours[0][0] != theirs[0][0] and old[ours[0]] == old[theirs[0]]:
+            ways = [way for way in product(ours, theirs) if _always_equal(*way, shown)]
+            if ways and not any(one in new and new[one] == new.get(other) for one, other in ways):
+                return False
+    return True
+
+
+def _always_equal(one: Axis, other: Axis, shown: list[dict[Axis, int]]) -> bool:
+    return all(sizes[one] == sizes[other] for sizes in shown if one in sizes and other in sizes)
+
+
+def _sizes(call: Call) -> dict[Axis, int]:
+    return {
+        (name, axis): value.shape[axis]
+        for name, value in call.kwargs.items()
+        if type(value) is TensorSpec
+        for axis in range(-len(value.shape), len(value.shape))
+    }
