@@ -17,7 +17,7 @@ Output = HostTensor | str
 @dataclass(slots=True)
 class Failure:
     stage: str
-    kind: Literal["error", "unsupported", "oom", "cuda", "property", "no_reference", "broken"]
+    kind: Literal["error", "unsupported", "oom", "cuda", "property", "no_reference", "broken", "overrun"]
     """`broken` is a mistake in a reference's own code, as against its refusal of a call."""
     message: str
     statement: str | None = None

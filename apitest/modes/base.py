@@ -120,6 +120,8 @@ def note_failures(verdict: Verdict, *outcomes: Outcome) -> None:
             category, stage = blamed.blame.wrong, "compare forward"
         elif failure.kind == "cuda":
             category = outcome.blame.device_fault
+        elif failure.kind == "overrun":
+            category = outcome.blame.crashed
         elif failure.kind == "broken":
             category = outcome.blame.raised
         elif failure.kind != "error":
@@ -155,4 +157,6 @@ def cannot_go_on(outcome: Outcome) -> bool:
     failure = outcome.failure
     if failure is None:
         return False
-    return failure.kind in ("oom", "cuda") or (failure.kind == "unsupported" and outcome.outputs is None)
+    return failure.kind in ("oom", "cuda", "overrun") or (
+        failure.kind == "unsupported" and outcome.outputs is None
+    )

@@ -49,7 +49,10 @@ _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
 _NO_REFERENCE = ("torch_error", "config_convert")
 _ON_EDGE_VALUES = {
     **dict.fromkeys(("paddle_accuracy", "paddle_bitwise", "paddle_error"), "paddle_edge"),
-    **{category: category for category in ("kernel_error", "torch_accuracy", "oom", "config_input")},
+    **{
+        category: category
+        for category in ("paddle_crash", "kernel_error", "torch_accuracy", "oom", "config_input")
+    },
 }
 """What counts on edge values. A reference that rejects them, or learns nothing from them, does not."""
 

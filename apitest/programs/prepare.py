@@ -32,7 +32,8 @@ def prepare(
     drawn = InputSource(slots, SimpleNamespace(), seed, False, None).draw().tensors
     run = FirstRun(program, catalog, runner, dict(zip(program.inputs(), drawn)), report)
     fitter = Fitter(run, seed)
-    is_whole = fitter.fit()
+    with runner.watching_memory(max([slot.size for slot in slots], default=0)):
+        is_whole = fitter.fit()
     steps = list(run.steps.values())
     results = refs_of(run.binder.described(program.results)) if is_whole else Ref(steps[-1].name)
 

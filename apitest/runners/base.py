@@ -16,6 +16,7 @@ from apitest.core.roles import PADDLE, Progress, Role
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
+from apitest.runners.padding import Overrun
 from apitest.specs.toolkit import NoReference, Violation
 
 AFTER_THE_CALL = " after the call"
@@ -218,6 +219,8 @@ class FrameworkRunner(ABC):
         ]
 
     def failure(self, stage: str, error: Exception) -> Failure:
+        if isinstance(error, Overrun):
+            return Failure(stage, "overrun", f"The call wrote outside its memory: {error}.")
         if isinstance(error, Violation | NoReference):
             return Failure(stage, "property" if isinstance(error, Violation) else "no_reference", str(error))
         text = self.error_text(error).strip()

@@ -2,7 +2,8 @@
 
 import os
 import re
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import paddle
@@ -17,7 +18,7 @@ from apitest.core.outcome import Failure, Outcome
 from apitest.core.tensors import HostTensor, same_results
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.runners import device_memory
+from apitest.runners import device_memory, new_memory, padding
 from apitest.runners.base import FrameworkRunner, Results
 from apitest.runners.paddle_tensors import dtype_of, from_paddle, gradient_for, paddle_literal, to_paddle
 from apitest.specs.toolkit import Violation
@@ -41,6 +42,8 @@ FULL_PRECISION = {"gpu": {"NVIDIA_TF32_OVERRIDE": "0"}, "xpu": {"XPU_PADDLE_FC_F
 
 class DygraphRunner(FrameworkRunner):
     name = "dygraph"
+    is_eager = True
+    """Whether its kernels run on the calling thread."""
     _by_argument = False
 
     def __init__(self, device: str = "cpu", amp: bool = False) -> None:
@@ -61,7 +64,8 @@ class DygraphRunner(FrameworkRunner):
     def run(self, case: Case, inputs: Inputs) -> Outcome:
         if self.device == "gpu":
             device_memory.release("torch")
-        outcome = super().run(case, inputs)
+        with self.watching_memory(max([slot.size for slot in case.slots], default=0)):
+            outcome = super().run(case, inputs)
         if (failure := outcome.failure) and _OVERWRITTEN in failure.message and case.overwrites_midway:
             # By design, backward refuses a tensor that the program overwrote after it was saved.
             failure.kind = "unsupported"
@@ -71,6 +75,16 @@ class DygraphRunner(FrameworkRunner):
                 Failure(failure.stage, "unsupported", message) if failure.kind == "error" else failure
             )
         return outcome
+
+    @contextmanager
+    def watching_memory(self, largest_input: int) -> Iterator[None]:
+        """So that an unwritten or overrun tensor on the CPU shows."""
+        on_cpu = self.device == "cpu"
+        with (
+            new_memory.filling_the_heap() if on_cpu else nullcontext(),
+            padding.padded(largest_input) if on_cpu and self.is_eager else nullcontext(),
+        ):
+            yield
 
     def is_tensor(self, value: Any) -> bool:
         return isinstance(value, paddle.Tensor)
@@ -127,6 +141,10 @@ class DygraphRunner(FrameworkRunner):
 
     def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
         returned = self.call(step, tensors, values)
+        if padding.is_active():
+            for _, result in items_of(returned):
+                if self.is_tensor(result) and result.is_dense():
+                    padding.check(result.data_ptr())
         if self._by_argument and (step.target or step.arguments.get("out") is not None):
             self._require_returned_as_written(step, tensors, returned)
         # The argument, not the return value, is what the caller of a lone in-place API goes on to use.

@@ -24,13 +24,20 @@ def fill_with(byte: int | None) -> None:
         # It acts only in CUDA builds, and older versions lack it.
         with contextlib.suppress(ValueError):
             paddle.set_flags({"FLAGS_alloc_fill_value": -1 if byte is None else byte})
-        if paddle.is_compiled_with_cuda() and paddle.get_device() != "cpu":
-            return
-    if hasattr(_process, "apitest_fill"):  # From workers/guarded_heap.c.
-        _process.apitest_fill(-1 if byte is None else byte)
-    elif hasattr(_process, "mallopt"):
-        # glibc fills every new block with the complement of the low byte. Zero would turn that off.
-        _process.mallopt(_M_PERTURB, 0 if byte is None else 0x100 | (byte ^ 0xFF))
+
+
+@contextlib.contextmanager
+def filling_the_heap() -> Iterator[None]:
+    """Only around Paddle's own work, since it slows every allocation."""
+    if _byte is None or not hasattr(_process, "mallopt"):
+        yield
+        return
+    # glibc fills every new block with the complement of the low byte. Zero would turn that off.
+    _process.mallopt(_M_PERTURB, 0x100 | (_byte ^ 0xFF))
+    try:
+        yield
+    finally:
+        _process.mallopt(_M_PERTURB, 0)
 
 
 @contextlib.contextmanager

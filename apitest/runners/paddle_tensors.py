@@ -9,6 +9,7 @@ import paddle
 from apitest.config.call import DtypeArg, Place
 from apitest.core.dtypes import DTYPES, OF_NUMPY, DType
 from apitest.core.tensors import CHUNK, HostTensor
+from apitest.runners import padding
 from apitest.runners.paddle_sparse import from_sparse, on_pattern_of, to_sparse
 
 _BUILTIN_TYPES = {"bool": bool, "int": int, "float": float, "complex": complex}
@@ -70,6 +71,8 @@ def from_paddle(tensor: Any) -> HostTensor:
         return HostTensor(np.empty(shape, dtype.storage), dtype)
     if not tensor._is_initialized():
         raise ValueError(f"Paddle returned a tensor of shape {list(shape)} that holds no memory")
+    if padding.is_active():
+        padding.check(tensor.data_ptr())
     if dtype is _BFLOAT16:
         return HostTensor(np.asarray(tensor.numpy().astype(np.uint32) << 16).view(np.float32), dtype)
     if dtype:

@@ -13,6 +13,7 @@ from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense,
 
 
 class SavedModelRunner(DygraphRunner):
+    is_eager = False
     name = "inference"
     with_weights = False
 

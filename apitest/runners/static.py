@@ -66,6 +66,7 @@ class StaticRunner(DygraphRunner):
     """Compiles a case once for all its runs. Its user calls `end_case` after the last."""
 
     name = "static"
+    is_eager = False
 
     def __init__(self, backend: Backend, device: str = "cpu", amp: bool = False) -> None:
         super().__init__(device, amp)

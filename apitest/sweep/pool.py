@@ -19,15 +19,16 @@ from apitest.core.errors import UsageError
 from apitest.core.records import Record, Result
 from apitest.core.verdict import NOT_FAILING, Finding
 from apitest.modes import MODES
+from apitest.runners import padding
 from apitest.settings import Settings
-from apitest.workers import guarded_heap, machine
+from apitest.workers import machine
 from apitest.workers.capacity import Capacity
 from apitest.workers.crash_report import announced_signal
 from apitest.workers.devices import Gpu
 from apitest.workers.health import Health
 from apitest.workers.launcher import START_SECONDS, Launcher, start_failure
 from apitest.workers.link import BIG, POISONED, STARTED, TIME_LIMIT, Need
-from apitest.workers.process import Process, killed_from_outside, name_of_status
+from apitest.workers.process import Process, killed_from_outside, name_of_status, pads_tensors
 from apitest.workers.resources import Resources
 from apitest.workers.solo import DEVICE_FAILURES, Attempt, SoloCase, crash, place, unfinished
 from apitest.workers.worker import Worker
@@ -274,8 +275,8 @@ class Pool:
             worker.pid, description = detail
             if self._description is None:
                 self._description = description
-                if guarded_heap.is_wanted(self.settings) and not description["guard_pages"]:
-                    self._notify(guarded_heap.UNGUARDED)
+                if pads_tensors(self.settings) and not description["padded_tensors"]:
+                    self._notify(padding.UNPADDED)
             worker.ready, worker.held_when_ready = True, machine.held_memory(worker.pid)
             self._health.started(worker.gpu)
             if worker.batch:

@@ -24,11 +24,10 @@ from apitest.core.records import encode
 from apitest.core.roles import Progress
 from apitest.core.verdict import FAILING, Verdict
 from apitest.modes import MODES
-from apitest.runners import device_memory, new_memory
+from apitest.runners import device_memory, new_memory, padding
 from apitest.workers import machine, sanitizer
 from apitest.workers.crash_report import CrashReporter
 from apitest.workers.estimate import estimate, time_limit
-from apitest.workers.guarded_heap import GuardedHeap
 from apitest.workers.link import (
     BIG,
     END,
@@ -76,7 +75,6 @@ class Child:
 
     def __init__(self, descriptors: Descriptors) -> None:
         self.ceiling = 0
-        self.heap = GuardedHeap()
         self.attach(descriptors)
 
     def attach(self, descriptors: Descriptors) -> None:
@@ -99,7 +97,7 @@ class Child:
         except UsageError as error:
             self.messages.send(("refused", str(error)))
             os._exit(0)
-        self.description["guard_pages"] = self.heap.is_loaded
+        self.description["padded_tensors"] = padding.enable()
         mode = MODES[self.setup.settings.mode]
         if "paddle" in mode.frameworks and not mode.exclusive:
             new_memory.fill_with(new_memory.ALL_ONES)
@@ -112,7 +110,6 @@ class Child:
         self.mapped_at_start, self.held_at_start = machine.mapped_memory(), machine.held_memory(os.getpid())
 
     def on_stage(self, progress: Progress, profile: str) -> None:
-        self.heap.check()  # While the board still names the stage that has just ended.
         self.board.set_stage(progress, profile)
         if progress.pattern != self.pattern:
             # Each gradient pattern runs the case again, and has the time limit to itself.
@@ -190,9 +187,7 @@ class Child:
         return first
 
     def check(self, line: Line) -> Verdict:
-        self.heap.begin_case()
         verdict: Verdict = self.checker.check(line)
-        self.heap.check()
         output = self.descriptors.output
         if self.setup.sanitizer and _poisons(verdict):
             sanitizer.await_report(output)

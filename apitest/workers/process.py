@@ -11,7 +11,9 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from apitest.modes import MODES
-from apitest.workers import guarded_heap, sanitizer
+from apitest.runners import padding
+from apitest.settings import Settings
+from apitest.workers import sanitizer
 from apitest.workers.link import Board, Descriptors, Setup, anonymous_file, read_output
 
 _BOOTSTRAP = (
@@ -39,6 +41,14 @@ def _thread_variables(count: int) -> dict[str, str]:
         # Idle threads must sleep. If they spun, they would take the other workers' cores.
         variables["OMP_WAIT_POLICY"] = "passive"
     return variables
+
+
+def pads_tensors(settings: Settings) -> bool:
+    """Timings must be those of the usual allocator."""
+    mode = MODES[settings.mode]
+    return (
+        settings.device == "cpu" and "paddle" in mode.frameworks and not mode.exclusive and mode.threads == 1
+    )
 
 
 def killed_from_outside(status: int) -> bool:
@@ -84,10 +94,8 @@ class Process:
         wrapper = sanitizer.command() if setup.sanitizer else []
         threads = _thread_variables(MODES[setup.settings.mode].threads)
         defaults = _ENVIRONMENT | threads | (sanitizer.ENVIRONMENT if setup.sanitizer else {})
-        inherited = []
-        if guarded_heap.is_wanted(setup.settings) and (library := guarded_heap.library()) is not None:
-            inherited.append(library)
-            environment = environment | guarded_heap.environment(library)
+        if pads_tensors(setup.settings) and padding.is_available():
+            defaults["LD_PRELOAD"] = padding.LIBRARY
         process = cls()
         with process._linking() as descriptors:
             bootstrap = _BOOTSTRAP.format(path=list(map(str, sys.path)), descriptors=list(descriptors))
@@ -96,7 +104,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=descriptors.output,
                 stderr=descriptors.output,
-                pass_fds=[*descriptors, *inherited],
+                pass_fds=descriptors,
                 env={**defaults, **os.environ, **setup.settings.variables, **environment},
                 start_new_session=True,
             )

@@ -14,7 +14,6 @@ from apitest.core.pattern import Pattern
 from apitest.core.records import Record
 from apitest.core.roles import REFERENCE, Progress
 from apitest.core.verdict import FAILING, Finding, Verdict
-from apitest.workers import guarded_heap
 from apitest.workers.devices import Gpu
 from apitest.workers.link import Need
 
@@ -94,9 +93,7 @@ def crash(progress: Progress, symptom: str, output: str) -> Finding:
     if _OUT_OF_MEMORY.search(output):
         return Finding("oom", stage, "oom", f"The worker died ({symptom}) when an allocation failed.")
     message = f"The worker died with {symptom}."
-    if report := guarded_heap.REPORT.search(output):
-        message += f" The heap check stopped it: {report[1]}"
-    elif progress.crashed == REFERENCE.crashed:
+    if progress.crashed == REFERENCE.crashed:
         message += " Paddle ran before it in the same process, and may have corrupted memory."
     return Finding(progress.crashed, stage, symptom, message)
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from apitest.runners import padding
 from apitest.settings import Settings
 from apitest.sweep.pool import Pool
-from apitest.workers import guarded_heap
 from apitest.workers.resources import Resources
 
 # `paddle.sin(x, name="write 4")` writes 4 bytes past the end of its result.
@@ -22,8 +22,6 @@ def sin(x, name):
         target.value += 0.01
     elif action == "copy":
         target.value = ctypes.c_float.from_address(x.data_ptr() + at).value
-    elif action == "read":
-        target.value
     elif action == "run":
         assert not subprocess.run(["true"], capture_output=True).stderr
     elif action == "hoard":
@@ -46,7 +44,7 @@ def pool(tmp_path_factory):
     plugin = tmp_path_factory.mktemp("plugin") / "memory_faults.py"
     plugin.write_text(PLUGIN)
     with Pool(Settings("paddle_only", plugins=(str(plugin),)), Resources(workers=1)) as pool:
-        assert pool.describe()["guard_pages"]
+        assert pool.describe()["padded_tensors"]
         yield pool
 
 
@@ -57,23 +55,16 @@ def between_sound_lines(pool, line):
 
 
 @pytest.mark.parametrize("size", [5, 100_001])
-@pytest.mark.parametrize(
-    ("fault", "signal"),
-    [
-        *[(fault, "SIGABRT") for fault in ("write 0", "write 400", "add 0", "copy 0", "keep 0")],
-        *[(fault, "SIGSEGV") for fault in ("write 9000", "read 9000")],
-    ],
-)
-def test_an_overrun_is_a_crash_in_the_stage_that_made_it(pool, size, fault, signal):
+@pytest.mark.parametrize("fault", ["write 0", "write 400", "write 4000", "add 0", "copy 0", "keep 0"])
+def test_an_overrun_is_a_crash_in_the_stage_that_made_it(pool, size, fault):
     record = between_sound_lines(pool, f'paddle.sin(Tensor([{size}],"float32"), name="{fault}")')
     assert (record["category"], record["stage"]) == ("paddle_crash", "dygraph forward")
-    assert record["runners"] == {"dygraph": signal}
-    assert (f"a tensor of {4 * size} bytes was overrun" in record["message"]) == (signal == "SIGABRT")
+    assert f"a tensor of {4 * size} bytes was overrun" in record["message"]
 
 
-def test_a_write_before_the_start_is_a_crash(pool):
-    record = between_sound_lines(pool, 'paddle.sin(Tensor([5],"float32"), name="write -24")')
-    assert record["runners"] == {"dygraph": "SIGSEGV"}
+def test_the_padding_grows_with_the_inputs(pool):
+    record = between_sound_lines(pool, 'paddle.sin(Tensor([100000],"float32"), name="write 400000")')
+    assert record["findings"][0]["symptom"] == "overrun"
 
 
 def test_in_a_program_the_call_that_overran_is_named(pool):
@@ -103,7 +94,6 @@ def test_an_unwritten_result_shows_with_nothing_to_compare_it_to(pool, line):
         'paddle.full(list[3,], -1, "int32")',
         "paddle.full(list[3,], math.nan)",
         "paddle.empty(list[3,])",
-        # More tensors than can be guarded at once.
         'paddle.sin(Tensor([5],"float32"), name="hoard 0")',
     ],
 )
@@ -111,10 +101,10 @@ def test_sound_calls_pass(pool, line):
     assert between_sound_lines(pool, line)["category"] == "pass"
 
 
-def test_without_a_compiler_the_run_says_so_and_unwritten_results_still_show(monkeypatch):
-    monkeypatch.setenv("CC", "no-such-compiler")
+def test_without_padding_the_run_says_so_and_unwritten_results_still_show(monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", "libm.so.6")
     notices = []
     with Pool(Settings("paddle_only"), Resources(workers=1), notices.append) as pool:
         assert between_sound_lines(pool, BMM)["findings"][0]["symptom"] == "unwritten"
-        assert not pool.describe()["guard_pages"]
-    assert notices == [guarded_heap.UNGUARDED]
+        assert not pool.describe()["padded_tensors"]
+    assert notices == [padding.UNPADDED]

@@ -1,0 +1,114 @@
+"""Put padding after each CPU tensor that Paddle makes, and see whether a kernel wrote into it.
+
+An overrun then harms nothing, and shows in the same way on every run. glibc's MALLOC_CHECK_ is not enough: it
+watches one byte, and lets a write that skips that byte damage the heap. Imports no framework.
+"""
+
+import contextlib
+import ctypes
+import ctypes.util
+import os
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+LIBRARY = "libc_malloc_debug.so.0"
+"""Since glibc 2.34 it holds the allocator's hooks, and must be preloaded."""
+UNPADDED = (
+    "Paddle's tensors have no padding here, so a call that overruns one may pass or crash a later call. "
+    "The padding needs glibc 2.34 or later, with its own malloc, and OMP_NUM_THREADS=1."
+)
+_TENSOR_ALIGNMENT = 4096
+"""What Paddle asks of posix_memalign for a CPU tensor."""
+_LEAST, _MOST = 1 << 12, 1 << 20
+# Modest numbers in every float type. Tensors differ, so that copying one element too many shows.
+_PATTERNS = bytes(range(0x37, 0x42))
+_Hook = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t, ctypes.c_void_p)
+
+
+class Overrun(Exception):
+    """A kernel wrote past the end of a tensor."""
+
+
+def _function(library: Any, name: str, result: Any, *arguments: Any) -> Any:
+    return ctypes.PYFUNCTYPE(result, *arguments)((name, library))
+
+
+def _hook_variable() -> ctypes.c_void_p | None:
+    # Behind another allocator, the hook would never be called.
+    if os.environ.get("LD_PRELOAD") != LIBRARY:
+        return None
+    dlvsym = _function(
+        ctypes.CDLL(None), "dlvsym", ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_char_p
+    )
+    # The first version of glibc on x86-64 and on Arm. The hook has no default version.
+    addresses = (dlvsym(None, b"__memalign_hook", version) for version in (b"GLIBC_2.2.5", b"GLIBC_2.17"))
+    address = next(filter(None, addresses), None)
+    return ctypes.c_void_p.from_address(address) if address else None
+
+
+class _Padding:
+    def __init__(self, variable: ctypes.c_void_p) -> None:
+        self.variable, self.length = variable, _LEAST
+        self.blocks: dict[int, tuple[int, int]] = {}
+        """By address: the tensor's bytes, and the byte that its padding holds."""
+        self._allocate = _function(
+            ctypes.CDLL("libc.so.6"), "__libc_memalign", ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t
+        )
+        self._callback = _Hook(self._padded_block)
+        self.hook = ctypes.cast(self._callback, ctypes.c_void_p).value
+
+    def _padded_block(self, alignment: int, size: int, caller: int) -> int | None:
+        if alignment != _TENSOR_ALIGNMENT or size >> 62:
+            return self._allocate(alignment, size)
+        if address := self._allocate(alignment, size + self.length):
+            pattern = _PATTERNS[len(self.blocks) % len(_PATTERNS)]
+            ctypes.memset(address + size, pattern, self.length)
+            self.blocks[address] = size, pattern
+        return address
+
+
+_padding: _Padding | None = None
+
+
+@cache
+def is_available() -> bool:
+    return ctypes.util.find_library("c_malloc_debug") is not None
+
+
+def enable() -> bool:
+    """Whether it could be. The hook takes the GIL, so kernels must run on the calling thread."""
+    global _padding
+    variable = _hook_variable() if os.environ.get("OMP_NUM_THREADS") == "1" else None
+    _padding = _Padding(variable) if variable is not None else None
+    return _padding is not None
+
+
+@contextlib.contextmanager
+def padded(largest_input: int) -> Iterator[None]:
+    """A kernel mostly overruns by the size of another of its tensors, so the padding grows with those."""
+    if _padding is None or _padding.variable.value:
+        yield
+        return
+    _padding.length = min(max(8 * largest_input, _LEAST), _MOST)
+    _padding.variable.value = _padding.hook
+    try:
+        yield
+    finally:
+        _padding.variable.value = None
+        _padding.blocks.clear()
+
+
+def is_active() -> bool:
+    return _padding is not None and bool(_padding.blocks)
+
+
+def check(address: int) -> None:
+    """Raises Overrun. `address` is the start of a tensor that is still alive."""
+    if _padding is None or address not in _padding.blocks:
+        return
+    size, pattern = _padding.blocks[address]
+    found, untouched = ctypes.string_at(address + size, _padding.length), bytes([pattern])
+    if found != untouched * _padding.length:
+        first = size + len(found) - len(found.lstrip(untouched))
+        raise Overrun(f"a tensor of {size} bytes was overrun, at byte {first}")
