@@ -62,6 +62,9 @@ class NotAllowed(ParseError):
 
 
 class Checker:
+    on_failures: Callable[[list[Finding]], None] | None = None
+    """Told what has been found before more is tried, so that a crash does not lose it."""
+
     after_crash = False
     """A worker sets this before a line that has just killed another worker."""
 
@@ -206,9 +209,10 @@ class Checker:
                 self._run_edges(case, inputs, verdict, case.source.edge_profiles())
             elif self.mode.tries_everyday_profiles and (always := case.everyday_profiles()):
                 self._run_edges(case, inputs, verdict, always)
-        # Last, since a crash under a pattern would hide whatever came after it.
+        # Last, since a crash under a pattern ends the case.
         if not _is_device_lost(verdict):
             self._profile = ORDINARY
+            self._announce_failures(verdict)
             self._try_patterns(case, inputs, full, verdict)
         if self.settings.amp:
             from apitest.modes.autocast import note_if_autocast_is_absent
@@ -216,6 +220,10 @@ class Checker:
             note_if_autocast_is_absent(self.settings, verdict)
         if verdict.category in FAILING:
             _note_for_triage(case, verdict)
+
+    def _announce_failures(self, verdict: Verdict) -> None:
+        if self.on_failures and verdict.category in FAILING:
+            self.on_failures([finding for finding in verdict.findings if finding.category in FAILING])
 
     def _run_other_shapes(self, case: Case, declared: Shapes, verdict: Verdict) -> None:
         compared = verdict.figures["other_shapes"] = []
@@ -233,6 +241,7 @@ class Checker:
         compared, unjudged = 0, dict[str, str]()
         for profile in profiles:
             self._profile = profile
+            self._announce_failures(verdict)
             self._enter("inputs")
             inputs = case.source.draw(profile)
             if same_values(inputs, ordinary):

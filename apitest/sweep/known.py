@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, get_args
 
 from apitest.config.allowed import listed_apis
 from apitest.config.call import DtypeArg, find
@@ -13,6 +13,7 @@ from apitest.config.parser import ParseError, parse
 from apitest.config.spelling import did_you_mean, meant_apis
 from apitest.core.dtypes import DTYPES
 from apitest.core.errors import UsageError
+from apitest.core.pattern import Kind
 from apitest.core.records import Record, Result
 from apitest.core.verdict import FAILING
 from apitest.core.yaml_file import load_versioned, reject_unknown
@@ -25,7 +26,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 _DEVICE = re.compile(r"[a-z0-9_*?!\[\]]+")
 _MOST_SPELLCHECKED = 50
 _CONCERNED = frozenset((*FAILING, "known"))
-_CHOICES = {"category": FAILING, "dtype": DTYPES, "mode": MODES}
+_CHOICES = {"category": FAILING, "dtype": DTYPES, "mode": MODES, "pattern": (*get_args(Kind), "none")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Entry:
     stage: tuple[str, ...] = ()
     profile: tuple[str, ...] = ()
     symptom: tuple[str, ...] = ()
+    pattern: tuple[str, ...] = ()
     error: re.Pattern[str] | None = None
     config: re.Pattern[str] | None = None
     example: str | None = None
@@ -60,6 +62,7 @@ class Entry:
             and all(_fits(finding[name], getattr(self, name)) for name in ("category", "profile", "symptom"))
             # `stage: backward` stands for every runner's backward, and `stage: static` for both its passes.
             and any(_fits(stage, self.stage) for stage in (finding["stage"], *finding["stage"].split()))
+            and _fits(finding.get("pattern", {}).get("kind", "none"), self.pattern)
             and (self.error is None or bool(self.error.search(finding["message"])))
             and (self.config is None or bool(self.config.search(config)))
             and (not self.dtype or any(_fits(dtype, self.dtype) for dtype in _dtypes(config)))

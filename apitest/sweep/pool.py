@@ -30,7 +30,15 @@ from apitest.workers.launcher import START_SECONDS, Launcher, start_failure
 from apitest.workers.link import BIG, POISONED, STARTED, TIME_LIMIT, Need
 from apitest.workers.process import Process, killed_from_outside, name_of_status, pads_tensors
 from apitest.workers.resources import Resources
-from apitest.workers.solo import DEVICE_FAILURES, Attempt, SoloCase, crash, place, unfinished
+from apitest.workers.solo import (
+    DEVICE_FAILURES,
+    Attempt,
+    SoloCase,
+    crash,
+    place,
+    unfinished,
+    with_earlier_findings,
+)
 from apitest.workers.worker import Worker
 
 _TICK = 0.05
@@ -382,6 +390,7 @@ class Pool:
             line = worker.batch[worker.finished]
             place(finding, line, *process.board.stage())
             record = unfinished(line, self.settings.seed, finding, seconds=seconds, output=process.output())
+            record = with_earlier_findings(record, process.board.findings())
             if reason is None and worker.finished:
                 # If the crash is not confirmed, one of these may have corrupted the worker.
                 record["preceded_by"] = [

@@ -101,6 +101,7 @@ class Child:
         mode = MODES[self.setup.settings.mode]
         if "paddle" in mode.frameworks and not mode.exclusive:
             new_memory.fill_with(new_memory.ALL_ONES)
+        self.checker.on_failures = lambda found: self.board.set_findings([one.to_record() for one in found])
         gc.freeze()
         gc.enable()
         # Paddle's handler would print a trace that reads like a crash.
@@ -159,6 +160,7 @@ class Child:
                 self.report(BIG, json.dumps(need))
                 continue
             self.board.set_stage(Progress("parse"), "ordinary")
+            self.board.set_findings([])
             numbers[STARTED] = started = time.monotonic()
             numbers[TIME_LIMIT] = self.setup.timeout or time_limit(need, settings, self.setup.sanitizer)
             numbers[POSITION] = position

@@ -1,6 +1,7 @@
 """What a worker shares with its parent. All of it is anonymous, so nothing is left behind."""
 
 import fcntl
+import json
 import mmap
 import os
 import re
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from apitest.core.records import Record, encode
 from apitest.core.roles import Progress
 from apitest.settings import Settings
 
@@ -80,7 +82,8 @@ def read_output(descriptor: int) -> str:
 
 
 _STAGE_AT, _STAGE_SIZE = 64, 1984
-POSITION, END, STARTED, TIME_LIMIT = range(4)
+_FINDINGS_AT, _FINDINGS_SIZE = _STAGE_AT + _STAGE_SIZE, 1 << 17
+POSITION, END, STARTED, TIME_LIMIT, _FINDINGS_LENGTH = range(5)
 
 
 @lru_cache(maxsize=1024)
@@ -96,13 +99,28 @@ class Board:
     """
 
     def __init__(self, descriptor: int) -> None:
-        os.ftruncate(descriptor, _STAGE_AT + _STAGE_SIZE)
+        os.ftruncate(descriptor, _FINDINGS_AT + _FINDINGS_SIZE)
         self._memory = mmap.mmap(descriptor, 0)
         self.numbers = memoryview(self._memory)[:_STAGE_AT].cast("d")
 
     def set_stage(self, progress: Progress, profile: str) -> None:
-        self._memory[_STAGE_AT:] = _stage_field(progress, profile)
+        self._memory[_STAGE_AT:_FINDINGS_AT] = _stage_field(progress, profile)
 
     def stage(self) -> tuple[Progress, str]:
-        profile, *fields = self._memory[_STAGE_AT:].decode(errors="replace").rstrip(" \0").split("\n")
+        profile, *fields = (
+            self._memory[_STAGE_AT:_FINDINGS_AT].decode(errors="replace").rstrip(" \0").split("\n")
+        )
         return Progress(*fields or [""]), profile
+
+    def set_findings(self, findings: list[Record]) -> None:
+        """Those of the running case so far, as many as fit."""
+        self.numbers[_FINDINGS_LENGTH] = 0
+        while findings and len(text := encode({"findings": findings}).encode()) > _FINDINGS_SIZE:
+            findings = findings[: len(findings) // 2]
+        if findings:
+            self._memory[_FINDINGS_AT : _FINDINGS_AT + len(text)] = text
+            self.numbers[_FINDINGS_LENGTH] = len(text)
+
+    def findings(self) -> list[Record]:
+        length = int(self.numbers[_FINDINGS_LENGTH])
+        return json.loads(self._memory[_FINDINGS_AT : _FINDINGS_AT + length])["findings"] if length else []

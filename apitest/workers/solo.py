@@ -116,3 +116,8 @@ def unfinished(line: Line, seed: int, finding: Finding, **fields: Any) -> Record
     """The record of a case whose worker could not give one."""
     runners = {finding.runner: finding.symptom} if finding.runner else {}
     return Verdict(line.config, seed, [finding], runners, **fields).to_record()
+
+
+def with_earlier_findings(record: Record, earlier: list[Record]) -> Record:
+    """With what the worker had found before it died. The way it ended still names the category."""
+    return record | {"findings": [*record["findings"], *earlier]}

@@ -108,3 +108,17 @@ def test_without_padding_the_run_says_so_and_unwritten_results_still_show(monkey
         assert between_sound_lines(pool, BMM)["findings"][0]["symptom"] == "unwritten"
         assert not pool.describe()["padded_tensors"]
     assert notices == [padding.UNPADDED]
+
+
+def test_a_crash_under_a_pattern_keeps_what_was_found_before_it(tmp_path):
+    plugin = tmp_path / "two_faults.py"
+    plugin.write_text(
+        "import os, paddle\n"
+        "sin = paddle.sin\n"
+        "paddle.sin = lambda x: os.abort() if x.stop_gradient else sin(x) * 1.01\n"
+    )
+    with Pool(Settings("accuracy", plugins=(str(plugin),)), Resources(workers=1)) as pool:
+        record, after = pool.check(['paddle.sin(Tensor([5],"float32"))', 'paddle.abs(Tensor([5],"float32"))'])
+    assert [finding["symptom"] for finding in record["findings"]] == ["SIGABRT", "value", "value"]
+    assert record["findings"][0]["pattern"]["kind"] == "no-gradient"
+    assert after["category"] == "pass"
