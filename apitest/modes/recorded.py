@@ -8,6 +8,7 @@ from typing import Any
 import paddle
 
 from apitest.cases.case import Case
+from apitest.config.program import RESULT
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
 from apitest.core.verdict import Verdict
@@ -18,6 +19,7 @@ from apitest.modes.recording import RUNNER, Recording, Unusable
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.static import StaticRunner
 from apitest.settings import Settings
+from apitest.specs.registry import Spec
 
 _MUST_MATCH = ("amp", "static")
 
@@ -93,6 +95,8 @@ class Replay(Peers):
             is_missing_edge = error.symptom == "not-recorded" and inputs.profile != ORDINARY
             if is_missing_edge and self._recording.predates(case, inputs.profile):
                 return None  # The verdict's evidence leaves it out.
+            if error.symptom == "other-inputs" and case.is_lone_call and _only_names_state(case.step.spec):
+                return self._check_as_undeclared(case, inputs.profile, verdict)
             return verdict.add("config_input", "recording", error.symptom, str(error))
         if not inputs.upstream and outcome.outputs is not None:
             outcome = replace(outcome, gradients=None, failure=None)
@@ -102,6 +106,20 @@ class Replay(Peers):
                 return super().check(case, inputs, verdict)
         finally:
             self._playback.loaded = None
+
+    def _check_as_undeclared(self, case: Case, profile: str, verdict: Verdict) -> None:
+        """The API may have had no declaration when it was recorded, and so have had ordinary values."""
+        api, settings = replace(case.step.api, spec=Spec((), None)), self.settings
+        plain = Case.of_call(case.program.calls()[RESULT], api, settings.seed, settings.backward, case.report)
+        self.check(plain, plain.source.draw(profile), verdict)
+        state = {slot.name for slot in case.state}
+        verdict.findings = [
+            f for f in verdict.findings if not (f.symptom == "input-changed" and f.tensor in state)
+        ]
+
+
+def _only_names_state(spec: Spec) -> bool:
+    return bool(spec.names) and spec.reference is None
 
 
 @contextmanager

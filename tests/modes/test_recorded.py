@@ -129,3 +129,13 @@ def test_many_workers_record_and_a_crash_is_replayed_as_one(run, tmp_path):
     crashed, *others = (run("replay", line) for line in lines)
     assert (crashed.category, symptoms(crashed)) == ("paddle_error", [("recorded forward", "error")])
     assert {verdict.category for verdict in others} == {"pass"}
+
+
+def test_an_api_that_has_since_been_declared_is_replayed(monkeypatch, tmp_path):
+    vector = 'Tensor([5],"float32")'
+    config = f'paddle._C_ops.momentum_({vector}, {vector}, {vector}, Tensor([1],"float32"), None, 0.9, False, "", 0.0, False, 1.0)'  # noqa: E501
+    with monkeypatch.context() as earlier:
+        earlier.delitem(load_specs(), "paddle._C_ops.momentum_")
+        check(config, "record", recording=str(tmp_path))
+    verdict = check(config, "replay", recording=str(tmp_path))
+    assert (verdict.category, list(verdict.evidence.outputs)) == ("pass", ["out"])
