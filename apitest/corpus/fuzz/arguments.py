@@ -8,7 +8,9 @@ from typing import Any
 
 from apitest.config.call import Call, DtypeArg, TensorSpec, find
 from apitest.config.dimensions import is_axis_keyword, is_integer_list
+from apitest.core.dtypes import DTYPES
 from apitest.corpus.fuzz.parameters import Parameter, first_tensor
+from apitest.corpus.fuzz.shapes import followed
 from apitest.corpus.fuzz.subscripts import any_subscript
 
 _SIGNED = re.compile(r"offset|diagonal|shift|^k$")
@@ -50,13 +52,16 @@ def _other_value(random: Random, call: Call, parameter: Parameter, old: Any) -> 
     if type(like) is bool:
         return not old
     if type(like) is TensorSpec:
-        return _tensor_like(random, like, first) if like is not old else None
+        return None if type(old) is TensorSpec else _added_tensor(random, call, parameter)
+    if like is not old and any(find(TensorSpec, like)):
+        return None
     if like is not old and random.random() < 0.3:
         return like
     if is_axis_keyword(name) and (type(like) is int or is_integer_list(like)):
         return _axes(random, parameter, like, len(shape))
     if type(like) is float or (type(like) is int and _is_a_float_written_whole(parameter)):
-        return _float(random, parameter, like)
+        # What a fraction does to a tensor of integers is seldom documented.
+        return _float(random, parameter, like) if not first or DTYPES[first.dtype].inexact else None
     if type(like) is int:
         if "list" in types and len(shape) > 2 and random.random() < 0.3:
             return [_integer(random, parameter, like, shape) for _ in shape[2:]]
@@ -83,16 +88,17 @@ def _example(random: Random, parameter: Parameter, old: Any) -> Any:
     return next((example for kind, example in examples.items() if kind in parameter.docs.types), None)
 
 
-def _tensor_like(random: Random, like: TensorSpec, first: TensorSpec | None) -> TensorSpec | None:
-    """An optional tensor, such as a bias or a mask, mostly has sizes of the first tensor."""
-    if first is None or not first.shape:
-        return like if like.dtype else None
-    rank = len(like.shape) if like.dtype else random.randint(1, len(first.shape))
-    shape = first.shape[-rank:] if rank > 1 else tuple(random.choices(first.shape, k=rank))
-    is_float = not like.dtype or "float" in like.dtype
-    return TensorSpec(
-        shape, first.dtype if is_float and "float" in first.dtype else like.dtype or first.dtype
-    )
+def _added_tensor(random: Random, call: Call, parameter: Parameter) -> TensorSpec | None:
+    """As a seed has it, but for this call's first tensor. No seed is needed for a weight or a bias."""
+    if not (first := first_tensor(call)):
+        return None
+    if parameter.tensors:
+        tensor, beside = random.choice(parameter.tensors)
+        dtype = first.dtype if tensor.dtype == beside.dtype else tensor.dtype
+        return TensorSpec(followed(random, tensor.shape, beside.shape, first.shape), dtype)
+    if parameter.name in ("weight", "bias") and first.shape:
+        return TensorSpec((random.choice(first.shape),), first.dtype)
+    return None
 
 
 def _axes(random: Random, parameter: Parameter, like: Any, rank: int) -> Any:

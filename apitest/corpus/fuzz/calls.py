@@ -69,32 +69,39 @@ class Walk:
 
     def change_structure(self) -> None:
         """The changes that the docs may forbid though the reference takes them."""
-        random = self._random
+        random, subject = self._random, self._subject
         self._asks_paddle = True
         if self._chance(0.3):
-            self._try(lambda: forms.renamed(random, self.call, self._subject))
-        broadcasts = self._subject.broadcasts
-        for chance in (0.4, 0.2):
-            self._try_shapes(partial(shapes.reranked, may_broadcast=broadcasts), chance)
+            self._try(lambda: forms.renamed(random, self.call, subject))
+        if self._may_change_rank():
+            for chance in (0.4, 0.2):
+                self._try_shapes(partial(shapes.reranked, may_broadcast=subject.broadcasts), chance)
         for chance in (0.8, 0.5):
             self._try_shapes(shapes.resized, chance)
         if self._chance(0.25):
-            self._try(lambda: self._with_size(1))
-        parameters = [] if self.call.args else list(self._subject.parameters(self.call.api).values())
-        eagerness = random.choice((0.15, 0.35, 0.6))
-        for parameter in random.sample(parameters, len(parameters)):
-            if self._chance(eagerness):
-                self._try(lambda: with_other_value(random, self.call, parameter))  # noqa: B023
-        if broadcasts:
+            self._try(partial(self._with_size, 1))
+        self._change_arguments()
+        if subject.broadcasts:
             self._try_shapes(shapes.broadcast, 0.4)
-        if self._chance(0.1):
-            self._try(
-                lambda: forms.with_number_as_tensor(
-                    random, self.call, self._subject.parameters(self.call.api)
-                )
-            )
-        if self._chance(0.12):
+        if subject.may_be_long and self._chance(0.12):
             self._lengthen()
+
+    def _may_change_rank(self) -> bool:
+        """Where Paddle's checks cannot be asked, only for the simplest of calls."""
+        if self._seeds_complaint is None:
+            return not self._subject.has_fixed_rank
+        is_sparse = any(domain.sparse for domain in self._subject.target.spec.domains.values())
+        return self._subject.broadcasts or (len(self.call.tensors()) == 1 and not is_sparse)
+
+    def _change_arguments(self) -> None:
+        random = self._random
+        parameters = {} if self.call.args else self._subject.parameters(self.call.api)
+        eagerness = random.choice((0.15, 0.35, 0.6))
+        for parameter in random.sample(list(parameters.values()), len(parameters)):
+            if self._chance(eagerness):
+                self._try(partial(with_other_value, random, self.call, parameter))
+        if self._chance(0.1):
+            self._try(partial(forms.with_number_as_tensor, random, self.call, parameters))
 
     def change_tensors(self) -> None:
         """Paddle is not asked about these: to refuse an empty tensor or a documented dtype is a fault."""
@@ -184,9 +191,7 @@ class Walk:
             return False
         outputs = [out for out in (outcome.outputs or {}).values() if type(out) is HostTensor]
         results = [TensorSpec(out.values.shape, out.dtype.name) for out in outputs]
-        if sum(result.size for result in results) > 4 * self._most or not self._fits_its_target(
-            written, results
-        ):
+        if sum(result.size for result in results) > 4 * self._most or not self._is_sound(written, results):
             return False
         if self._asks_paddle and not self._paddle_takes(written):
             return False
@@ -197,6 +202,9 @@ class Walk:
         """What its checks also say of the seed is no fault of the change."""
         return self._checks.complaint(call) in (None, self._seeds_complaint)
 
-    def _fits_its_target(self, call: Call, results: list[TensorSpec]) -> bool:
-        target = Step(RESULT, call, self._probe.catalog.find(call.api)).target
-        return not (target and results) or fits_in_place(call.api, target.spec, results[0])
+    def _is_sound(self, call: Call, results: list[TensorSpec]) -> bool:
+        """References write to no tensor, and flatten one that stands for a list, so they miss these."""
+        step = Step(RESULT, call, self._probe.catalog.find(call.api))
+        if any(slot.domain.plain and slot.ndim > 1 for slot in step.slots):
+            return False
+        return not (step.target and results) or fits_in_place(call.api, step.target.spec, results[0])

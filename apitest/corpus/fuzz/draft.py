@@ -86,7 +86,7 @@ class Draft:
     def _free_name(self, letter: str, ahead: int = 0) -> str:
         number = len(self.statements) + ahead
         while f"{letter}{number}" in self.reserved:
-            letter += letter[0]
+            letter += "_"
         return f"{letter}{number}"
 
     def _keep(self, statement: Statement) -> None:
@@ -99,6 +99,7 @@ class Draft:
             self.calls[statement.name] = call
             if call.api == f"{METHODS}__setitem__":
                 self.effects.add(statement.name)
+                self.tensors.pop(statement.name, None)
                 self.returned += [ref.name for ref in refs_in(call.args[:1])]
             used = {ref.name for ref in refs_in(call)}
             self.unused = [*(name for name in self.unused if name not in used), statement.name]

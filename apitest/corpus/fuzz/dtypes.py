@@ -29,7 +29,8 @@ def retyped(random: Random, call: Call, parameters: dict[str, Parameter]) -> Cal
     allowed = [dtype for dtype in documented[0] if not dtype.startswith("float8")] if holders else []
     # Where the docs give a later tensor no dtypes, they mostly say that it is like the first.
     allowed = [d for d in allowed if all(d in h.dtypes() or not h.docs.dtypes for h in holders)]
-    if any(holder.is_discrete for holder in holders) or old != tensors[0].dtype:
+    has_fraction = not call.api.endswith("__") and any(n % 1 for n in find(float, call.kwargs))
+    if has_fraction or any(holder.is_discrete for holder in holders) or old != tensors[0].dtype:
         allowed = [dtype for dtype in allowed if DTYPES[dtype].kind == DTYPES[old].kind]
     if not any(holder.docs.dtypes for holder in holders) and old not in ("float16", "bfloat16"):
         allowed += [peer for peer in peers_of(old) if DTYPES[peer].itemsize > 2]
@@ -48,6 +49,8 @@ def with_peer_dtype(random: Random, call: Call) -> Call | None:
 def with_extreme_number(random: Random, call: Call) -> Call | None:
     """A number that the tensor's dtype holds exactly, but that a narrower type on the way would change."""
     names = [name for name, value in call.kwargs.items() if name in _ELEMENTS and type(value) in (int, float)]
+    if "pow" in call.api:
+        return None  # Such a power overflows.
     first = first_tensor(call)
     stated = call.kwargs.get("dtype") or (first.dtype if first else None)
     if not names or not (dtype := DTYPES.get(str(getattr(stated, "name", stated)))):

@@ -11,9 +11,11 @@ from apitest.triage.groups import Group, triage
 from apitest.triage.logs import open_run
 from apitest.triage.shrink import shrink_group
 
+_LEAST_SECONDS = 3.0
+
 
 def shrunk_groups(job: Job, directory: Path, seconds: float) -> Iterator[Group]:
-    """Each gets an equal share of the time that is left."""
+    """Each gets an equal share of the time that is left. If that is too little, the gravest get it all."""
     groups = triage(open_run(directory)).groups
     # The machine that drives a cluster may lack the device.
     if not seconds or job.cluster:
@@ -23,6 +25,8 @@ def shrunk_groups(job: Job, directory: Path, seconds: float) -> Iterator[Group]:
         pool.describe()
         deadline = time.monotonic() + seconds
         for done, group in enumerate(groups):
-            if (left := deadline - time.monotonic()) > 0:
-                shrink_group(pool, group, left / (len(groups) - done))
+            left = deadline - time.monotonic()
+            # Each try of a line that hangs would take the whole time limit.
+            if left > 0 and group.cause.category != "timeout":
+                shrink_group(pool, group, max(left / (len(groups) - done), min(left, _LEAST_SECONDS)))
             yield group

@@ -86,6 +86,8 @@ class Feed(Plan):
                 continue
             record = failure_record(result)
             cause = cause_of(record, failing_findings(record)[0]).untraced()
+            if cause.culprit.endswith("_pass"):
+                cause = cause._replace(operation="")  # One faulty pass spoils the results of many APIs.
             self._thrift.note(result.config, cause in self.causes, blamed_api(record))
             if cause not in self.causes:
                 self.causes.add(cause)

@@ -57,8 +57,11 @@ def spelt(random: Random, call: Call, api: Api) -> Call:
     """With any number of its arguments by position, and some keywords under their documented aliases."""
     if call.args or not takes_keywords(api):
         return by_position(call, api)
-    least = 1 if api.method else 0
-    call = by_position(call, api, random.choice([None, len(call.kwargs), random.randint(least, least + 2)]))
+    # The catalog may know the first parameter by another name than Paddle does.
+    least = 0 if not api.method and api.signature.names[0] in described(api.function) else 1
+    call = by_position(
+        call, api, random.choice([None, None, len(call.kwargs), random.randint(least, least + 2)])
+    )
     docs, named = described(api.function), {}
     for name, value in call.kwargs.items():
         aliases = docs[name].aliases if name in docs else ()

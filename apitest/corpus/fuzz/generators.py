@@ -11,15 +11,20 @@ def generator_for(request: Request) -> Generator:
         raise UsageError("fuzz cannot make lines for kernels yet.")
     if request.invalid:
         raise UsageError("fuzz cannot make invalid lines yet.")
+    return _valid_lines(request)
+
+
+def _valid_lines(request: Request) -> Generator:
+    from apitest.corpus.probe import Probe
+
+    probe = Probe(request.plugins)  # First, since it imports the frameworks quietly.
     from apitest.corpus.fuzz.calls import CallGenerator
     from apitest.corpus.fuzz.programs import ProgramGenerator
 
-    if request.ops > 1:
-        return ProgramGenerator(request)
-    lone = tuple(program for program in request.given if program.lone_call)
-    if len(lone) < len(request.given):
-        parts = [ProgramGenerator(replace(request, patterns=()))]
-        if lone or request.patterns:
-            return Mixture(request, [CallGenerator(request), *parts])
-        return parts[0]
-    return CallGenerator(request)
+    lone = [program for program in request.given if program.lone_call]
+    if request.ops == 1 and len(lone) == len(request.given):
+        return CallGenerator(request, probe)
+    programs = ProgramGenerator(request, probe)
+    if request.ops == 1 and (lone or request.patterns):
+        return Mixture(request, [CallGenerator(replace(request, given=tuple(lone)), probe), programs])
+    return programs

@@ -137,9 +137,10 @@ def _write(writer: Writer, choose: Choose, value: Ref) -> None:
     if value.name not in draft.calls:
         return
     kind = random.random()
+    is_view = kind < 0.6
     if kind < 0.4:
         twin = draft.add(_call(GETITEM, value, basic_subscript(random, draft.tensors[value.name].shape)))
-    elif kind < 0.6:
+    elif is_view:
         twin = _rearranged(writer, choose, value)
     else:
         twin = draft.add(_call(random.choice(("paddle.assign", "paddle.clone")), value))
@@ -147,7 +148,8 @@ def _write(writer: Writer, choose: Choose, value: Ref) -> None:
         return
     target = random.choice([value, twin])
     spec = draft.tensors[target.name]
-    if spec.shape and random.random() < 0.75:
+    # A graph refuses an in-place API on a view.
+    if is_view or (spec.shape and random.random() < 0.6):
         call = _call(f"{METHODS}__setitem__", target, basic_subscript(random, spec.shape), 5.0)
     else:
         call = _call(

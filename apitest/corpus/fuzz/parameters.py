@@ -13,6 +13,7 @@ from apitest.corpus.fuzz.keywords import by_keyword, takes_keywords
 from apitest.corpus.fuzz.targets import Target
 
 _LEFT_ALONE = frozenset({"name", "out", "device", "place", "pin_memory", "requires_grad", "stop_gradient"})
+_LOOPING = ("vision", "geometric", "incubate", "sparse", "autograd", "loss_sequences")
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Parameter:
     default: Any
     seen: list[Any]
     """Its values in the seeds."""
+    tensors: list[tuple[TensorSpec, TensorSpec]]
+    """Those of them that are tensors, each with the first tensor of its call."""
     docs: Described
     is_plain: bool
     """Whether the declaration draws it as a number or a list, if it is given as a tensor."""
@@ -47,6 +50,18 @@ class Subject:
         is_operator = any(name.endswith("__") for name in self.target.names)
         return is_operator or any("broadcast" in (function.__doc__ or "").lower() for function in functions)
 
+    @cached_property
+    def has_fixed_rank(self) -> bool:
+        """Where every seed has the same four axes or more, each mostly has a meaning."""
+        ranks = {len(first.shape) for seed in self.seeds if (first := first_tensor(seed))}
+        return len(ranks) == 1 and min(ranks) >= 4
+
+    @cached_property
+    def may_be_long(self) -> bool:
+        """The other references loop in Python, and would run out of time."""
+        module = self.target.spec.reference.__module__
+        return not any(part in _LOOPING for part in module.split("."))
+
     def parameters(self, name: str) -> dict[str, Parameter]:
         """Those of one of its names that may be changed."""
         if name not in self._parameters:
@@ -55,12 +70,15 @@ class Subject:
 
     def _learn(self, api: Api) -> dict[str, Parameter]:
         seen: dict[str, list[Any]] = defaultdict(list)
+        tensors: dict[str, list[tuple[TensorSpec, TensorSpec]]] = defaultdict(list)
         for seed in self.seeds:
             # An operator takes a number where its function needs a tensor.
             if seed.api.endswith("__") == api.name.endswith("__"):
                 for keyword, value in seed.kwargs.items():
                     if not seed.args and value not in seen[keyword]:
                         seen[keyword].append(value)
+                    if type(value) is TensorSpec:
+                        tensors[keyword].append((value, seed.tensors()[0]))
         # An in-place form's docstring only points to the function's.
         docs: dict[str, Described] = {}
         for name in [*self.target.names, api.name]:
@@ -74,6 +92,7 @@ class Subject:
                 name in defaults,
                 defaults.get(name),
                 seen[name],
+                tensors[name],
                 docs.get(name, Described()),
                 name in domains and bool(domains[name].plain),
                 name in domains and not domains[name].smooth,

@@ -32,8 +32,9 @@ class ProgramGenerator(Generator):
         self._catalog = (probe or Probe(request.plugins)).catalog
         self._runner, self._checks = ReferenceRunner(), ArgumentChecks(self._catalog)
         lone = tuple(program for program in request.given if program.lone_call) if request.ops > 1 else ()
-        is_confined = bool(request.patterns or lone)
-        targets = targets_of(replace(request, given=lone), self._catalog)
+        patterns = request.patterns if request.ops > 1 else ()
+        is_confined = bool(patterns or lone)
+        targets = targets_of(replace(request, given=lone, patterns=patterns), self._catalog)
         words = [Word(target, self._catalog, None if is_confined else self._checks) for target in targets]
         self._included = [w for w in words if any(selects_api(request.include, n) for n in w.target.names)]
         words = [word for word in words if is_confined or suits_programs(word.target)]
@@ -85,9 +86,7 @@ class ProgramGenerator(Generator):
     def _value_to_use(self, draft: Draft) -> Ref | None:
         """Mostly the latest, which makes a chain, unless it has too few elements to show much."""
         names = [
-            name
-            for name in draft.tensors
-            if name in draft.calls and refs_in(draft.calls[name]) and name not in draft.effects
+            name for name in draft.tensors if name in draft.calls and refs_in(draft.calls[name])
         ] or list(draft.tensors)
         if not names:
             return None
@@ -112,12 +111,10 @@ class ProgramGenerator(Generator):
     def _finished(self, draft: Draft, results: Any = ()) -> Program:
         """It returns every result that nothing uses, and some that something does."""
         wanted = {*draft.unused, *draft.returned, *(ref.name for ref in refs_in(results))} - draft.effects
-        share = self.random.choice((0, 0.2, 0.6))
-        wanted.update(
-            n
-            for n in draft.calls
-            if n in draft.tensors and n not in draft.effects and self.random.random() < share
-        )
+        share = self.random.choice((0, 0, 0.2, 0.5))
+        wanted.update(n for n in draft.calls if n in draft.tensors and self.random.random() < share)
+        # An item of a list is returned with its list.
+        wanted -= {f"{name}_item" for name in wanted}
         names = [Ref(statement.name) for statement in draft.statements if statement.name in wanted]
         program = simplest_form(draft.statements, names[0] if len(names) == 1 else tuple(names))
         if draft.has_writes and not results and self.random.random() < 0.8:
@@ -146,10 +143,10 @@ class ProgramGenerator(Generator):
                 statement = replace(statement, value=call)
             if not draft.repeat(statement):
                 return None
-            if statement.name == after and after in draft.tensors and after not in draft.effects:
+            if statement.name == after and after in draft.tensors:
                 self._continue_from(writer, Ref(after), 2)
                 latest = draft.statements[-1].name
-                if draft.tensors.get(latest) == draft.tensors[after] and latest not in draft.effects:
+                if draft.tensors.get(latest) == draft.tensors[after]:
                     in_place_of[after] = Ref(latest)
         if len(draft.calls) < self.request.ops and not self._grow(writer, self.request.ops):
             return None

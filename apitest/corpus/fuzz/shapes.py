@@ -14,6 +14,7 @@ _AROUND_WIDTHS = (15, 16, 17, 31, 32, 33, 63, 64, 65)
 LONG = ((127, 128, 129, 255, 256, 257), (1023, 1024, 1025, 2049, 4096, 4099), (16385, 32771, 65537))
 """Either side of block widths, and then long enough for a kernel to use several threads or passes."""
 _MOST_AXES = 6
+Shape = tuple[int, ...]
 
 
 def tied_sites(random: Random, program: Program) -> tuple[int, tuple[Site, ...]]:
@@ -100,3 +101,19 @@ def restrided(random: Random, program: Program) -> Program:
 
 def _tensors(program: Program) -> list[tuple[Path, TensorSpec]]:
     return [(path, value) for path, value in values(program) if type(value) is TensorSpec]
+
+
+def followed(random: Random, shape: Shape, old: Shape, new: Shape) -> Shape:
+    """`shape`, as it may have to be when another tensor's goes from `old` to `new`."""
+    if shape == old:
+        return new
+    paired = list(zip(reversed(old), reversed(new)))
+    by_size = dict(random.sample(paired, len(paired)))
+    follows_unaligned = len(shape) <= 2 or random.random() < 0.4
+    sizes = []
+    for back, size in enumerate(reversed(shape)):
+        if size > 1 and back < len(paired) and paired[back][0] == size:
+            sizes.append(paired[back][1])
+        else:
+            sizes.append(by_size.get(size, size) if size > 1 and follows_unaligned else size)
+    return tuple(reversed(sizes))

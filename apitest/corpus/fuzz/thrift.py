@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from random import Random
 
 from apitest.config.call import TensorSpec
 from apitest.config.dimensions import values
 from apitest.config.parser import ParseError, parse
-from apitest.sweep.plan import fingerprint
+from apitest.config.program import refs_in
 from apitest.triage.causes import operation_of
 
 _LEAST_REPEATS = 3
-_LEAST_SHARE = 0.8
+_LEAST_SHARE = 0.5
 """A trait is blamed once this share of the lines that have it has only repeated known causes."""
-_KEEP_ONE_IN = 8
+_MOST_LEFT_OUT = 7 / 8
 """Some are still run, as a known cause may hide another, and so that a trait can be cleared."""
+_WHOLE_PROGRAM = ""
 
 
 class Thrift:
@@ -26,15 +28,16 @@ class Thrift:
         traits = traits_of(config)
         self._lines.update(traits)
         if is_repeat:
-            self._repeats.update(t for t in traits if blamed is None or t[0] == operation_of(blamed))
+            suspects = (_WHOLE_PROGRAM, blamed and operation_of(blamed))
+            self._repeats.update(trait for trait in traits if blamed is None or trait[0] in suspects)
 
     def is_worth_running(self, config: str) -> bool:
-        if not self._repeats or fingerprint(config) // 1000 % _KEEP_ONE_IN == 0:
+        """Lines are left out as often as their worst trait has led to a repeat."""
+        if not self._repeats:
             return True
-        return not any(
-            self._repeats[trait] >= max(_LEAST_REPEATS, _LEAST_SHARE * self._lines[trait])
-            for trait in traits_of(config)
-        )
+        repeated = [trait for trait in traits_of(config) if self._repeats[trait] >= _LEAST_REPEATS]
+        share = max((self._repeats[trait] / self._lines[trait] for trait in repeated), default=0)
+        return share < _LEAST_SHARE or Random(config).random() >= min(share, _MOST_LEFT_OUT)
 
 
 def traits_of(config: str) -> set[tuple[str, Hashable]]:
@@ -45,6 +48,9 @@ def traits_of(config: str) -> set[tuple[str, Hashable]]:
         return set()
     operations = {name: operation_of(call.api) for name, call in program.calls().items()}
     traits: set[tuple[str, Hashable]] = {(operation_of(c.api), c.api) for c in program.calls().values()}
+    used = {ref.name for call in program.calls().values() for ref in refs_in(call)}
+    if any(ref.name in used for ref in refs_in(program.results)):
+        traits.add((_WHOLE_PROGRAM, "returns a value that it also uses"))
     for path, value in values(program):
         if path[0] not in operations:
             continue

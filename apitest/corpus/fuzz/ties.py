@@ -20,7 +20,13 @@ def keeps_ties(before: Call, after: Call, seeds: list[Call]) -> bool:
             ways = [way for way in product(ours, theirs) if _always_equal(*way, shown)]
             if ways and not any(one in new and new[one] == new.get(other) for one, other in ways):
                 return False
-    return True
+    return all(new.get(axis) == 1 for _, axis in axes if axis[1] == -1 and _always_one(axis, shown))
+
+
+def _always_one(axis: Axis, shown: list[dict[Axis, int]]) -> bool:
+    """As the last axis of many a label is."""
+    sizes = [seed[axis] for seed in shown if axis in seed and (axis[0], -2) in seed]
+    return set(sizes) == {1} and all(seed.get(axis, 1) == 1 for seed in shown)
 
 
 def _always_equal(one: Axis, other: Axis, shown: list[dict[Axis, int]]) -> bool:

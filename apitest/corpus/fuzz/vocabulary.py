@@ -16,6 +16,7 @@ from apitest.corpus.calls import elements
 from apitest.corpus.fuzz.argument_checks import ArgumentChecks
 from apitest.corpus.fuzz.keywords import by_position
 from apitest.corpus.fuzz.parameters import Subject
+from apitest.corpus.fuzz.shapes import followed
 from apitest.corpus.fuzz.targets import Target
 from apitest.corpus.mutations import renaming
 from apitest.specs.helpers.storage import depends_on_layout
@@ -33,7 +34,6 @@ _SPECIAL = (
     "state_updates",
 )
 """Namespaces and files of declarations whose APIs need a certain device, or other than dense tensors."""
-Shape = tuple[int, ...]
 
 
 @dataclass
@@ -55,29 +55,13 @@ class Template:
             if next(numbers) == place:
                 return TensorSpec(value.shape, value.dtype)
             dtype = value.dtype if leaf.dtype == old.dtype else leaf.dtype
-            return TensorSpec(_followed(random, leaf.shape, old.shape, value.shape), dtype)
+            return TensorSpec(followed(random, leaf.shape, old.shape, value.shape), dtype)
 
         call = self.call.map(fit)
         for name, argument in call.kwargs.items():
             if name.endswith("shape") and is_integer_list(argument):
-                call.kwargs[name] = list(_followed(random, tuple(argument), old.shape, value.shape))
+                call.kwargs[name] = list(followed(random, tuple(argument), old.shape, value.shape))
         return call
-
-
-def _followed(random: Random, shape: Shape, old: Shape, new: Shape) -> Shape:
-    """`shape`, as it may have to be when another tensor's goes from `old` to `new`."""
-    if shape == old:
-        return new
-    paired = list(zip(reversed(old), reversed(new)))
-    by_size = dict(random.sample(paired, len(paired)))
-    follows_unaligned = len(shape) <= 2 or random.random() < 0.4
-    sizes = []
-    for back, size in enumerate(reversed(shape)):
-        if size > 1 and back < len(paired) and paired[back][0] == size:
-            sizes.append(paired[back][1])
-        else:
-            sizes.append(by_size.get(size, size) if size > 1 and follows_unaligned else size)
-    return tuple(reversed(sizes))
 
 
 class Word:

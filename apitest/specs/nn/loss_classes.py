@@ -69,6 +69,8 @@ def _picked(log_probabilities: Tensor, label: Tensor, axis: int, ignore_index: i
 
 def _expected_loss(log_probabilities: Tensor, label: Tensor, axis: int) -> Tensor:
     check_same_shape(log_probabilities, label)
+    if not label.is_floating_point():
+        raise TypeError("a soft label must hold floats")
     return -(label * log_probabilities).sum(axis, keepdim=True)
 
 
@@ -249,6 +251,8 @@ def hsigmoid_loss(
 ) -> Tensor:
     if num_classes < 2 or len(label) != len(input):
         raise ValueError("there must be two classes or more, and one label for each sample")
+    if (path_table is None) != (path_code is None):
+        raise ValueError("path_table and path_code go together")
     if path_table is None or path_code is None:
         # A complete tree numbered from 1 as a heap: the leaves start at num_classes.
         steps = (label.reshape(-1, 1) + num_classes) >> torch.arange((num_classes - 1).bit_length())

@@ -37,6 +37,9 @@ def _checked(got: Got, shape: Sequence[int], dtype: Any, check: Check) -> Tensor
 
 
 def _uniform(low: float, high: float) -> Check:
+    if low > high:
+        raise ValueError("min must not be above max")
+
     def check(sample: Tensor) -> None:
         for part in (sample.real, sample.imag) if sample.is_complex() else (sample,):
             require_within(part, low, high)
