@@ -2,8 +2,8 @@
 
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Generator, Iterator
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -69,6 +69,7 @@ def run(args: Namespace) -> int:
         args.mode,
         plugins,
         tuple(args.include),
+        sources.note,
     )
     if args.mode and not args.output:
         return _run(args, request)
@@ -77,9 +78,10 @@ def run(args: Namespace) -> int:
             raise UsageError(f"--{name.replace('_', '-')} is for running lines: give a --mode, and no -o.")
     sources.keep_output_clean()
     count = args.count or _DEFAULT_COUNT
-    written = write_lines(islice(_lines(args, request), count), args.output)
+    with closing(_lines(args, request)) as lines:
+        written = write_lines(islice(lines, count), args.output)
     sources.note(plural(written, "line") + ("; no more could be made" if written < count else ""))
-    return 0 if written else 2
+    return 0
 
 
 def _programs(files: list[str], configs: list[str]) -> Iterator[Program]:
@@ -90,7 +92,7 @@ def _programs(files: list[str], configs: list[str]) -> Iterator[Program]:
             raise UsageError(f"{line.locate(error.column)}: {error.reason}") from error
 
 
-def _lines(args: Namespace, request: Request) -> Iterator[str]:
+def _lines(args: Namespace, request: Request) -> Generator[str, None, None]:
     return generator_for(request).lines(Selection(tuple(args.include), tuple(args.exclude)).is_selected)
 
 
@@ -105,8 +107,9 @@ def _run(args: Namespace, request: Request) -> int:
         from apitest.sweep.sweep import Sweep
 
         limit = Limit(args.count or (None if args.minutes else _DEFAULT_COUNT), args.minutes)
-        feed = Feed(_lines(args, request), limit, job.shard)
-        outcome = Sweep(job, launcher, feed).run()
+        with closing(_lines(args, request)) as lines:
+            feed = Feed(lines, limit, job.shard)
+            outcome = Sweep(job, launcher, feed).run()
     if feed.spared:
         outcome.notes += ["", f"Left out {plural(feed.spared, 'line')} that looked like a known failure."]
     status = sweep_command.conclude(job, outcome, started)

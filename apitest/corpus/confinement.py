@@ -81,7 +81,7 @@ def _confine(directory: Path, seconds: float) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
-    sys.stdout = sys.stderr = os.fdopen(nowhere, "w", encoding="utf-8")
+    sys.stdout = sys.stderr = os.fdopen(1, "w", encoding="utf-8", closefd=False)
     sys.dont_write_bytecode = True
     # The kernel enforces these, so they hold for Paddle's C++ too.
     memory = _MOST_MEMORY + _data_bytes()

@@ -27,6 +27,7 @@ from apitest.inputs.domains import ordinary
 from apitest.specs.helpers.storage import depends_on_layout
 
 _MOST_ELEMENTS = 1 << 18
+_LARGEST_SEED = 1 << 24
 _TRIES = 3
 ShapeChange = Callable[[Random, Program], Program]
 
@@ -36,6 +37,7 @@ class CallGenerator(Generator):
         super().__init__(request)
         self.probe = probe or Probe(request.plugins)
         self.targets = targets_of(request, self.probe.catalog)
+        self.targets = [target for target in self.targets if target.is_among(request.include)] or self.targets
         Random(request.seed).shuffle(self.targets)
         self.checks = ArgumentChecks(self.probe.catalog)
         self.subject_of = cache(partial(Subject, catalog=self.probe.catalog))
@@ -63,8 +65,11 @@ class Walk:
         self.call = random.choice(random.choice(list(by_form.values())))
         self._results: list[TensorSpec] = []
         self._asks_paddle = False
+        self._most = _MOST_ELEMENTS
+        if elements(Program.of(self.call)) > self._most:
+            self._take(shapes.scaled_down(Program.of(self.call), self._most).lone_call)
+            self._most = min(max(self._most, elements(Program.of(self.call))), _LARGEST_SEED)
         self._seeds_complaint = checks.complaint(self._written(self.call))
-        self._most = max(_MOST_ELEMENTS, elements(Program.of(self.call)))
         self.is_valid = self._take(self.call)
 
     def change_structure(self) -> None:

@@ -12,6 +12,7 @@ from random import Random
 
 from apitest.config.printer import format_program
 from apitest.config.program import Program
+from apitest.core.errors import UsageError
 from apitest.corpus.confinement import stream_confined
 
 _MOST_MISSES = 3000
@@ -35,6 +36,7 @@ class Request:
     plugins: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
     """Only lines that call one of these APIs will be kept."""
+    warn: Callable[[str], None] = print
 
 
 class Generator(ABC):
@@ -71,7 +73,12 @@ class Generator(ABC):
                     misses = 0
                     yield line
                 elif (misses := misses + 1) >= _MOST_MISSES:
-                    return
+                    break
+        if not seen:
+            raise UsageError(
+                "No line could be made. The references may refuse the given lines, the APIs may not fit "
+                "together in a program, or --include and --exclude may leave nothing."
+            )
 
     def _confined_attempts(self) -> Endless[str, None, None]:
         """Odd arguments can crash torch too. Then that attempt is lost, and a new process makes the next."""

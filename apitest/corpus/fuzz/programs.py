@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from apitest.config.call import Call, TensorSpec
-from apitest.config.names import selects_api
 from apitest.config.operators import GETITEM
 from apitest.config.program import Program, Ref, Statement, refs_in, simplest_form
 from apitest.corpus.fuzz import shapes
@@ -36,7 +35,7 @@ class ProgramGenerator(Generator):
         is_confined = bool(patterns or lone)
         targets = targets_of(replace(request, given=lone, patterns=patterns), self._catalog)
         words = [Word(target, self._catalog, None if is_confined else self._checks) for target in targets]
-        self._included = [w for w in words if any(selects_api(request.include, n) for n in w.target.names)]
+        self._included = [word for word in words if word.target.is_among(request.include)]
         words = [word for word in words if is_confined or suits_programs(word.target)]
         self._groups = {group: _members(words, names) for group, names in GROUPS.items()} | {"any": words}
         self._motifs = PLAIN_MOTIFS if is_confined else MOTIFS

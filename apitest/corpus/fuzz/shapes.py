@@ -6,6 +6,7 @@ from random import Random
 from apitest.config.call import TensorSpec
 from apitest.config.dimensions import Path, Site, resize, size_groups, values, with_value
 from apitest.config.program import Program
+from apitest.corpus.calls import elements
 from apitest.corpus.mutations import site_sets
 
 _SMALL = (2, 2, 3, 3, 4, 5, 6, 7, 8, 11, 13)
@@ -31,6 +32,14 @@ def tied_sites(random: Random, program: Program) -> tuple[int, tuple[Site, ...]]
 def resized(random: Random, program: Program) -> Program:
     old, sites = tied_sites(random, program)
     return resize(program, sites, other_size(random, old))
+
+
+def scaled_down(program: Program, most: int) -> Program:
+    """With its largest sizes cut until it has at most `most` elements. A model's calls are slow to try."""
+    for group, size in zip(size_groups(program), (48, 32, 24, 16, 12, 8)):
+        if elements(program) > most and group.size > size:
+            program = resize(program, group.sites, size)
+    return program
 
 
 def other_size(random: Random, old: int) -> int:

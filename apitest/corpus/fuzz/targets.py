@@ -30,6 +30,9 @@ class Target:
     seeds: list[Call] = field(default_factory=list)
     """Lone calls of any of its names."""
 
+    def is_among(self, patterns: Iterable[str]) -> bool:
+        return any(selects_api(patterns, name) for name in self.names)
+
 
 def targets_of(request: Request, catalog: Catalog) -> list[Target]:
     """Those of the user's lone calls, and those that the patterns name, with the suites' lines as seeds.
@@ -39,11 +42,14 @@ def targets_of(request: Request, catalog: Catalog) -> list[Target]:
     given = [call for program in request.given if (call := program.lone_call)]
     everything = _all_targets(catalog, request, [call.api for call in given])
     by_name = {name: target for target in everything for name in target.names}
+    for api in dict.fromkeys(call.api for call in given if call.api not in by_name):
+        hint = did_you_mean(nearest_apis(api, by_name))
+        request.warn(f"left out {api}, which is no API with a reference.{hint}")
     for call in given:
-        if call.api not in by_name:
-            hint = did_you_mean(nearest_apis(call.api, by_name))
-            raise UsageError(f"{call.api} is no API with a reference, so it cannot be fuzzed.{hint}")
-        by_name[call.api].seeds.append(call)
+        if call.api in by_name:
+            by_name[call.api].seeds.append(call)
+    for pattern in request.include:
+        _named(pattern, everything)
     named = {pattern: _named(pattern, everything) for pattern in request.patterns}
     if named or not request.given:
         wanted = {target for targets in named.values() for target in targets} or set(everything)
@@ -52,7 +58,9 @@ def targets_of(request: Request, catalog: Catalog) -> list[Target]:
     for pattern, targets in named.items():
         if not any(target.seeds for target in targets):
             raise UsageError(f"No shipped line calls {pattern}. Give one to start from, with --config.")
-    return [target for target in everything if target.seeds]
+    if not (targets := [target for target in everything if target.seeds]):
+        raise UsageError("None of the lines calls an API that can be fuzzed.")
+    return targets
 
 
 def shipped_calls(apis: Iterable[str], suite_names: Iterable[str] = _SEED_SUITES) -> Iterator[Call]:
@@ -63,7 +71,8 @@ def shipped_calls(apis: Iterable[str], suite_names: Iterable[str] = _SEED_SUITES
 
 
 def _all_targets(catalog: Catalog, request: Request, called: list[str]) -> list[Target]:
-    spelt_out = [p for p in request.patterns if f"paddle.{p}".startswith(_ONLY_BY_NAME) or "." in p]
+    spelt_out = [pattern for pattern in request.patterns if "." in pattern.lstrip("*.")]
+    spelt_out = [pattern for pattern in spelt_out if not pattern.startswith("paddle.*")]
     names: dict[Spec, list[str]] = defaultdict(list)
     for name in sorted(listed_apis().union(load_specs(request.plugins), called)):
         if name.startswith(_ONLY_BY_NAME) and name not in called and not selects_api(spelt_out, name):
@@ -81,11 +90,9 @@ def _named(pattern: str, targets: list[Target]) -> list[Target]:
     """As --include. A bare name may also be in nn.functional or linalg, or failing that, anywhere."""
     usual = [pattern, f"nn.functional.{pattern}", f"linalg.{pattern}"]
     for patterns in (usual, [f"*.{pattern}"]):
-        if found := [t for t in targets if any(selects_api(patterns, name) for name in t.names)]:
+        if found := [t for t in targets if t.is_among(patterns)]:
             return found
     if any(selects_api([pattern, f"*.{pattern}"], name) for name in listed_apis()):
-        raise UsageError(f"--api {pattern}: this build lacks it, or it has no reference to learn from.")
+        raise UsageError(f"This build lacks {pattern}, or it has no reference to learn from.")
     names = {name for target in targets for name in target.names}
-    raise UsageError(
-        f"--api {pattern} matches no API.{did_you_mean(nearest_apis(pattern.strip('*'), names))}"
-    )
+    raise UsageError(f"{pattern} matches no API.{did_you_mean(nearest_apis(pattern.strip('*'), names))}")
