@@ -340,7 +340,7 @@ class Arbiter:
     def _allow_for_narrow_intermediates(self) -> None:
         """A value between two calls may overflow or underflow in half precision. A fused kernel's does not.
 
-        Exact calls whose results are stored in their own dtype show what that does, and hide no kernel's fault.
+        Exact calls whose results are stored in their own dtype show what that does, and hide no fault.
         """
         dtypes = [dtype for step in self.case.steps for dtype in step.rounds_to.values()]
         if self._trusted or not self._widens or not any(dtype.eps > 1e-4 for dtype in dtypes):

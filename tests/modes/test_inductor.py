@@ -7,10 +7,11 @@ import pytest
 import torch
 import torch._inductor.config
 
-from apitest.config.files import read_lines
+from apitest.config.files import Line, read_lines
 from apitest.config.suites import suites
 from apitest.core.errors import UsageError
 from apitest.doctor.inductor_faults import scaling
+from apitest.modes.checker import Checker
 from apitest.runners import inductor
 from apitest.settings import Settings
 from apitest.specs.registry import SPECS, load_specs
@@ -53,15 +54,28 @@ def test_a_fused_half_precision_program_is_compiled_once_and_passes():
     assert list(verdict.evidence.gradients) == ["x"] and len(graphs) == 2
 
 
-def test_edge_profiles_need_no_compile():
-    graphs = []
+def test_an_overflow_that_fusion_avoids_is_no_fault_and_edge_values_need_no_compile():
+    checker, graphs = Checker(Settings("inductor", values="all", backward=False)), []
+    # As for CINN, where being nearer to float64 is not enough, since the baseline is tested too.
+    checker.mode._sides = replace(checker.mode._sides, tests_baseline=True)
     with miscompiling(graphs.append):
-        verdict = check(f"paddle.sin({X})", values="all", backward=False)
-    assert verdict.category == "pass" and verdict.figures["edge_profiles"] > 3 and len(graphs) == 1
+        verdict = checker.check(Line('x = Tensor([4, 32],"float16"); (x * x).sqrt()', "test", 1))
+    assert verdict.category == "pass" and "huge" in verdict.evidence.profiles and len(graphs) == 1
 
 
-@pytest.mark.parametrize(("dtype", "factor"), [("float32", 1.0001), ("bfloat16", 1.2)])
-@pytest.mark.parametrize(("op", "stage"), [(aten.sin.default, "forward"), (aten.cos.default, "backward")])
+def test_a_nan_in_bfloat16_is_no_changed_input():
+    verdict = check('paddle.sin(Tensor([4, 32],"bfloat16"))', values="all", backward=False)
+    assert verdict.category == "pass" and "nan" in verdict.evidence.profiles
+
+
+@pytest.mark.parametrize(
+    ("dtype", "op", "factor", "stage"),
+    [
+        ("float32", aten.sin.default, 1.0001, "forward"),
+        ("float16", aten.sin.default, 1.01, "forward"),
+        ("bfloat16", aten.cos.default, 1.2, "backward"),
+    ],
+)
 def test_a_fault_in_compiled_code_is_caught(op, stage, dtype, factor):
     with miscompiling(scaling(op, factor)):
         verdict = check(f'paddle.sin(Tensor([4, 32],"{dtype}"))')
