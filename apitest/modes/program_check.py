@@ -10,7 +10,7 @@ from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import REFERENCE
 from apitest.core.verdict import Finding, Verdict
-from apitest.inputs.generate import Inputs
+from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
 from apitest.programs.call_by_call import Broken, CallByCall, agree
@@ -64,6 +64,9 @@ class ProgramCheck:
         mode.check(replace(case, thorough=mode.parts_are_costly), inputs, verdict)
         suspect = [finding for finding in verdict.findings if _is_suspect(finding)]
         if not suspect or any(finding.symptom in ("cuda", "oom") for finding in verdict.findings):
+            return
+        is_costly_edge = mode.parts_are_costly and inputs.profile != ORDINARY
+        if is_costly_edge and not any(finding.category in _WRONG for finding in suspect):
             return
         others = [finding for finding in verdict.findings if not _is_suspect(finding)]
         pairs = self._run_call_by_call(verdict)

@@ -17,6 +17,7 @@ from apitest.runners.eager import EagerRunner
 
 TENSOR = object()
 """In `Captured.results`, stands for the graph's next output."""
+_ABOUT_DTYPES = (torch.ops.aten.promote_types, torch.ops.aten.result_type, torch.ops.aten.can_cast)
 
 
 class NotCaptured(Exception):
@@ -68,6 +69,11 @@ class GraphRunner(EagerRunner):
             raise NotCaptured(f"{type(error).__name__}: {error}".strip().partition("\n")[0]) from error
         finally:
             self._known, self._statement = {}, None
+        # torch.compile refuses these, and their answers are already written into the graph.
+        for node in list(graph.graph.nodes):
+            if getattr(node.target, "overloadpacket", node.target) in _ABOUT_DTYPES and not node.users:
+                graph.graph.erase_node(node)
+        graph.recompile()
         return Captured(graph, results)
 
     def plain_values(self, tensor: Any) -> list[Any]:

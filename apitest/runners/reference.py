@@ -12,7 +12,7 @@ from apitest.cases.step import Overlap, Step
 from apitest.cases.values import Values, map_items
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome, Output
-from apitest.core.roles import REFERENCE
+from apitest.core.roles import REFERENCE, Role
 from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory
@@ -35,7 +35,7 @@ _WITHOUT_EFFECT = frozenset({"name", "device", "place", "pin_memory", "requires_
 
 class ReferenceRunner(TorchRunner):
     name = "torch"
-    role = "baseline"
+    role: Role = "baseline"
     blame = REFERENCE
     makes_choices = False
 

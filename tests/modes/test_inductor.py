@@ -123,6 +123,11 @@ def test_no_pass_without_a_kernel(config, category):
     assert check(config, backward=False).category == category
 
 
+def test_a_reference_that_promotes_dtypes_is_captured():
+    config = f'paddle.fmin({X}, Tensor([32],"float64"))'
+    assert check(config, backward=False).category == "pass"
+
+
 def test_a_reference_that_looks_at_values_is_not_captured(monkeypatch):
     load_specs(())
     branching = replace(SPECS["paddle.sin"], reference=lambda x: x.sin() if x.sum() > 0 else x.cos())
