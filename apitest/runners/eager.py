@@ -36,6 +36,10 @@ class EagerRunner(ReferenceRunner):
     def autocast(self) -> AbstractContextManager[Any]:
         return nullcontext()
 
+    def watching_memory(self, largest_input: int) -> AbstractContextManager[Any]:
+        """Only Paddle's allocations are padded."""
+        return nullcontext()
+
     def upload(self, tensor: HostTensor, slot: Slot, needs_gradient: bool) -> Any:
         if tensor.strides is None:
             result = self.to_torch(tensor).clone()
