@@ -25,6 +25,7 @@ from apitest.corpus.confinement import run_confined
 from apitest.inputs.draw import Slot
 from apitest.modes.checker import import_framework
 from apitest.specs.registry import Spec, load_specs
+from apitest.specs.toolkit import nothing_required
 
 
 class Trial(NamedTuple):
@@ -59,15 +60,23 @@ class Probe:
             return None
         return spec if spec.reference else None
 
-    def outcome(self, program: Program, backward: bool = False) -> Outcome | None:
-        """Of a lone call. None if the reference rejects it, or no valid inputs can be drawn for it."""
+    def outcome(self, program: Program, backward: bool = False, must_judge: bool = False) -> Outcome | None:
+        """Of a lone call. None if the reference rejects it, or no valid inputs can be drawn for it.
+
+        With `must_judge`, also if the call is random and the reference could not judge a result of it.
+        """
         call = program.lone_call
         assert call, "a longer program takes a trial"
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             try:
                 case = Case.of_call(call, self.catalog.find(call.api), 0, backward, lambda stage: None)
-                outcome = self._runner.run(case, case.source.draw())
+                outcome = self._runner.run(case, inputs := case.source.draw())
+                if must_judge and case.is_random and not outcome.failure:
+                    with nothing_required():
+                        failure = self._runner.run(case, inputs, outcome).failure
+                    if failure and failure.kind == "no_reference":
+                        return None
             except Exception:
                 return None
         return None if outcome.failure else outcome

@@ -35,6 +35,24 @@ def with_other_value(random: Random, call: Call, parameter: Parameter) -> Call |
     return replace(call, kwargs=named)
 
 
+def with_item_of_1(random: Random, call: Call) -> Call | None:
+    """In a list of sizes, such as an output's or a window's. Many formulas divide by a size less 1."""
+    names = [
+        n for n, value in call.kwargs.items() if value and is_integer_list(value) and not is_axis_keyword(n)
+    ]
+    if not names:
+        return None
+    items = list(call.kwargs[name := random.choice(names)])
+    items[random.randrange(len(items))] = 1
+    return replace(call, kwargs=call.kwargs | {name: items})
+
+
+def has_layout_of_other_rank(call: Call) -> bool:
+    first = first_tensor(call)
+    layouts = filter(_LAYOUT.fullmatch, find(str, (call.args, call.kwargs)))
+    return first is not None and any(len(layout) != len(first.shape) for layout in layouts)
+
+
 def _other_value(random: Random, call: Call, parameter: Parameter, old: Any) -> Any:
     """None where there is no guess."""
     name, types, first = parameter.name, parameter.docs.types, first_tensor(call)

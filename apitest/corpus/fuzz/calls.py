@@ -13,7 +13,7 @@ from apitest.core.tensors import HostTensor
 from apitest.corpus.calls import elements
 from apitest.corpus.fuzz import forms, shapes
 from apitest.corpus.fuzz.argument_checks import ArgumentChecks
-from apitest.corpus.fuzz.arguments import with_other_value
+from apitest.corpus.fuzz.arguments import has_layout_of_other_rank, with_item_of_1, with_other_value
 from apitest.corpus.fuzz.dtypes import retyped, with_extreme_number, with_peer_dtype
 from apitest.corpus.fuzz.generator import Generator, Request
 from apitest.corpus.fuzz.keywords import by_position
@@ -88,7 +88,7 @@ class Walk:
         self._change_arguments()
         if subject.broadcasts:
             self._try_shapes(shapes.broadcast, 0.4)
-        if subject.may_be_long and self._chance(0.12):
+        if subject.is_general and self._chance(0.12):
             self._lengthen()
 
     def _may_change_rank(self) -> bool:
@@ -105,14 +105,17 @@ class Walk:
         for parameter in random.sample(list(parameters.values()), len(parameters)):
             if self._chance(eagerness):
                 self._try(partial(with_other_value, random, self.call, parameter))
+        if self._chance(0.2):
+            self._try(partial(with_item_of_1, random, self.call))
         if self._chance(0.1):
             self._try(partial(forms.with_number_as_tensor, random, self.call, parameters))
 
     def change_tensors(self) -> None:
-        """Paddle is not asked about these: to refuse an empty tensor or a documented dtype is a fault."""
-        random, self._asks_paddle = self._random, False
+        """Paddle is seldom asked about these: to refuse an empty tensor or a documented dtype is a fault."""
+        random, self._asks_paddle = self._random, not self._subject.is_general
         if self._chance(0.1):
             self._try(lambda: self._with_size(0))
+        self._asks_paddle = False
         if self._chance(0.55) and not depends_on_layout(self.call.api):
             self._try(self._retyped)
         if self._chance(0.4):
@@ -192,7 +195,7 @@ class Walk:
         if call is None or elements(Program.of(call)) > self._most:
             return False
         written = call if as_it_is else self._written(call)
-        if not (outcome := self._probe.outcome(Program.of(written))):
+        if not (outcome := self._probe.outcome(Program.of(written), must_judge=True)):
             return False
         outputs = [out for out in (outcome.outputs or {}).values() if type(out) is HostTensor]
         results = [TensorSpec(out.values.shape, out.dtype.name) for out in outputs]
@@ -208,7 +211,9 @@ class Walk:
         return self._checks.complaint(call) in (None, self._seeds_complaint)
 
     def _is_sound(self, call: Call, results: list[TensorSpec]) -> bool:
-        """References write to no tensor, and flatten one that stands for a list, so they miss these."""
+        """References miss these: they write to no tensor, and are lenient about formats and lists."""
+        if has_layout_of_other_rank(call) and not has_layout_of_other_rank(self.call):
+            return False
         step = Step(RESULT, call, self._probe.catalog.find(call.api))
         if any(slot.domain.plain and slot.ndim > 1 for slot in step.slots):
             return False

@@ -18,6 +18,8 @@ _QUOTED = re.compile(r"""["'`]([A-Za-z][\w-]*)["'`]""")
 _LITERAL = re.compile(r"Literal\[(.*?)\]", re.S)
 _NAMED_LITERAL = re.compile(r"^\s*(\w+)(?:: TypeAlias)? = Literal\[(.*?)\]", re.M | re.S)
 _WORD = re.compile(r"\w+")
+_BFLOAT16_BITS = "uint16"
+"""What some docstrings call bfloat16."""
 _TYPES = {
     "bool": r"\bbool",
     "int": r"\bint\b|Size\d",
@@ -51,7 +53,7 @@ def described(function: Callable[..., Any] | None) -> dict[str, Described]:
         choices = _literals(annotation, getattr(function, "__module__", ""))
         if not choices and "str" in types:
             choices = _QUOTED.findall(_ALIAS.sub("", text))
-        dtypes = [word for word in _WORD.findall(text.lower()) if word in DTYPES]
+        dtypes = [word for word in _WORD.findall(text.lower()) if word in DTYPES and word != _BFLOAT16_BITS]
         found[name] = Described(types, *(tuple(dict.fromkeys(items)) for items in (choices, dtypes, aliases)))
     return found
 

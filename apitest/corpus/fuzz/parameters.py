@@ -13,7 +13,7 @@ from apitest.corpus.fuzz.keywords import by_keyword, takes_keywords
 from apitest.corpus.fuzz.targets import Target
 
 _LEFT_ALONE = frozenset({"name", "out", "device", "place", "pin_memory", "requires_grad", "stop_gradient"})
-_LOOPING = ("vision", "geometric", "incubate", "sparse", "autograd", "loss_sequences")
+_SPECIALISED = ("vision", "geometric", "incubate", "sparse", "autograd", "loss_sequences")
 
 
 @dataclass
@@ -48,7 +48,11 @@ class Subject:
         """Whether the docs say so. References often broadcast where Paddle does not promise to."""
         functions = (self.catalog.find(name).function for name in self.target.names)
         is_operator = any(name.endswith("__") for name in self.target.names)
-        return is_operator or any("broadcast" in (function.__doc__ or "").lower() for function in functions)
+        return (
+            is_operator
+            or self.is_general
+            and any("broadcast" in (function.__doc__ or "").lower() for function in functions)
+        )
 
     @cached_property
     def has_fixed_rank(self) -> bool:
@@ -57,10 +61,10 @@ class Subject:
         return len(ranks) == 1 and min(ranks) >= 4
 
     @cached_property
-    def may_be_long(self) -> bool:
-        """The other references loop in Python, and would run out of time."""
+    def is_general(self) -> bool:
+        """False where axes stand for boxes, edges or steps. Those references also loop in Python."""
         module = self.target.spec.reference.__module__
-        return not any(part in _LOOPING for part in module.split("."))
+        return not any(part in _SPECIALISED for part in module.split("."))
 
     def parameters(self, name: str) -> dict[str, Parameter]:
         """Those of one of its names that may be changed."""

@@ -183,6 +183,8 @@ def reindex_graph(
 ) -> tuple[Tensor, Tensor, Tensor]:
     if isinstance(neighbors, list | tuple):
         neighbors, count = torch.cat(neighbors), torch.cat(count)
+    if len(neighbors) and not len(x):
+        raise ValueError("there are neighbours, but no nodes")
     seen = torch.cat([x, neighbors])
     nodes, kinds = seen.unique(return_inverse=True)
     first_seen = torch.full(nodes.shape, len(seen)).scatter_reduce(0, kinds, torch.arange(len(seen)), "amin")
