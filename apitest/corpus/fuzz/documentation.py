@@ -60,7 +60,7 @@ def described(function: Callable[..., Any] | None) -> dict[str, Described]:
 
 def _entries(docstring: str) -> dict[str, tuple[str, str]]:
     """Each parameter's types and text."""
-    entries = {}
+    entries: dict[str, tuple[str, str]] = {}
     for section in _SECTION.findall(docstring):
         starts = list(_ENTRY.finditer(section))
         starts = [start for start in starts if start[1] == starts[0][1] and start[2].lower() != "alias"]

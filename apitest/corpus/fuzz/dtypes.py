@@ -1,6 +1,7 @@
 """Other dtypes for a call, and the numbers that only some dtypes can hold."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
@@ -57,7 +58,7 @@ def with_extreme_number(random: Random, call: Call) -> Call | None:
         return None
     if dtype.kind == "int":
         most = int(np.iinfo(dtype.storage).max)
-        numbers: list[float] = [n for n in (0, 1, 2**24 + 1, 2**53 + 1, most) if n <= most][-3:]
+        numbers: Sequence[float] = [n for n in (0, 1, 2**24 + 1, 2**53 + 1, most) if n <= most][-3:]
     elif dtype.kind == "float":
         numbers = [0.0, 0.1, 1 / 3, -1.0, math.inf, -math.inf]
     else:

@@ -132,7 +132,8 @@ class ProgramGenerator(Generator):
             program = program.map(renaming(*random.sample(_FLOATS, 2)))
         if random.random() < 0.1 and all(takes_strides(call.api) for call in program.calls().values()):
             program = shapes.restrided(random, program)
-        after = random.choice([*program.calls(), None]) if len(program.calls()) != self.request.ops else None
+        room = self.request.ops - len(program.calls())
+        after = random.choice([*program.calls(), None]) if room else None
         in_place_of: dict[str, Ref] = {}
         # New calls must not take the names of statements that are still to come.
         draft.reserved.update(statement.name for statement in program.statements)
@@ -143,7 +144,7 @@ class ProgramGenerator(Generator):
             if not draft.repeat(statement):
                 return None
             if statement.name == after and after in draft.tensors:
-                self._continue_from(writer, Ref(after), 2)
+                self._continue_from(writer, Ref(after), room if room > 0 else 2)
                 latest = draft.statements[-1].name
                 if draft.tensors.get(latest) == draft.tensors[after]:
                     in_place_of[after] = Ref(latest)

@@ -45,7 +45,7 @@ class Thrift:
 
     def _blamed(self, operation: str) -> dict[Trait, float]:
         """Those that explain its repeats best, since others only come with them."""
-        repeats = self._repeats.get(operation, {})
+        repeats = self._repeats.get(operation) or Counter()
         shares = {trait: n / self._lines[trait] for trait, n in repeats.items() if n >= _LEAST_REPEATS}
         least = max([_LEAST_SHARE, *(0.8 * share for share in shares.values())])
         return {trait: share for trait, share in shares.items() if share >= least}

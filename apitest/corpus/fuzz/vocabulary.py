@@ -107,7 +107,7 @@ class Word:
 
     @cached_property
     def _places(self) -> dict[tuple[str, int | None], list[tuple[Template, int]]]:
-        places = defaultdict(list)
+        places: dict[tuple[str, int | None], list[tuple[Template, int]]] = defaultdict(list)
         for template in self.templates:
             # The first tensor is the data, and so is any other of its rank. The rest are such as a bias.
             for place in template.free:
