@@ -31,7 +31,7 @@ _RAREST = 32
 _POLE = 1e4
 _CHEAP_TO_REDRAW = 2**18
 _ALWAYS_NOMINAL = ("epsilon", "eps")
-_FLOAT32 = DTYPES["float32"]
+_FLOAT32, _FLOAT64 = DTYPES["float32"], DTYPES["float64"]
 
 
 class Arbiter:
@@ -43,10 +43,12 @@ class Arbiter:
         rerun: Rerun,
         trusted: bool,
         coarsest: DType | None,
+        subject: Rerun,
     ) -> None:
         """A baseline that is not `trusted` is under test itself, so a gross error of its excuses nothing."""
         self.case, self.inputs = case, inputs
         self._baseline, self._rerun, self._trusted, self._coarsest = baseline, rerun, trusted, coarsest
+        self._subject = subject
         self._widens = True
         """False when the baseline cannot run in float64."""
         self._disputes: list[Dispute] = []
@@ -62,6 +64,7 @@ class Arbiter:
             partial(self._allow_for_conditioning, 0),
             self._allow_for_long_sums,
             partial(self._allow_for_cancellation, 0),
+            self._allow_for_another_formula,
             self._allow_for_kinks,
             self._allow_for_nominal_settings,
             self._widen_scale_of_small_results,
@@ -270,6 +273,26 @@ class Arbiter:
                 explained = dispute.allowed() - dispute.slack.get("rare cancellation", 0)
                 reach = _MARGIN if dispute.precision.eps > 1e-4 else _RAREST
                 dispute.allow(**{"rare cancellation": np.minimum(_MARGIN * lost.max(), reach * explained)})
+
+    def _allow_for_another_formula(self) -> None:
+        """A decomposed call may add up large terms that cancel, where the baseline's formula has none.
+
+        Prim's softmax does so at the largest element of each row. If the two agree in float64, their
+        difference there, counted in roundings, says how many the subject's formula costs.
+        """
+        rare = [
+            d for d in self._open_gradients() if d.index.size * _RAREST <= d.actual.size and d.is_marginal()
+        ]
+        if self._trusted or not self._widens or not any(dispute.dtype is _FLOAT32 for dispute in rare):
+            return
+        wide = self._subject(self.case, nudges.altered(self.case, self.inputs, None, widen=True))
+        for dispute in rare:
+            if (values := dispute.values_in(wide)) is None or dispute.dtype is not _FLOAT32:
+                continue
+            gaps = np.abs(values - dispute.wide)
+            if (gaps <= _RAREST * rounding(_FLOAT64) * np.maximum(np.abs(dispute.wide), dispute.scale)).all():
+                cost = _MARGIN * gaps.max() * _FLOAT32.eps / _FLOAT64.eps
+                dispute.allow(formula=np.minimum(cost, _RAREST * dispute.allowed()))
 
     def _allow_for_kinks(self) -> None:
         """Where the gradient jumps there is no derivative, and any value between the two sides is right."""

@@ -177,7 +177,9 @@ class Comparison:
 
     def _decide(self, expected: Outcome) -> None:
         case, inputs, sides = self._case, self._inputs, self._sides
-        arbiter = Arbiter(case, inputs, expected, sides.baseline, sides.trusted, sides.coarsest)
+        arbiter = Arbiter(
+            case, inputs, expected, sides.baseline, sides.trusted, sides.coarsest, sides.subject
+        )
         arbiter.settle([dispute for dispute in self._disputes if dispute.judged])
         if not sides.tests_baseline:
             arbiter.excuse_exact_results()

@@ -161,3 +161,18 @@ def test_one_wrong_row_among_many_is_still_caught(monkeypatch):
     plant(monkeypatch, "nn.functional.softmax", wrong_in_one_row)
     verdict = check(f"paddle.nn.functional.softmax({MANY_ROWS})")
     assert symptoms(verdict) == [("compare backward", "value")]
+
+
+@pytest.mark.parametrize("dtypes", [(paddle.float32,), (paddle.float32, paddle.float64)], ids=["one", "both"])
+def test_a_decomposed_formula_may_round_more_but_one_wrong_element_is_caught(monkeypatch, dtypes):
+    config, real = 'paddle.nn.functional.log_softmax(Tensor([4, 2048],"float32"))', F.log_softmax
+    assert check(config, "cinn_vs_dygraph").category == "pass_without_cinn"
+
+    def wrong_in_a_graph(x, axis=-1, dtype=None):
+        if paddle.in_dynamic_mode() or x.dtype not in dtypes:
+            return real(x)
+        factors = 1 + (paddle.arange(2048) == 77).astype(x.dtype) * 1e-3
+        return real(with_gradient(x, x * factors))
+
+    plant(monkeypatch, "nn.functional.log_softmax", wrong_in_a_graph)
+    assert symptoms(check(config, "cinn_vs_dygraph")) == [("compare backward", "value")]
