@@ -128,6 +128,10 @@ class Step:
         changed.arguments = self.arguments | changes
         return changed
 
+    def alone(self) -> Call:
+        """As a line of its own would write it."""
+        return self.call.map(lambda leaf: leaf.spec if type(leaf) is Slot else _first_value(leaf))
+
     def with_plain(self, value_of: Callable[[Ref], Any]) -> "Step":
         """With its `Plain` arguments written out, as they are in one run."""
         call = self._given.map(lambda leaf: value_of(leaf.ref) if type(leaf) is Plain else leaf)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
+from apitest.config.printer import format_call
 from apitest.core.dtypes import DTYPES
 from apitest.core.outcome import Outcome, Output
 from apitest.core.tensors import HostTensor, same_bits
@@ -36,7 +37,20 @@ class Accuracy(Mode):
         if actual.outputs is not None and case.is_random and not case.is_uninitialised:
             self._check_repeatable(case, inputs, actual.outputs, verdict)
             if not verdict.findings:
-                check_distribution(case, inputs, actual, self._dygraph.run, self._reference.run, verdict)
+                self._check_distributions(case, inputs, actual, verdict)
+
+    def _check_distributions(self, case: Case, inputs: Inputs, actual: Outcome, verdict: Verdict) -> None:
+        draw, judge = self._dygraph.run, self._reference.run
+        if case.is_lone_call:
+            return check_distribution(case, inputs, actual, draw, judge, verdict)
+        # Many draws of a whole program would cost too much, and its own draw has been checked.
+        calls = {format_call(step.alone()): step for step in reversed(case.steps) if step.is_random}
+        for step in calls.values():
+            call = Case.of_call(step.alone(), step.api, self.settings.seed, False, case.report)
+            given, found = call.source.draw(), Verdict("")
+            if (first := draw(call, given)).outputs is not None:
+                check_distribution(call, given, first, draw, judge, found)
+            verdict.findings += [replace(finding, statement=step.name) for finding in found.findings]
 
     def judge(self, case: Case, inputs: Inputs, verdict: Verdict, subject: Runner, actual: Outcome) -> None:
         """Hold one runner's outcome to the reference."""

@@ -3,12 +3,15 @@
 import contextlib
 from dataclasses import replace
 
+import numpy as np
+
 from apitest.cases.case import Case
 from apitest.compare.outcomes import UNDEFINED
 from apitest.config.operators import SETITEM
 from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import REFERENCE
+from apitest.core.tensors import HostTensor
 from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode
@@ -72,7 +75,7 @@ class ProgramCheck:
         pairs = self._run_call_by_call(verdict)
         if self._wrong_alone:
             # What those calls do not account for is a second fault.
-            left = [f for f in suspect if pairs and _may_be_rounding(f) and not _adds_up(f, pairs)]
+            left = [f for f in suspect if pairs and _may_be_rounding(f) and not _is_accounted_for(f, pairs)]
         elif pairs and self._is_each_judged and mode.override_for(case) is None:
             left = [f for f in suspect if not (_may_be_rounding(f) and _adds_up(f, pairs))]
             verdict.figures["checked_call_by_call"] = True
@@ -159,13 +162,33 @@ def _order(finding: Finding) -> tuple[int, bool]:
     return finding.call.number if finding.call else 0, finding.stage.endswith("backward")
 
 
+def _tensors(finding: Finding, pairs: list[_Pair]) -> list[list[Output | None]]:
+    return [
+        [
+            ((side.gradients if finding.gradient else side.outputs) or {}).get(finding.tensor or "")
+            for side in pair
+        ]
+        for pair in pairs
+    ]
+
+
 def _adds_up(finding: Finding, pairs: list[_Pair]) -> bool:
     """Whether the calls, run one by one, give this tensor as the whole program did."""
+    return all(agree(whole, parts) for whole, parts in _tensors(finding, pairs))
 
-    def tensor(outcome: Outcome) -> Output | None:
-        return ((outcome.gradients if finding.gradient else outcome.outputs) or {}).get(finding.tensor or "")
 
-    return all(agree(tensor(whole), tensor(parts)) for whole, parts in pairs)
+def _is_accounted_for(finding: Finding, pairs: list[_Pair]) -> bool:
+    """Whether the calls, run one by one, give nearly all of the error that the whole program has."""
+    rest = finding.error.absolute / 10 if finding.error else 0.0
+
+    def is_close(whole: Output | None, parts: Output | None) -> bool:
+        if type(whole) is not HostTensor or type(parts) is not HostTensor or not whole.dtype.inexact:
+            return False
+        return whole.values.shape == parts.values.shape and np.allclose(
+            whole.values, parts.values, 0, rest, True
+        )
+
+    return all(agree(whole, parts) or is_close(whole, parts) for whole, parts in _tensors(finding, pairs))
 
 
 def _may_be_rounding(finding: Finding) -> bool:

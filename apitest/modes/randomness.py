@@ -54,14 +54,12 @@ def check_distribution(
 
 
 def _drawn(outcome: Outcome) -> list[np.ndarray]:
-    """Also what the calls inside a program drew, which its results may hide."""
-    groups = [outcome.outputs or {}, *outcome.choices.values()]
-    return [output.values for group in groups for output in group.values() if type(output) is HostTensor]
+    return [output.values for output in (outcome.outputs or {}).values() if type(output) is HostTensor]
 
 
 def _most_draws(case: Case, first: Outcome) -> int:
     elements = sum(values.size for values in _drawn(first)) + sum(slot.size for slot in case.slots)
-    return max(min(MOST_DRAWS, _MOST_ELEMENTS // max(elements, 1)) // len(case.steps), 1)
+    return max(min(MOST_DRAWS, _MOST_ELEMENTS // max(elements, 1)), 1)
 
 
 def _own_seed(step: Step, seed: int) -> dict[str, Any]:

@@ -219,3 +219,14 @@ def test_a_recorded_program_is_replayed(monkeypatch, tmp_path):
         assert check(config, "replay", **options).category == "pass"
     monkeypatch.setattr(paddle, "erf", spoiled("erf", "forward"))
     assert check(TEN_CALLS, "replay", **options).category == "paddle_accuracy"
+
+
+def test_a_random_call_in_a_program_is_drawn_until_its_test_has_power(monkeypatch):
+    config = f"paddle.nn.functional.dropout({tensor(4, 5)}.sin(), 0.3).cos()"
+    assert check(config).category == "pass"
+    dropout = F.dropout
+    monkeypatch.setattr(
+        F, "dropout", functools.wraps(dropout)(lambda x, p: dropout(x, p + 0.1) * (0.9 - p) / (1 - p))
+    )
+    verdict = check(config)
+    assert (verdict.gravest.symptom, verdict.gravest.call.api) == ("property", "paddle.nn.functional.dropout")
