@@ -19,7 +19,7 @@ from apitest.modes.isolated import in_a_fork
 from apitest.modes.peers import Peers
 from apitest.modes.program_check import ProgramCheck
 from apitest.runners.base import Runner
-from apitest.runners.predictor import DEFAULT, PredictorRunner, Tuning, optimisations
+from apitest.runners.predictor import DEFAULT, PredictorRunner, Tuning, optimisations, plain
 from apitest.settings import Settings
 
 _SEARCHED = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
@@ -79,7 +79,16 @@ class PredictorCheck:
                 found = self._judge(runner.tuned(DEFAULT, self.runs), case, inputs)
         searches: dict[Case, Callable[[Tuning], _Faults]] = {}
         for finding in found.findings:
-            if finding.category in _SEARCHED and finding.runner == runner.name:
+            # A violated property is laid on the subject, whichever side showed it.
+            is_the_predictors = finding.runner == runner.name and finding.symptom != "property"
+            if (
+                is_the_predictors
+                and finding.category == "unsupported"
+                and self._runs_when_plain(case, inputs)
+            ):
+                # A pass has made an op for which there is no kernel.
+                finding.category, finding.symptom = "paddle_error", "error"
+            if is_the_predictors and finding.category in _SEARCHED:
                 part, values = (finding.proof.case, finding.proof.inputs) if finding.proof else (case, inputs)
                 if part not in searches:
                     searches[part] = cache(partial(self._faults, part, values))
@@ -89,6 +98,11 @@ class PredictorCheck:
     @property
     def _tries_in_forks(self) -> bool:
         return self.after_crash and self.settings.device == "cpu"
+
+    def _runs_when_plain(self, case: Case, inputs: Inputs) -> bool:
+        if self.runner.model is None:
+            return False
+        return self.runner.tuned(plain(self.settings.device), runs=1).run(case, inputs).failure is None
 
     def _judge(self, runner: Runner, case: Case, inputs: Inputs) -> Verdict:
         peers, found = Peers(self.settings, runner, self.baseline), Verdict("")
@@ -136,9 +150,15 @@ class PredictorCheck:
     def _with_notes_on_crash(self, case: Case, inputs: Inputs) -> Case:
         """The same case. If it is about to kill the worker, it tells the parent the cause beforehand."""
 
+        def survive(tuning: Tuning) -> bool:
+            runner = self.runner.tuned(tuning, runs=2)
+            runner.run(case, inputs)
+            runner.end_case()  # An overrun may show only when its tensor is freed.
+            return True
+
         @cache
         def dies(tuning: Tuning) -> bool:
-            return in_a_fork(lambda: self.runner.tuned(tuning, runs=2).run(case, inputs).status) is None
+            return in_a_fork(partial(survive, tuning)) is None
 
         figures = self._circumstances() | {"runs": 2}
         if dies(DEFAULT):

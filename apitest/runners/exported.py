@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import paddle
 
@@ -13,7 +13,7 @@ from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor, same_bits, same_results
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.runners.base import Results
+from apitest.runners.base import AFTER_THE_CALL, Results
 from apitest.runners.predictor import (
     DEFAULT,
     Model,
@@ -28,7 +28,12 @@ from apitest.runners.symbolic import SymbolicRunner
 
 _UNUSED_INPUT = "is not involved in the target_vars calculation"
 _TRAINING_OPS = re.compile("dropout|batch_norm|rrelu")
-_A_TENSOR = object()
+
+
+class _Output(NamedTuple):
+    """One of the tensors that the predictor gives."""
+
+    position: int
 
 
 class NotSaved(Exception):
@@ -57,7 +62,7 @@ class _Export:
     weights: dict[str, HostTensor]
     model: Model
     results: Results
-    """With `_A_TENSOR` for each that the predictor gives."""
+    """By path, an `_Output` or a constant."""
     figures: dict[str, Any]
     predictor: Any = None
 
@@ -110,10 +115,13 @@ class ExportedRunner(StaticRunner):
         if case.is_random:
             self.seed(inputs)
         returned = run_repeatedly(export.predictor, _by_name(tensors), self._runs)
-        computed = [path for path, result in export.results.items() if result is _A_TENSOR]
-        if len(returned) != len(computed):
-            raise ValueError(f"the predictor gave {len(returned)} results, and {len(computed)} were saved")
-        return export.results | dict(zip(computed, returned))
+        saved = {result for result in export.results.values() if type(result) is _Output}
+        if len(returned) != len(saved):
+            raise ValueError(f"the predictor gave {len(returned)} results, and {len(saved)} were saved")
+        return {
+            path: returned[out.position] if type(out) is _Output else out
+            for path, out in export.results.items()
+        }
 
     def _weights(self, case: Case) -> list[Slot]:
         return weights_of(case) if self.with_weights else []
@@ -142,12 +150,14 @@ class ExportedRunner(StaticRunner):
             def forward(self, given: Sequence[Any] = ()) -> list[Any]:
                 values = dict(zip(fed, given)) | {slot: _as_value(tensors[slot.index]) for slot in weights}
                 traced = runner.compute(case, inputs, [values[slot] for slot in case.slots])
-                computed = {path: out for path, out in traced.items() if isinstance(out, paddle.pir.Value)}
-                results.update(traced | dict.fromkeys(computed, _A_TENSOR))
+                computed: list[Any] = []
+                for path, result in traced.items():
+                    is_value = isinstance(result, paddle.pir.Value)
+                    results[path] = _Output(_place_among(computed, result, path)) if is_value else result
                 if not computed:
                     raise NotSaved("no result is a tensor, so a predictor has nothing to compute")
                 _require_no_training(paddle.static.default_main_program().global_block())
-                return list(computed.values())
+                return computed
 
         layer = Program()
         for slot in weights:
@@ -181,6 +191,16 @@ class SymbolicExportedRunner(SymbolicRunner, ExportedRunner):
         saving = super().saving_weights()
         saving._chosen = {}  # Beside a weight, an API may demand that more sizes are known.
         return saving
+
+
+def _place_among(outputs: list[Any], value: Any, path: Any) -> int:
+    """Adds it, unless it is a result that only apitest asks for, and the program returns it anyway."""
+    if type(path) is not str or path.endswith(AFTER_THE_CALL):
+        for position, output in enumerate(outputs):
+            if output.is_same(value):
+                return position
+    outputs.append(value)
+    return len(outputs) - 1
 
 
 def _by_name(tensors: list[Any]) -> dict[str, Any]:

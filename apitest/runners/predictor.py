@@ -118,6 +118,13 @@ class PredictorRunner(Runner, Protocol):
     def tuned(self, tuning: Tuning, runs: int) -> "PredictorRunner":
         """A runner with a new predictor, which gives the result of the last of so many runs."""
 
+    def end_case(self) -> None:
+        """Frees its predictor."""
+
+
+def plain(device: str) -> Tuning:
+    return Tuning(frozenset(optimisations(device)), onednn=False)
+
 
 def dense(inputs: Inputs) -> Inputs:
     """A predictor takes no strides, and has no backward pass."""

@@ -9,7 +9,7 @@ from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
 from apitest.runners.dygraph import DygraphRunner
-from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense, optimisations, run_repeatedly
+from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense, plain, run_repeatedly
 
 
 class SavedModelRunner(DygraphRunner):
@@ -60,4 +60,4 @@ class PlainModelRunner(SavedModelRunner):
     name = "plain"
 
     def tuning(self) -> Tuning:
-        return Tuning(frozenset(optimisations(self.device)), onednn=False)
+        return plain(self.device)

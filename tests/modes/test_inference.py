@@ -139,6 +139,19 @@ def test_a_fault_at_size_one_is_caught(monkeypatch, tmp_path):
     runpy.run_path(str(tmp_path / "bug.py"))
 
 
+def test_a_kernel_that_only_a_fused_op_lacks_is_a_failure(monkeypatch):
+    real = predictor.Model.predictor
+
+    def refuse(model, device, tuning):
+        if "inplace_pass" not in tuning.deleted:
+            raise RuntimeError("The kernel `fused_sin` is not registered")
+        return real(model, device, tuning)
+
+    monkeypatch.setattr(predictor.Model, "predictor", refuse)
+    verdict = infer(SIN)
+    assert (verdict.category, verdict.gravest.figures["culprit"]) == ("paddle_error", "inplace_pass")
+
+
 def test_an_error_in_saving_is_named(monkeypatch):
     monkeypatch.setattr(paddle.jit, "save", lambda *args: 1 / 0)
     verdict = infer(SIN)
@@ -216,3 +229,7 @@ def test_the_gpu_predictor_is_asked_for(monkeypatch, tmp_path):
     (program := tmp_path / "model.json").write_text("")
     with predictor.Model(program, None).config("gpu"):
         assert asked == [(predictor.GPU_POOL_MB, 0)]
+
+
+def test_an_updated_input_that_is_also_returned_is_compared():
+    assert list(infer(f"paddle.increment({tensor(1)})").evidence.outputs) == ["out", "x after the call"]
