@@ -1,6 +1,7 @@
 """Hold one predictor to a baseline, and search for the cause of what is wrong."""
 
 import json
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from apitest.modes.culprit import SAVING, explanation_of, find_culprit
 from apitest.modes.isolated import in_a_fork
 from apitest.modes.peers import Peers
 from apitest.modes.program_check import ProgramCheck
+from apitest.programs.cutting import beginning
 from apitest.runners.base import Runner
 from apitest.runners.predictor import DEFAULT, PredictorRunner, Tuning, optimisations, plain
 from apitest.settings import Settings
@@ -25,6 +27,8 @@ from apitest.settings import Settings
 _SEARCHED = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
 _Faults = set[str | None]
 """The results that are wrong, by path. None stands for all of them."""
+_Errors = dict[str | None, float]
+"""The same, with the size of each error."""
 
 
 class PredictorMode(Mode):
@@ -91,7 +95,8 @@ class PredictorCheck:
             if is_the_predictors and finding.category in _SEARCHED:
                 part, values = (finding.proof.case, finding.proof.inputs) if finding.proof else (case, inputs)
                 if part not in searches:
-                    searches[part] = cache(partial(self._faults, part, values))
+                    judged = _errors([f for f in found.findings if f.proof and f.proof.case is part])
+                    searches[part] = cache(partial(self._faults, part, values, judged))
                 self._explain(finding, searches[part])
         return found
 
@@ -109,7 +114,7 @@ class PredictorCheck:
         # A call by itself is optimised in other ways, so the parts matter only once the whole is in doubt.
         peers.check(case, inputs, found)
         if not (case.is_lone_call or case.is_cut_short) and found.category in (*FAILING, "inconclusive"):
-            ProgramCheck(peers, case, inputs).run(found := Verdict(""))
+            return _judged_in_parts(peers, case, inputs, found)
         return found
 
     def _explain(self, finding: Finding, faults: Callable[[Tuning], _Faults]) -> None:
@@ -130,15 +135,14 @@ class PredictorCheck:
     def _circumstances(self) -> dict[str, Any]:
         return {"weights": self.runner.with_weights, "runs": self.runs}
 
-    def _faults(self, case: Case, inputs: Inputs, tuning: Tuning) -> _Faults:
+    def _faults(self, case: Case, inputs: Inputs, judged: _Errors, tuning: Tuning) -> _Faults:
         def faults() -> _Faults:
-            found = Verdict("")
-            Peers(self.settings, self.runner.tuned(tuning, self.runs), self.baseline).check(
-                case, inputs, found
-            )
-            actual = found.outcomes.get("subject")
-            wrong = {finding.tensor for finding in found.findings if finding.category in FAILING}
-            return wrong if actual and actual.outputs is not None else {None}
+            peers = Peers(self.settings, self.runner.tuned(tuning, self.runs), self.baseline)
+            wrong = _faults_of(peers, replace(case, thorough=False), inputs)
+            # Explaining rounding takes many runs. An error as large as the judged one needs none.
+            if all(path is None or size >= judged.get(path, math.inf) / 2 for path, size in wrong.items()):
+                return set(wrong)
+            return set(_faults_of(peers, case, inputs))
 
         if tuning == DEFAULT:
             self.runner.run(case, inputs)  # Saves the model that the trials then share.
@@ -165,3 +169,35 @@ class PredictorCheck:
             figures["culprit"] = find_culprit(optimisations(self.settings.device), dies)
         notes = json.dumps(figures)
         return replace(case, report=lambda progress: case.report(progress._replace(figures=notes)))
+
+
+def _judged_in_parts(peers: Peers, case: Case, inputs: Inputs, whole: Verdict) -> Verdict:
+    """A call may be wrong as a model of its own and right in the program, which is all that the line asks."""
+    ProgramCheck(peers, case, inputs).run(found := Verdict(""))
+    lengths = {step.name: length for length, step in enumerate(case.steps, 1)}
+
+    def shows_in_program(finding: Finding) -> bool:
+        if not (finding.call and finding.call.alone):
+            return True
+        part = beginning(case, lengths[finding.call.statement])
+        return bool(_faults_of(peers, replace(part, thorough=False), inputs))
+
+    kept = [finding for finding in found.findings if shows_in_program(finding)]
+    if len(kept) < len(found.findings) and not any(finding.category in FAILING for finding in kept):
+        return whole
+    found.findings = kept
+    return found
+
+
+def _faults_of(peers: Peers, case: Case, inputs: Inputs) -> _Errors:
+    peers.check(case, inputs, found := Verdict(""))
+    actual = found.outcomes.get("subject")
+    return _errors(found.findings) if actual and actual.outputs is not None else {None: math.inf}
+
+
+def _errors(findings: list[Finding]) -> _Errors:
+    return {
+        finding.tensor: finding.error.absolute if finding.error and finding.symptom == "value" else math.inf
+        for finding in findings
+        if finding.category in FAILING
+    }

@@ -75,7 +75,7 @@ def test_a_real_bug_is_explained_and_reproduced(bug, tmp_path):
     "config",
     [
         f"x = {F}.conv2d({tensor(2, 16, 17, 17)}, {tensor(32, 16, 3, 3)}, {tensor(32)}); {F}.relu(x)",
-        f"x = paddle.matmul({tensor(8, 300)}, {tensor(300, 40)}) + {tensor(40)}; {F}.gelu(x)",
+        f"x = paddle.matmul({tensor(8, 300)}, {tensor(300, 40)}); {F}.gelu(x)",
         f"paddle.split({tensor(4, 6)}, 3, 1)",
         f"paddle.Tensor.__setitem__({tensor(4, 6)}, 1, 2.0)",
         f"x = {tensor(4)}; y = {tensor(4)}; z = paddle.cos(x); paddle.sin(y)",
@@ -233,3 +233,10 @@ def test_the_gpu_predictor_is_asked_for(monkeypatch, tmp_path):
 
 def test_an_updated_input_that_is_also_returned_is_compared():
     assert list(infer(f"paddle.increment({tensor(1)})").evidence.outputs) == ["out", "x after the call"]
+
+
+@pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="not labelled for this version of Paddle")
+def test_a_call_that_is_wrong_only_as_a_model_of_its_own_is_not_blamed():
+    assert infer(f"paddle.Tensor.__add__({tensor(3, 4)}, 0.5)").gravest.figures["culprit"] == UNOPTIMISED
+    verdict = infer(f"x = paddle.sin({tensor(3, 4)}); y = x + 0.5; z = {F}.softplus(y, 2.0, 1.0)")
+    assert {(found.call.statement, found.figures["culprit"]) for found in verdict.findings} == {("z", ONEDNN)}
