@@ -65,7 +65,10 @@ def _other_value(random: Random, call: Call, parameter: Parameter, old: Any) -> 
         choices = parameter.docs.dtypes or ("float32", "float64")
         return random.choice([str, DtypeArg])(random.choice(choices))
     if parameter.docs.choices and random.random() < (0.3 if types & {"int", "float", "list"} else 0.9):
-        return random.choice(parameter.docs.choices)
+        choices = parameter.docs.choices
+        return random.choice(
+            [c for c in choices if not _LAYOUT.fullmatch(c) or len(c) == len(shape)] or choices
+        )
     like = _example(random, parameter, old)
     if type(like) is bool:
         return not old

@@ -103,7 +103,8 @@ class Walk:
         parameters = {} if self.call.args else self._subject.parameters(self.call.api)
         eagerness = random.choice((0.15, 0.35, 0.6))
         for parameter in random.sample(list(parameters.values()), len(parameters)):
-            if self._chance(eagerness):
+            # Each choice of a string mostly has code of its own.
+            if self._chance(max(eagerness, 0.6) if parameter.docs.choices else eagerness):
                 self._try(partial(with_other_value, random, self.call, parameter))
         if self._chance(0.2):
             self._try(partial(with_item_of_1, random, self.call))

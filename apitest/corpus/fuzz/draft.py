@@ -37,6 +37,8 @@ class Draft:
         self.reserved: set[str] = set()
         self.has_writes = False
         self._most = _MOST_ELEMENTS
+        self._overwritten: str | None = None
+        """By the last call."""
 
     def items(self, name: str) -> int:
         """How many tensors a result holds, if it is a list of them."""
@@ -66,6 +68,9 @@ class Draft:
             return None
         for kept in (*inputs, statement):
             self._keep(kept)
+        if self._overwritten and statement.name not in self.effects:
+            # In a graph an in-place API leaves its argument as it was, and Paddle warns of that.
+            self.tensors.pop(self._overwritten, None)
         return Ref(statement.name)
 
     def repeat(self, statement: Statement) -> bool:
@@ -125,6 +130,7 @@ class Draft:
         if is_choosy and not self._tells_something(result, may_be_constant):
             return False
         self._values[name], self._binder.forms[name] = result, form
+        self._overwritten = step.operands[step.target.index].name if step.target else None
         self.has_writes |= step.target is not None
         return True
 

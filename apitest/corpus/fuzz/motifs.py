@@ -156,9 +156,9 @@ def _write(writer: Writer, choose: Choose, value: Ref) -> None:
             f"{METHODS}{random.choice(('add_', 'subtract_'))}", target, TensorSpec(spec.shape, spec.dtype)
         )
     if written := draft.add(call, may_be_constant=True):
-        draft.unused = [name for name in draft.unused if name not in (written.name, twin.name)]
-        draft.unused += [ref.name for ref in random.sample([value, twin], 2)]
-        draft.returned += [value.name, twin.name]
+        pair = [name for name in (value.name, twin.name, written.name) if name in draft.tensors]
+        draft.unused = [name for name in draft.unused if name not in pair] + random.sample(pair, 2)
+        draft.returned += pair
 
 
 class Motif(NamedTuple):

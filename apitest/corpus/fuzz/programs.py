@@ -144,9 +144,10 @@ class ProgramGenerator(Generator):
             if not draft.repeat(statement):
                 return None
             if statement.name == after and after in draft.tensors:
+                form = draft.tensors[after]
                 self._continue_from(writer, Ref(after), room if room > 0 else 2)
                 latest = draft.statements[-1].name
-                if draft.tensors.get(latest) == draft.tensors[after]:
+                if draft.tensors.get(latest) == form:
                     in_place_of[after] = Ref(latest)
         if len(draft.calls) < self.request.ops and not self._grow(writer, self.request.ops):
             return None
