@@ -17,6 +17,8 @@ _SIGNED = re.compile(r"offset|diagonal|shift|^k$")
 _MAY_BE_ZERO = re.compile(r"pad|offset|diagonal|shift|start")
 _LAYOUT = re.compile(r"N[CDHWL]+")
 _FLOATS = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0)
+_A_RATE = 1000
+"""A larger integer, such as a sample rate, means nothing when it is made small."""
 _LEFT_OUT = object()
 
 
@@ -136,6 +138,8 @@ def _axes(random: Random, parameter: Parameter, like: Any, rank: int) -> Any:
 
 def _integer(random: Random, parameter: Parameter, like: int, shape: tuple[int, ...]) -> int:
     """Never lower than what is known to be taken, since a reference may let a meaningless value by."""
+    if like >= _A_RATE:
+        return random.choice([like // 2, like - 1, like + 1, 2 * like])
     least = min([1, *find(int, [parameter.seen, parameter.default])])
     if _MAY_BE_ZERO.search(parameter.name):
         least = min(least, 0)

@@ -126,6 +126,8 @@ def graph_khop_sampler(
 ) -> tuple[Tensor, ...]:
     if return_eids and sorted_eids is None:
         raise ValueError("return_eids needs sorted_eids")
+    if row.numel() and colptr.numel() < 2:
+        raise ValueError("there are edges, but no nodes")
     if got is None:
         return ()
     sources, targets, nodes, inputs = got[:4]
@@ -182,9 +184,13 @@ def reindex_graph(
     flag_buffer_hashtable: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor]:
     if isinstance(neighbors, list | tuple):
+        if len(neighbors) != len(count):
+            raise ValueError("each graph needs its neighbours and its counts")
         neighbors, count = torch.cat(neighbors), torch.cat(count)
     if len(neighbors) and not len(x):
         raise ValueError("there are neighbours, but no nodes")
+    if count.dtype != torch.int32:
+        raise TypeError("count must be int32")
     seen = torch.cat([x, neighbors])
     nodes, kinds = seen.unique(return_inverse=True)
     first_seen = torch.full(nodes.shape, len(seen)).scatter_reduce(0, kinds, torch.arange(len(seen)), "amin")

@@ -251,8 +251,8 @@ def hsigmoid_loss(
 ) -> Tensor:
     if num_classes < 2 or len(label) != len(input):
         raise ValueError("there must be two classes or more, and one label for each sample")
-    if (path_table is None) != (path_code is None):
-        raise ValueError("path_table and path_code go together")
+    if input.ndim != 2 or (path_table is None) != (path_code is None):
+        raise ValueError("input must be a matrix, and path_table and path_code go together")
     if path_table is None or path_code is None:
         # A complete tree numbered from 1 as a heap: the leaves start at num_classes.
         steps = (label.reshape(-1, 1) + num_classes) >> torch.arange((num_classes - 1).bit_length())
@@ -280,6 +280,8 @@ def adaptive_log_softmax_with_loss(
 ) -> tuple[Tensor, Tensor]:
     if label.shape != input.shape[:-1] or label.ndim > 1:
         raise ValueError("there must be one label for each sample")
+    if len(tail_weights) < len(cutoffs) - 1:
+        raise ValueError("there must be a pair of tail weights for each cluster")
     head = F.linear(input, head_weight.mT, head_bias).log_softmax(-1)
     output = head.gather(-1, label.clamp(max=cutoffs[0] - 1)[..., None])[..., 0]
     for cluster, ((project, expand), start, stop) in enumerate(zip(tail_weights, cutoffs, cutoffs[1:])):

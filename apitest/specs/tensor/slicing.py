@@ -127,6 +127,14 @@ def slice_scatter(x: Tensor, value: Tensor, axes: Any, starts: Any, ends: Any, s
 
 @api("select_scatter", exact=True)
 def select_scatter(x: Tensor, values: Tensor, axis: int, index: int) -> Tensor:
+    if x.is_complex():
+        # torch has no gradient for the complex form.
+        return torch.complex(
+            *(
+                select_scatter(part(x), part(values.to(x.dtype)), axis, index)
+                for part in (torch.real, torch.imag)
+            )
+        )
     return x.select_scatter(values.to(x.dtype), axis, index)
 
 

@@ -161,6 +161,8 @@ def deform_conv2d(
     height, width = unshifted[0].shape[1], unshifted[1].shape[1]
     if offset.shape != (batch, deformable_groups * taps * 2, height, width):
         raise ValueError("offset must hold a (y, x) pair for each group, tap and output pixel")
+    if mask is not None and mask.shape != (batch, deformable_groups * taps, height, width):
+        raise ValueError("mask must hold a weight for each group, tap and output pixel")
     shifts = offset.view(batch * deformable_groups, *kernel, 2, height, width)
     rows = shifts[:, :, :, 0] + unshifted[0][:, None, :, None]
     columns = shifts[:, :, :, 1] + unshifted[1][None, :, None, :]
