@@ -17,11 +17,13 @@ from apitest.compare.outcomes import Sides
 from apitest.core.outcome import Outcome
 from apitest.core.pattern import Pattern
 from apitest.core.tensors import HostTensor, same_results
-from apitest.core.verdict import FAILING, Verdict
+from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode, note_failures
 
 T = TypeVar("T")
+_COSTLY = 2**16
+"""Input elements from which a gross difference is not worth the full arbitration."""
 _MOST_OF_A_LIST = 3
 _MOST_OF_A_CALL = 8
 _MOST_OF_A_PROGRAM = 3
@@ -93,13 +95,23 @@ class PatternCheck:
             same_results(actual.outputs, full.outputs) and same_results(actual.gradients, expected.gradients)
         ):
             sides = Sides(self._run, partial(_as_if, pattern, self._measure), False, coarsest=actual.autocast)
-            self._mode.compare(case, inputs, found, sides, actual, _without_undefined(expected, actual))
+            expected = _without_undefined(expected, actual)
+            if sum(slot.size for slot in case.slots) > _COSTLY:
+                self._mode.compare(replace(case, thorough=False), inputs, found, sides, actual, expected)
+            if not (found.findings and all(map(_is_gross, found.findings))):
+                self._mode.compare(case, inputs, found := Verdict(""), sides, actual, expected)
         if actual.failure or actual.changed_inputs != full.changed_inputs:
             note_failures(found, actual)
         wrong = [finding for finding in found.findings if finding.category in FAILING]
         verdict.findings += [finding.under(pattern) for finding in wrong]
         if not actual.failure:
             verdict.evidence.patterns[pattern.encoded()] = None
+
+
+def _is_gross(finding: Finding) -> bool:
+    """Past anything that rounding could explain between two runs of the same kernels."""
+    error = finding.error
+    return error is not None and error.share > 0.9 and (error.relative or 0) > 1
 
 
 def _as_if(pattern: Pattern, run: Rerun, case: Case, inputs: Inputs, full: Outcome | None = None) -> Outcome:

@@ -18,7 +18,7 @@ from apitest.programs.first_run import FirstRun
 from apitest.programs.origins import Origins
 from apitest.programs.remedies import Candidate, Remedy
 
-_TELLING_SCALES = (2.0**-3, 2.0**4)
+_TELLING_SCALES = (2.0**-3, 2.0**3)
 _WANTED_SCALE = 2.0
 _SATURATING = 32
 _SAMPLED = 256

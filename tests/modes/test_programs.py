@@ -57,7 +57,10 @@ def spoiled(name, where, only_in_graphs=False):
         out = REAL[name](x)
         if only_in_graphs and paddle.in_dynamic_mode():
             return out
-        change = out.detach() if where == "forward" else out - out.detach()
+        # Not `detach`, whose shared memory Paddle's auto-recompute gets wrong.
+        constant = paddle.assign(out)
+        constant.stop_gradient = True
+        change = constant if where == "forward" else out - constant
         return out + change * 1e-3
 
     return call
