@@ -164,7 +164,10 @@ class Walk:
     def _lengthen(self) -> None:
         """By steps, since the results may grow much faster than the inputs."""
         sites = shapes.tied_sites(self._random, Program.of(self.call))[1]
-        for sizes in shapes.LONG[: self._random.randint(1, len(shapes.LONG))]:
+        steps = self._random.randint(1, len(shapes.LONG))
+        if ".linalg." in self._subject.target.spec.reference.__module__:
+            steps = min(steps, 2)  # torch's gradients of these may make a square matrix of the long side.
+        for sizes in shapes.LONG[:steps]:
             is_taken = self._take(
                 self._if_tied(resize(Program.of(self.call), sites, self._random.choice(sizes)))
             )

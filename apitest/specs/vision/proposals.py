@@ -50,6 +50,8 @@ def _targets(draw: Draw) -> Any:
 def box_coder(
     prior_box: Tensor, prior_box_var: Any, target_box: Tensor, code_type: str, box_normalized: bool, axis: int
 ) -> Tensor:
+    if prior_box.ndim != 2:
+        raise ValueError("prior_box must be [M, 4]")
     pixel = 0 if box_normalized else 1
     variance = torch.as_tensor(1 if prior_box_var is None else prior_box_var, dtype=prior_box.dtype)
     if target_box.ndim != option({"encode_center_size": 2, "decode_center_size": 3}, code_type):
