@@ -30,6 +30,8 @@ class Settings:
     model: str | None = None
     """The .json of a saved model, which inference mode checks in place of programs."""
     weights: str | None = None
+    invalid: bool = False
+    """Whether the lines are meant to be rejected."""
 
     @property
     def variables(self) -> dict[str, str]:

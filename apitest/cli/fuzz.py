@@ -39,7 +39,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="these APIs, with their methods, in-place forms and aliases; * is a wildcard (default: all)",
     )
     add("--ops", type=values.positive_int, default=1, metavar="N", help="calls in each line (default: 1)")
-    add("--invalid", action="store_true", help="make calls that must be rejected")
     add("--count", type=values.positive_int, metavar="N", help=f"lines (default: {_DEFAULT_COUNT})")
     add("--minutes", type=values.positive_float, metavar="M", help="with --mode: run for this long")
     add("-o", "--output", type=Path, metavar="FILE", help="write the lines, and run none (default: stdout)")
@@ -64,7 +63,7 @@ def run(args: Namespace) -> int:
         tuple(args.api),
         given,
         args.ops,
-        args.invalid,
+        bool(args.invalid),
         args.seed or 0,
         args.mode,
         plugins,

@@ -22,6 +22,6 @@ def run(args: Namespace) -> int:
         resolve_name(mode.report)(args.out)
     if gaps:
         raise UsageError(f"{args.out} is incomplete: {'; '.join(gaps)}.")
-    if problem := why_nothing_was_checked(tally.categories):
+    if problem := why_nothing_was_checked(tally.categories, settings=tally.settings):
         raise UsageError(problem)
     return 1 if tally.failures else 0

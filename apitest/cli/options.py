@@ -6,7 +6,7 @@ from typing import Any
 
 from apitest.cli import values
 from apitest.core.errors import UsageError
-from apitest.modes import MODES, validated
+from apitest.modes import MODES, VALUES, validated
 from apitest.settings import Settings
 from apitest.sweep.environment import with_environment
 from apitest.sweep.replay import OPTIONS, flag_of
@@ -29,7 +29,12 @@ _SETTINGS: dict[str, dict[str, Any]] = {
         "metavar": "NAME",
         "help": "cpu, gpu, xpu or a custom device (default: gpu if there is one that the build can use)",
     },
-    "values": {"choices": ("ordinary", "all"), "help": "`all` adds edge values: zeros, ties, NaN, inf, huge"},
+    "values": {
+        "choices": VALUES,
+        "help": "`all` adds edge values: zeros, ties, NaN, inf, huge; "
+        "`invalid` adds indices, labels and lengths out of range, which must be rejected",
+    },
+    "invalid": {"help": "the lines are wrong calls, which must be rejected; fuzz makes such lines"},
     "seed": {"type": values.natural, "metavar": "N", "help": "varies the inputs (default: 0)"},
     "amp": {"help": "run under autocast"},
     "backward": {"help": "check no gradients"},

@@ -22,6 +22,9 @@ class Failure:
     message: str
     statement: str | None = None
     """The name of the call that failed, if that is known."""
+    rule: str | None = None
+    """Where a declaration refuses the call in its own words, and not through torch: those words."""
+    is_index_error: bool = False
 
 
 @dataclass(slots=True)

@@ -18,6 +18,7 @@ FAILING = (
     "paddle_accuracy",
     "torch_accuracy",
     "paddle_bitwise",
+    "paddle_unchecked",
     "paddle_error",
     "timeout",
     "oom",
@@ -29,6 +30,10 @@ FAILING = (
 )
 NOT_FAILING = ("known", "skip", "unsupported", "both_error", "inconclusive", "pass_without_cinn", "pass")
 CATEGORIES = FAILING + NOT_FAILING
+INVALID = "invalid_"
+"""What the name of each profile of `--values invalid` starts with."""
+ACCEPTED = "accepted"
+"""The symptom of an invalid call or value that Paddle ran."""
 _MOST_LISTED = 64
 GRAVITY = {category: rank for rank, category in enumerate(CATEGORIES)}
 
@@ -140,6 +145,8 @@ class Verdict:
     evidence: Evidence = field(default_factory=Evidence)
     outcomes: dict[Role, "Outcome"] = field(default_factory=dict, repr=False, compare=False)
     """What each side gave. Like a finding's `proof`, they never leave the process."""
+    spoils_worker: bool = False
+    """Invalid input may have damaged the heap or stopped the device, so the process takes no more cases."""
 
     @property
     def gravest(self) -> Finding | None:

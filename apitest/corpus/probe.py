@@ -65,6 +65,15 @@ class Probe:
 
         With `must_judge`, also if the call is random and the reference could not judge a result of it.
         """
+        outcome = self._run(program, backward, must_judge)
+        return None if outcome is None or outcome.failure else outcome
+
+    def refuses(self, program: Program) -> bool:
+        """Whether a lone call has inputs, and its reference rejects it on purpose."""
+        outcome = self._run(program, False, False)
+        return bool(outcome and outcome.failure and outcome.failure.kind == "error")
+
+    def _run(self, program: Program, backward: bool, must_judge: bool) -> Outcome | None:
         call = program.lone_call
         assert call, "a longer program takes a trial"
         with warnings.catch_warnings(), np.errstate(all="ignore"):
@@ -79,7 +88,7 @@ class Probe:
                         return None
             except Exception:
                 return None
-        return None if outcome.failure else outcome
+        return outcome
 
     def trial(self, program: Program, backward: bool = False) -> Trial:
         apis = {call.api for call in program.calls().values()} - {f"{METHODS}dtype"}

@@ -96,7 +96,12 @@ def below(limit: Bound, low: Bound = 0) -> Domain:
         dtype = draw.dtype.storage if draw.dtype.kind == "int" else np.int64
         return draw.rng.integers(start, max(stop, start + 1), draw.shape, dtype)
 
-    return Domain(draw_values, smooth=False)
+    return Domain(draw_values, smooth=False).indexing(lambda draw: resolve(limit, draw))
+
+
+def small_integers(limit: Bound, low: Bound = 0) -> Domain:
+    """Drawn as `below` draws them, where others would be valid too."""
+    return below(limit, low).but(limits=None)
 
 
 def distinct_below(limit: Bound) -> Domain:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,28 @@ from apitest.core.dtypes import DTYPES
 from apitest.core.tensors import CHUNK, chunks
 
 _STRATIFIED_UP_TO = 256
+
+
+class Limits(NamedTuple):
+    """The nearest values that an index, a label or a length must not have. None where there is no such."""
+
+    too_low: int | None
+    too_high: int | None
+    marks: tuple[int, ...] = ()
+    """Values beyond them that are valid all the same, such as an ignored label."""
+    place: int = -1
+    """The flat position of an element that the call is sure to use."""
+    statement: str | None = None
+    """In a longer program, the call that these limits are from."""
+
+    @classmethod
+    def of_index(cls, size: int, marks: tuple[int, ...] = (), place: int = -1) -> "Limits":
+        """Many APIs count from the end without documenting it, so only an index below `-size` is too low."""
+        return cls(-int(size) - 1, int(size), marks, place)
+
+    @classmethod
+    def of_length(cls, most: int | None = None, place: int = -1) -> "Limits":
+        return cls(-1, None if most is None else int(most) + 1, place=place)
 
 
 @dataclass(frozen=True)
@@ -36,6 +58,16 @@ class Domain:
     """Those of `own_edges` that hold everyday values, and so run in `accuracy` without `--values all` too."""
     reason: str = ""
     """Why it leaves out edge values."""
+    limits: Callable[["Draw"], Limits | None] | None = None
+    """For indices, labels and lengths: what `--values invalid` plants."""
+
+    def indexing(self, size: Callable[["Draw"], int | None], place: int = -1) -> "Domain":
+        """Its values index an axis of that size. Where the size is None, none is invalid."""
+
+        def limits(draw: "Draw") -> Limits | None:
+            return None if (known := size(draw)) is None else Limits.of_index(known, place=place)
+
+        return replace(self, limits=limits)
 
     def because(self, reason: str) -> "Domain":
         return replace(self, reason=reason)

@@ -12,7 +12,9 @@ from apitest.core.dtypes import DType
 from apitest.core.outcome import Output
 from apitest.core.pattern import Pattern
 from apitest.core.tensors import HostTensor, same_bits
-from apitest.inputs.draw import Draw, Slot
+from apitest.core.verdict import INVALID
+from apitest.inputs.draw import Draw, Limits, Slot
+from apitest.inputs.invalid import Planted, invalid_profiles
 from apitest.inputs.profiles import PROFILES
 
 ORDINARY = "ordinary"
@@ -91,6 +93,21 @@ class InputSource:
         own = [name for slot in self._slots for name in slot.domain.own_edges if name not in PROFILES]
         return shared + list(dict.fromkeys(own))
 
+    def limits(self) -> dict[Slot, Limits]:
+        """None are given for a call with an empty tensor, which may have no need to look at its indices."""
+        if not all(slot.size for slot in self._slots):
+            return {}
+        found = {
+            slot: slot.domain.limits(self._request(slot))
+            for slot in self._slots
+            if slot.domain.limits and slot.dtype.kind == "int"
+        }
+        return {slot: limits for slot, limits in found.items() if limits}
+
+    def invalid_profiles(self) -> dict[str, Planted]:
+        self.draw()
+        return invalid_profiles(self.limits())
+
     def draw(self, profile: str = ORDINARY) -> Inputs:
         source = self
         if profile != ORDINARY:
@@ -102,6 +119,10 @@ class InputSource:
                 flat = values[slot.index].flatten()
                 PROFILES[profile].change(flat, source._request(slot))
                 values[slot.index] = slot.dtype.round(flat).reshape(slot.shape)
+        elif profile.startswith(INVALID):
+            planted = invalid_profiles(source.limits())[profile]
+            values[planted.slot.index] = values[planted.slot.index].copy()
+            values[planted.slot.index].flat[planted.place] = planted.value
         tensors = [source._laid_out(slot, values[slot.index]) for slot in self._slots]
         return Inputs(tensors, source._upstream() if self._backward else None, self._seed % 2**31, profile)
 

@@ -85,7 +85,13 @@ MODES = {
         ("torch", "triton"),
     ),
 }
+VALUES = ("ordinary", "all", "invalid")
+_JUDGING_PADDLE = (
+    *("paddle_only", "accuracy", "static_vs_dygraph", "cinn_vs_dygraph", "inference"),
+    *("stability", "layout", "device_vs_cpu"),
+)
 _ONLY_FOR = {
+    "invalid": _JUDGING_PADDLE,
     "dynamic_shapes": ("static_vs_dygraph", "cinn_vs_dygraph", "inference"),
     **dict.fromkeys(("model", "weights"), ("inference",)),
     **dict.fromkeys(("recording", "static"), ("record", "replay")),
@@ -96,8 +102,11 @@ def validated(settings: Settings) -> Settings:
     """Refuses what would otherwise be ignored, and so seem to have been checked."""
     if settings.mode not in MODES:
         raise UsageError(f"There is no mode {settings.mode!r}. Choose from {', '.join(MODES)}.")
-    if settings.values not in ("ordinary", "all"):
-        raise UsageError(f"values is ordinary or all, not {settings.values!r}.")
+    if settings.values not in VALUES:
+        raise UsageError(f"values is ordinary, all or invalid, not {settings.values!r}.")
+    if settings.values == "invalid" and (settings.mode not in _JUDGING_PADDLE or settings.model):
+        modes = " or ".join(_JUDGING_PADDLE)
+        raise UsageError(f"--values invalid goes only with --mode {modes}, and not with a saved model.")
     for name, modes in _ONLY_FOR.items():
         if getattr(settings, name) and settings.mode not in modes:
             raise UsageError(f"--{name.replace('_', '-')} goes only with --mode {' or '.join(modes)}.")

@@ -21,7 +21,7 @@ from apitest.specs.toolkit import nothing_required
 
 
 class Accuracy(Mode):
-    tries_everyday_profiles = True
+    tries_everyday_profiles = has_reference = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

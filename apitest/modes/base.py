@@ -29,6 +29,8 @@ class Mode(ABC):
     compares = True
     """False for a mode that only runs, times or stores a case. Any other passes only on evidence."""
     takes_programs = True
+    has_reference = False
+    """Whether it holds Paddle to the reference, which also says what calls are invalid."""
     tries_everyday_profiles = False
     """Whether the profiles that a domain marks `always` run without `--values all`."""
     tries_patterns = True
@@ -71,6 +73,11 @@ class Mode(ABC):
         from apitest.runners.dygraph import DygraphRunner
 
         return DygraphRunner(self.settings.device, self.settings.amp)
+
+    def tested_runner(self) -> Runner:
+        """The one that must reject invalid input."""
+        assert self.subject
+        return self.subject
 
     def override_for(self, case: Case) -> Override | None:
         return self._overrides.of([step.api.name for step in case.steps])

@@ -30,6 +30,8 @@ from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs, same_values
 from apitest.modes import MODES
 from apitest.modes.base import Mode
+from apitest.modes.invalid_calls import InvalidCallCheck
+from apitest.modes.invalid_values import InvalidValueCheck
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
 from apitest.modes.resizing import resized, resized_cases
@@ -77,6 +79,7 @@ class Checker:
                 import_framework(framework)
             specs = load_specs(settings.plugins)
             self.mode: Mode = pkgutil.resolve_name(info.factory)(settings)
+        self._invalid_calls = InvalidCallCheck(self.mode)
         self.catalog = Catalog({**specs, **self.mode.declarations}, self.mode.needs_paddle)
 
     def describe(self) -> dict[str, Any]:
@@ -145,6 +148,8 @@ class Checker:
         else:
             ProgramCheck(self.mode, case, inputs).run(verdict)
         if inputs.profile == ORDINARY:
+            self._invalid_calls.run(case, inputs, verdict)
+        if inputs.profile == ORDINARY and not verdict.spoils_worker:
             check_written(self.mode, case, inputs, verdict)
         _name_calls(case, verdict.findings)
 
@@ -197,6 +202,9 @@ class Checker:
             verdict.backward_skipped = "no input is differentiable"
         self._check_fully(case, inputs, verdict)
         full = verdict.outcomes.get("subject")
+        is_valid = bool(verdict.outcomes) and all(
+            side.outputs is not None for side in verdict.outcomes.values()
+        )
         verdict.drop_values()
         if self.mode.compares and not verdict.findings and not verdict.evidence.profiles:
             verdict.add("inconclusive", "done", "no-evidence", "nothing was compared")
@@ -214,12 +222,20 @@ class Checker:
             self._profile = ORDINARY
             self._announce_failures(verdict)
             self._try_patterns(case, inputs, full, verdict)
+        if self.settings.values == "invalid" and is_valid and not _is_device_lost(verdict):
+            InvalidValueCheck(self.mode, case, verdict).run(partial(self._enter_profile, verdict))
+            _name_calls(case, verdict.findings)
         if self.settings.amp:
             from apitest.modes.autocast import note_if_autocast_is_absent
 
             note_if_autocast_is_absent(self.settings, verdict)
         if verdict.category in FAILING:
             _note_for_triage(case, verdict)
+
+    def _enter_profile(self, verdict: Verdict, profile: str) -> None:
+        self._profile = profile
+        self._announce_failures(verdict)
+        self._enter("inputs")
 
     def _announce_failures(self, verdict: Verdict) -> None:
         if self.on_failures and verdict.category in FAILING:
@@ -240,9 +256,7 @@ class Checker:
     def _run_edges(self, case: Case, ordinary: Inputs, verdict: Verdict, profiles: list[str]) -> None:
         compared, unjudged = 0, dict[str, str]()
         for profile in profiles:
-            self._profile = profile
-            self._announce_failures(verdict)
-            self._enter("inputs")
+            self._enter_profile(verdict, profile)
             inputs = case.source.draw(profile)
             if same_values(inputs, ordinary):
                 continue
@@ -277,7 +291,7 @@ def _on_edge(finding: Finding, profile: str) -> Finding:
 
 
 def _is_device_lost(verdict: Verdict) -> bool:
-    return any(finding.symptom == "cuda" for finding in verdict.findings)
+    return verdict.spoils_worker or any(finding.symptom == "cuda" for finding in verdict.findings)
 
 
 def _name_calls(case: Case, findings: list[Finding]) -> None:

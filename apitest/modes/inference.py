@@ -29,6 +29,9 @@ class Inference(PredictorMode):
     def declared_shapes(self, case: Case) -> Shapes | None:
         return self._as_inputs.declared_shapes(case) if self.settings.dynamic_shapes else None
 
+    def tested_runner(self) -> ExportedRunner:
+        return self._as_inputs
+
     def end_case(self) -> None:
         self._as_inputs.end_case()
         self._as_weights.end_case()

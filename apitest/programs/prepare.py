@@ -10,10 +10,11 @@ from apitest.config.call import find, map_leaves
 from apitest.config.program import Program, Ref
 from apitest.core.tensors import HostTensor
 from apitest.inputs.domains import ordinary
-from apitest.inputs.draw import Domain, Slot
+from apitest.inputs.draw import Domain, Limits, Slot
 from apitest.inputs.generate import AdjustUpstream, InputSource
 from apitest.programs.first_run import FirstRun, FirstRunner
 from apitest.programs.fitting import Fitter
+from apitest.programs.limits import limits_of_inputs
 
 _EDGES = ("none", "scales", "all")
 _Freedom = tuple[int, bool]
@@ -38,6 +39,8 @@ def prepare(
     results = refs_of(run.binder.described(program.results)) if is_whole else Ref(steps[-1].name)
 
     freedom = _freedom_of_values(steps, run)
+    written = _written_names(steps)
+    limits = limits_of_inputs(run, results) if is_whole else {}
     uses: dict[str, list[tuple[Step, Slot]]] = {}
     for step in steps:
         for slot, ref in zip(step.slots, step.operands):
@@ -48,6 +51,8 @@ def prepare(
         claimed = fitter.claims[name].domains if name in fitter.claims else []
         plain = next((domain.plain for domain in claimed if domain.plain), None)
         slot.domain = holding(run.inputs[name]).but(edges=_EDGES[edges], smooth=smooth, plain=plain)
+        if name in limits and name not in written:
+            slot.domain = _limited(slot.domain, limits[name])
         wanted = [use.differentiable for _, use in uses.get(name, ())]
         slot.differentiable = not plain and any(wanted) and not _is_state(uses.get(name, []))
 
@@ -55,7 +60,6 @@ def prepare(
     numbers = SimpleNamespace(numbers=[list(find(float, step.arguments)) for step in steps])
     source = InputSource(slots, numbers, seed, backward, _upstream_rule(steps[-1], results))
     refs = [Ref(slot.param) for slot in slots]
-    written = _written_names(steps)
     return Case(
         program,
         steps,
@@ -78,6 +82,10 @@ def refs_of(forms: Any) -> Any:
 def holding(tensor: HostTensor) -> Domain:
     values, layout = tensor.values, tensor.sparse
     return Domain(lambda draw: values, sparse=(lambda draw: layout) if layout else None)
+
+
+def _limited(domain: Domain, limits: Limits) -> Domain:
+    return domain.but(limits=lambda draw: limits)
 
 
 def _is_state(uses: list[tuple[Step, Slot]]) -> bool:

@@ -14,6 +14,7 @@ from apitest.core.outcome import Failure, Outcome, flatten
 from apitest.core.pattern import Pattern
 from apitest.core.roles import PADDLE, Progress, Role
 from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners.padding import Overrun
@@ -34,7 +35,13 @@ _POISONED_DEVICE = re.compile(
     r"|invalid resource handle|Triton Error \[CUDA\]",
     re.IGNORECASE,
 )
+# In a kernel, PADDLE_ENFORCE prints its message and traps, which is error 719. A plain assert is 710.
+_DEVICE_ASSERT = re.compile(r"CUDA error\((?:710|719)\)|device-side assert")
 _LONGEST_MESSAGE = 1500
+
+
+def is_device_assert(failure: Failure) -> bool:
+    return failure.kind == "cuda" and bool(_DEVICE_ASSERT.search(failure.message))
 
 
 class Runner(Protocol):
@@ -113,6 +120,9 @@ class FrameworkRunner(ABC):
                 for tensor, slot in zip(inputs.tensors, case.slots)
             ]
             results = self.forward(case, inputs, tensors, outcome)
+            if inputs.profile.startswith(INVALID):
+                # The value was taken. Whether the damage goes on to kill the process is chance.
+                case.report(self.progress(stage)._replace(crashed="paddle_unchecked"))
             outputs = {}
             for path, result in results.items():
                 output = self.download(result) if self.is_tensor(result) else result

@@ -50,6 +50,7 @@ def _hook_variable() -> ctypes.c_void_p | None:
 class _Padding:
     def __init__(self, variable: ctypes.c_void_p) -> None:
         self.variable, self.length = variable, _LEAST
+        self.first_pattern = 0
         self.blocks: dict[int, tuple[int, int]] = {}
         """By address: the tensor's bytes, and the byte that its padding holds."""
         self._allocate = _function(
@@ -62,7 +63,7 @@ class _Padding:
         if alignment != _TENSOR_ALIGNMENT or size >> 62:
             return self._allocate(alignment, size)
         if address := self._allocate(alignment, size + self.length):
-            pattern = _PATTERNS[len(self.blocks) % len(_PATTERNS)]
+            pattern = _PATTERNS[(len(self.blocks) + self.first_pattern) % len(_PATTERNS)]
             ctypes.memset(address + size, pattern, self.length)
             self.blocks[address] = size, pattern
         return address
@@ -97,6 +98,19 @@ def padded(largest_input: int) -> Iterator[None]:
     finally:
         _padding.variable.value = None
         _padding.blocks.clear()
+
+
+@contextlib.contextmanager
+def other_patterns() -> Iterator[None]:
+    """A call that reads past a tensor then gives another result."""
+    if _padding is None:
+        yield
+        return
+    _padding.first_pattern = len(_PATTERNS) // 2
+    try:
+        yield
+    finally:
+        _padding.first_pattern = 0
 
 
 def is_active() -> bool:

@@ -2,6 +2,7 @@
 
 import dis
 import re
+import sys
 from contextlib import nullcontext
 from typing import Any
 
@@ -10,6 +11,8 @@ import torch
 from apitest.cases.case import Case
 from apitest.cases.step import Overlap, Step
 from apitest.cases.values import Values, map_items
+from apitest.config.call import find
+from apitest.config.dimensions import is_axis_keyword
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome, Output
 from apitest.core.roles import REFERENCE, Role
@@ -29,6 +32,8 @@ _WIDER = {
     **dict.fromkeys((torch.uint16, torch.uint32), torch.int64),
 }
 _MISTAKES = (NameError, AttributeError, KeyError, ArithmeticError, TypeError, ImportError, StopIteration)
+_REFUSALS = (ValueError, IndexError, TypeError)
+"""A declaration raises RuntimeError where a call has no meaning, though no rule forbids it."""
 # These say where a result goes, not what it is.
 _WITHOUT_EFFECT = frozenset({"name", "device", "place", "pin_memory", "requires_grad", "out", "inplace"})
 
@@ -46,7 +51,7 @@ class ReferenceRunner(TorchRunner):
                 raise UsageError("this build of torch cannot use a GPU; pass --reference-device cpu")
             torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
         self._judged: Outcome | None = None
-        self._widen = self._is_lone_call = False
+        self._widen = self._is_lone_call = self._is_given_zero = False
         # On a GPU torch lacks some kernels, such as those for products of integers.
         self._fallback = None if self._on_cpu else ReferenceRunner("cpu")
 
@@ -74,7 +79,7 @@ class ReferenceRunner(TorchRunner):
             self._judged, self._widen = None, False
 
     def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
-        overlaps = step.overlaps
+        overlaps, self._is_given_zero = step.overlaps, _is_given_zero(step)
         if step.storage:
             tensors = [values.at(step.storage), *tensors[1:]]
         if step.plain:
@@ -148,8 +153,13 @@ class ReferenceRunner(TorchRunner):
 
     def failure(self, stage: str, error: Exception) -> Failure:
         failure = super().failure(stage, error)
-        if failure.kind == "error" and not _is_deliberate(error):
+        if failure.kind != "error" or (isinstance(error, ZeroDivisionError) and self._is_given_zero):
+            return failure
+        if not _is_deliberate(error):
             failure.kind, failure.message = "broken", f"the reference has a mistake: {failure.message}"
+        elif _is_declarations_own(error):
+            failure.rule = str(error)
+        failure.is_index_error = isinstance(error, IndexError)
         return failure
 
     def changed_inputs(self, case: Case, inputs: Inputs, tensors: list[Any]) -> list[str]:
@@ -195,13 +205,38 @@ class ReferenceRunner(TorchRunner):
         ]
 
 
+def _is_given_zero(step: Step) -> bool:
+    """Whether a division by zero is the line's doing, as with `groups=0`, and no mistake of the reference."""
+    defaults = step.api.signature.defaults
+    return any(
+        0 in find(int, value) and not is_axis_keyword(name) and value != defaults.get(name)
+        for name, value in step.arguments.items()
+    )
+
+
+def _origin(error: Exception) -> tuple[str, str]:
+    """The module and the instruction that raised it."""
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    if frame is None:
+        return "", ""
+    module = frame.tb_frame.f_globals.get("__name__", "")
+    return module, dis.opname[frame.tb_frame.f_code.co_code[frame.tb_lasti]]
+
+
+def _is_declarations_own(error: Exception) -> bool:
+    """Whether a declaration, built in or from a plugin, raised it for a rule of Paddle's docs."""
+    module, instruction = _origin(error)
+    is_library = module.partition(".")[0] in ("torch", "numpy", "scipy", "apitest", *sys.stdlib_module_names)
+    is_declaration = module.startswith("apitest.specs.") or not is_library
+    return instruction == "RAISE_VARARGS" and is_declaration and isinstance(error, _REFUSALS)
+
+
 def _is_deliberate(error: Exception) -> bool:
     """Whether the reference, or torch, refused the call. Only that can make an error of Paddle's right."""
     if not isinstance(error, _MISTAKES):
         return True
-    frame = error.__traceback__
-    while frame and frame.tb_next:
-        frame = frame.tb_next
-    instruction = dis.opname[frame.tb_frame.f_code.co_code[frame.tb_lasti]] if frame else ""
+    instruction = _origin(error)[1]
     # A TypeError from a call says that an argument does not fit.
     return instruction == "RAISE_VARARGS" or (isinstance(error, TypeError) and "CALL" in instruction)

@@ -15,7 +15,7 @@ from apitest.core.dtypes import DTYPES
 from apitest.core.errors import UsageError
 from apitest.core.pattern import Kind
 from apitest.core.records import Record, Result
-from apitest.core.verdict import FAILING
+from apitest.core.verdict import FAILING, INVALID
 from apitest.core.yaml_file import load_versioned, reject_unknown
 from apitest.modes import MODES
 from apitest.settings import Settings
@@ -51,8 +51,12 @@ class Entry:
     def needs_edge_values(self) -> bool:
         return self.category == ("paddle_edge",) or not _fits("ordinary", self.profile)
 
+    @property
+    def needs_invalid_values(self) -> bool:
+        return bool(self.profile) and all(name.lower().startswith(INVALID) for name in self.profile)
+
     def applies_to(self, settings: Settings) -> bool:
-        if self.needs_edge_values and settings.values == "ordinary":
+        if self.needs_edge_values and settings.values != ("invalid" if self.needs_invalid_values else "all"):
             return False
         return _fits(settings.mode, self.mode) and _fits(settings.device, self.device)
 

@@ -58,4 +58,4 @@ def status_report(directory: Path) -> tuple[list[str], str | None]:
         progress_line(done, total, count_failures(categories), progress.get("rate", 0)),
         *category_table(categories),
     ]
-    return lines, unfinished or why_nothing_was_checked(categories, is_shard)
+    return lines, unfinished or why_nothing_was_checked(categories, is_shard, settings)

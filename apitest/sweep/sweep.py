@@ -99,7 +99,7 @@ class Sweep:
         notes += [line for remark in remarks for line in ("", remark)]
         if self._not_asked_for != 0:
             problems.append("The sweep is still unfinished. Run it again with its files to go on.")
-        elif nothing := why_nothing_was_checked(logs.tally.categories, job.shard[1] > 1):
+        elif nothing := why_nothing_was_checked(logs.tally.categories, job.shard[1] > 1, job.settings):
             problems.append(nothing)
         return Report(logs.path, logs.tally, resumed, not finished, notes, problems)
 

@@ -32,9 +32,13 @@ def count_failures(categories: Counter[str]) -> int:
     return sum(categories[category] for category in FAILING)
 
 
-def why_nothing_was_checked(categories: Counter[str], is_shard: bool = False) -> str | None:
+def why_nothing_was_checked(
+    categories: Counter[str], is_shard: bool = False, settings: Settings | None = None
+) -> str | None:
     """A shard may be left with no line by chance, so that alone is no error."""
     if any(categories[category] for category in CHECKED):
+        return None
+    if settings and settings.invalid and categories["both_error"]:
         return None
     if is_shard and categories.total() == categories["skip"]:
         return None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from apitest.config.names import apis_of, blamed_api
 from apitest.core.dtypes import DTYPES
 from apitest.core.records import Record
-from apitest.core.verdict import FAILING
+from apitest.core.verdict import FAILING, INVALID
 from apitest.sweep.migration import upgraded
 
 Found = dict[str, Any]
@@ -41,6 +41,7 @@ _KINDS_OF_VALUES = {
 _KIND_OF_PROFILE = {profile: kind for kind, profiles in _KINDS_OF_VALUES.items() for profile in profiles}
 _BAD_MEMORY = ("SIGSEGV", "SIGABRT", "SIGBUS")
 _SLIGHT = 1e-3
+INVALID_VALUES = "invalid values"
 
 _PREAMBLE = re.compile(
     r"^with the \w+ profile: |^(?:when|in a second|with the inputs resized to) [^:]*: "
@@ -119,6 +120,9 @@ def cause_of(record: Record, found: Found) -> Cause:
         operation = operation_of(blamed_api(record, found))
     # Time runs out under whichever profile happens to be running.
     values = "" if category == "timeout" else _KIND_OF_PROFILE.get(profile, profile.replace("_", " "))
+    if profile.startswith(INVALID):
+        values = INVALID_VALUES
+        detail = "Paddle takes a value that is out of range" if category == "paddle_unchecked" else detail
     culprit = str(found["figures"].get("culprit", ""))
     return Cause(operation, category, found["stage"], symptom, values, detail, culprit)
 

@@ -12,7 +12,7 @@ from apitest.core.verdict import FAILING, GRAVITY
 from apitest.sweep.environment import environment_differences
 from apitest.sweep.records import unexcused
 from apitest.sweep.tally import CHECKED
-from apitest.triage.causes import UNRECORDED, Cause, causes_of, headline, operation_of
+from apitest.triage.causes import INVALID_VALUES, UNRECORDED, Cause, causes_of, headline, operation_of
 from apitest.triage.logs import Run, failure_record
 
 KINDS = ("new", "fixed", "changed", "missing", "lost", "added")
@@ -75,6 +75,7 @@ def _extras(result: Result, run: Run) -> frozenset[str] | None:
     checks = {
         "gradients": '"backward_compared":true' in result.encoded,
         "edge values": run.settings.values == "all",
+        INVALID_VALUES: run.settings.values == "invalid",
     }
     return frozenset(name for name, is_made in checks.items() if is_made)
 
@@ -83,7 +84,7 @@ def _looks_for(run: Run, cause: Cause) -> bool:
     """Whether the settings include the check that shows `cause`."""
     if run.settings is None:
         return True
-    if cause.values and run.settings.values != "all":
+    if cause.values and run.settings.values != ("invalid" if cause.values == INVALID_VALUES else "all"):
         return False
     return run.settings.backward or "backward" not in cause.stage
 

@@ -56,7 +56,7 @@ class Run:
     def problem(self, categories: Counter[str]) -> str | None:
         """Why it must not look green even without a failure, given the counts of its results."""
         unfinished = why_unfinished(self.directory, categories.total())
-        return unfinished or why_nothing_was_checked(categories, self.is_shard)
+        return unfinished or why_nothing_was_checked(categories, self.is_shard, self.settings)
 
     def _reported(self) -> Iterator[Result]:
         for config, finding in error_report.reported_findings(self.directory).items():

@@ -62,7 +62,7 @@ def _die_with_parent(lifeline: int) -> None:
 
 def _poisons(verdict: Verdict) -> bool:
     """After a fault on a device, every later call on it fails."""
-    return any(
+    return verdict.spoils_worker or any(
         finding.category == "paddle_cuda" or finding.symptom in ("sanitizer", "cuda")
         for finding in verdict.findings
     )
@@ -166,7 +166,7 @@ class Child:
             numbers[POSITION] = position
             verdict = self.confirm(line) if confirming else self.check(line)
             record = verdict.to_record()
-            if verdict.findings and _poisons(verdict):
+            if _poisons(verdict):
                 self.report(POISONED, encode(record))
                 break
             self.report(record["category"], encode(record))

@@ -13,7 +13,7 @@ from apitest.core import shapes
 from apitest.core.pattern import Pattern
 from apitest.core.records import Record
 from apitest.core.roles import REFERENCE, Progress
-from apitest.core.verdict import FAILING, Finding, Verdict
+from apitest.core.verdict import ACCEPTED, FAILING, Finding, Verdict
 from apitest.workers.devices import Gpu
 from apitest.workers.link import Need
 
@@ -92,6 +92,9 @@ def crash(progress: Progress, symptom: str, output: str) -> Finding:
     stage = progress.stage
     if _OUT_OF_MEMORY.search(output):
         return Finding("oom", stage, "oom", f"The worker died ({symptom}) when an allocation failed.")
+    if progress.crashed == "paddle_unchecked":
+        message = f"Paddle took a value that is out of range, and then the worker died with {symptom}."
+        return Finding(progress.crashed, stage, ACCEPTED, message)
     message = f"The worker died with {symptom}."
     if progress.crashed == REFERENCE.crashed:
         message += " Paddle ran before it in the same process, and may have corrupted memory."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from apitest.inputs.domains import as_number, below, between, derived, exactly, nonzero, ordinary
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.draw import Domain, Draw, Limits, Slot
 from apitest.specs.helpers import reasons
 from apitest.specs.toolkit import Tensor, api, widened
 
@@ -39,7 +39,11 @@ def _destinations(nodes: Callable[[Any], int]) -> Domain:
             values[0] = values[-1] = lonely
         return values
 
-    return Domain(draw_values, smooth=False)
+    def size(draw: Draw) -> int:
+        out_size = getattr(draw.args, "out_size", None)
+        return draw.values(out_size).max() if isinstance(out_size, Slot) else nodes(draw.args)
+
+    return Domain(draw_values, smooth=False).indexing(size)
 
 
 def _operands(draw: Draw) -> np.ndarray:
@@ -134,5 +138,7 @@ for _op in ("sum", "mean", "max", "min"):
     api(
         f"geometric.segment_{_op}",
         f"incubate.segment_{_op}",
-        segment_ids=Domain(_segment_ids, reason=reasons.INDICES),
+        segment_ids=Domain(
+            _segment_ids, reason=reasons.INDICES, limits=lambda draw: Limits.of_length(place=0)
+        ),
     )(_over_segments(_op))

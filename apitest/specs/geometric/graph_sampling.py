@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from apitest.inputs.domains import below, distinct_below, exactly, strictly
+from apitest.inputs.domains import distinct_below, exactly, small_integers, strictly
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.randomness import require_subset
@@ -33,9 +33,9 @@ def _input_nodes(draw: Draw) -> np.ndarray:
 
 
 _graph = {
-    "row": below(lambda a: a.colptr.size - 1),
+    "row": small_integers(lambda a: a.colptr.size - 1),
     "colptr": Domain(_column_starts, reason=reasons.INDICES),
-    "input_nodes": Domain(_input_nodes, reason=reasons.INDICES),
+    "input_nodes": Domain(_input_nodes, reason=reasons.INDICES).indexing(lambda d: d.args.colptr.size - 1),
 }
 _sampled = _graph | {
     "eids": distinct_below(lambda a: 2 * a.row.size),
@@ -161,7 +161,7 @@ def _neighbour_counts(draw: Draw) -> np.ndarray:
 
 _numbered = {
     "x": distinct_below(lambda a: 3 * a.x.size),
-    "neighbors": below(lambda a: 3 * a.x.size),
+    "neighbors": small_integers(lambda a: 3 * a.x.size),
     "count": Domain(_neighbour_counts),
     "value_buffer": exactly(-1),
     "index_buffer": exactly(-1),

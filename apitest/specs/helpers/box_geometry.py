@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.draw import Domain, Draw, Limits
 from apitest.specs.toolkit import Tensor, torch
 
 
@@ -32,11 +32,13 @@ def clustered(extent: Callable[[Any], float]) -> Domain:
 def counts_of(boxes: str) -> Domain:
     """How many of the rows of the argument `boxes` belong to each image."""
 
-    def draw_values(draw: Draw) -> np.ndarray:
-        total = (getattr(draw.args, boxes).shape or (0,))[0]
-        return draw.rng.multinomial(total, np.full(draw.size, 1 / draw.size))
+    def total(draw: Draw) -> int:
+        return (getattr(draw.args, boxes).shape or (0,))[0]
 
-    return Domain(draw_values, smooth=False)
+    def draw_values(draw: Draw) -> np.ndarray:
+        return draw.rng.multinomial(total(draw), np.full(draw.size, 1 / draw.size))
+
+    return Domain(draw_values, smooth=False, limits=lambda draw: Limits.of_length(total(draw)))
 
 
 # No two are equal, since the order among ties decides which box survives.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from apitest.inputs.domains import between, derived, ordinary
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.draw import Domain, Draw, Limits
 
 _GAIN = 2.7
 _ORDER_OF_ELIMINATION = "In a singular or infinite matrix, the result depends on the order of elimination."
@@ -90,12 +90,20 @@ def _graded(draw: Draw) -> np.ndarray:
     return values * scales[..., : draw.shape[-2], None] * scales[..., None, : draw.shape[-1]]
 
 
+def _pivoted_rows(draw: Draw) -> int:
+    factors = draw.args.lu if hasattr(draw.args, "lu") else draw.args.x
+    return factors.shape[-2] if factors.ndim >= 2 else 1
+
+
 def _pivots(draw: Draw) -> np.ndarray:
     """As LAPACK gives them: step i swaps row i with itself or a later row, counted from 1."""
-    factors = draw.args.lu if hasattr(draw.args, "lu") else draw.args.x
-    rows = factors.shape[-2] if factors.ndim >= 2 else 1
+    rows = _pivoted_rows(draw)
     steps = np.arange(1, draw.shape[-1] + 1) if draw.ndim else 1
     return draw.rng.integers(np.minimum(steps, max(rows, 1)), max(rows, 1) + 1, draw.shape)
+
+
+def _pivot_limits(draw: Draw) -> Limits | None:
+    return Limits(0, _pivoted_rows(draw) + 1) if getattr(draw.args, "unpack_pivots", True) else None
 
 
 near_unitary = matrices(_near_unitary)
@@ -110,4 +118,4 @@ triangular_coefficients = matrices(_coefficients)
 """Either triangle is a well-conditioned system."""
 reflectors = matrices(lambda draw: _noise(draw) * 4)
 rank_deficient = matrices(_graded)
-pivots = Domain(_pivots, smooth=False)
+pivots = Domain(_pivots, smooth=False, limits=_pivot_limits)

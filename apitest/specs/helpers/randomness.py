@@ -165,8 +165,10 @@ def dropout(
     axes: Sequence[int] | None = None,
 ) -> Tensor:
     """Dropout of `x`. `kept` marks what Paddle kept, as `nonzero_in` does; with None, everything is."""
-    if not 0 <= p <= 1 or mode not in ("upscale_in_train", "downscale_in_infer"):
-        raise ValueError(f"no dropout has p = {p} and mode = {mode!r}")
+    if mode not in ("upscale_in_train", "downscale_in_infer"):
+        raise ValueError(f"no dropout has the mode {mode!r}")
+    if not 0 <= p <= 1:
+        raise RuntimeError(f"no dropout has p = {p}")
     if not training:
         return x if mode == "upscale_in_train" else x * (1 - p)
     if p == 1:

@@ -71,7 +71,7 @@ def _empty_a_row(values: np.ndarray, draw: Draw) -> np.ndarray:
 
 def pattern(x: Tensor) -> Tensor:
     if not x.ndim:
-        raise ValueError("no sparse tensor is 0-D")
+        raise RuntimeError("no sparse tensor is 0-D")
     return (x != 0) | (x.real if x.is_complex() else x).signbit()
 
 

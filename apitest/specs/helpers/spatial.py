@@ -83,7 +83,7 @@ def explicit_pads(
         if any(batch) or any(channel):
             raise ValueError("the batch and the channels cannot be padded")
     if min(map(min, pads)) < 0:
-        raise ValueError("padding cannot be negative")
+        raise RuntimeError("padding cannot be negative")
     return pads
 
 

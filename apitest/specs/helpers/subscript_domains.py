@@ -100,14 +100,26 @@ def _count_for_mask(draw: Draw, items: list[Any], value: Any) -> int | None:
     return None
 
 
+def _located(draw: Draw) -> tuple[list[tuple[Any, int]], Any, int]:
+    """All items as `_placed` gives them, and the one that holds the tensor, with the size of its axis."""
+    given = getattr(draw.args, draw.slot.param)
+    placed = _placed(draw.args.x, tuple(given) if draw.slot.param == "indices" else as_tuple(given))
+    own, size = next((item, size) for item, size in placed if draw.slot in list(find(Slot, item)))
+    return placed, own, size
+
+
+def _indexed_size(draw: Draw) -> int | None:
+    """A slice is clamped to its axis. Beside a mask, an index may be left with nothing to select."""
+    placed, own, size = _located(draw)
+    return None if type(own) is slice or any(_is_mask(item) for item, _ in placed) else size
+
+
 def subscripts(overwrites: Any = lambda args: False) -> Domain:
     """Where `overwrites(args)`, a place that is indexed twice would hold either value, so none is."""
 
     def draw_values(draw: Draw) -> Any:
         slot, args = draw.slot, draw.args
-        given = getattr(args, slot.param)
-        placed = _placed(args.x, tuple(given) if slot.param == "indices" else as_tuple(given))
-        own, size = next((item, size) for item, size in placed if slot in list(find(Slot, item)))
+        placed, own, size = _located(draw)
         if type(own) is slice:
             low, high = (
                 (1, 2) if slot is own.step else (0, size // 3) if slot is own.start else (size // 2 + 1, size)
@@ -132,4 +144,4 @@ def subscripts(overwrites: Any = lambda args: False) -> Domain:
             keys = np.ravel_multi_index(drawn, [extent for _, extent in earlier], mode="wrap")
         return from_either_end(distinct(size, draw, keys), size, draw)
 
-    return Domain(draw_values, smooth=False)
+    return Domain(draw_values, smooth=False).indexing(_indexed_size)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apitest.inputs.domains import below, derived, exactly, one_of, probabilities, strictly
+from apitest.inputs.domains import below, derived, exactly, one_of, probabilities, small_integers, strictly
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.fused_parts import FUSED, plus, read_exactly, swiglu, without_gradients
 from apitest.specs.incubate.float8 import quantisable, quantised_blocks
@@ -140,7 +140,7 @@ def cal_aux_loss(
 
 @api(
     FUSED + "expand_modality_expert_id",
-    expert_id=below(lambda a: max(a.group_size, 2 * a.num_expert_per_modality)),
+    expert_id=small_integers(lambda a: max(a.group_size, 2 * a.num_expert_per_modality)),
 )
 def expand_modality_expert_id(
     expert_id: Tensor,
@@ -170,7 +170,7 @@ def build_src_rank_and_local_expert_id(
     return [expert // num_local_experts, expert % num_local_experts]
 
 
-@api(FUSED + "int_bincount", x=below(lambda a: a.high + 2, lambda a: max(a.low - 2, 0)))
+@api(FUSED + "int_bincount", x=small_integers(lambda a: a.high + 2, lambda a: max(a.low - 2, 0)))
 def int_bincount(x: Tensor, low: int, high: int, dtype: Any) -> Tensor:
     return (x[(x >= low) & (x < high)] - low).bincount(minlength=high - low).to(dtype or x.dtype)
 

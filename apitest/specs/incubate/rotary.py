@@ -23,6 +23,10 @@ def _cosines(draw: Draw) -> Any:
     return 0.6 if np.size(sines) != draw.size else np.sqrt(1 - np.square(sines, dtype=float))
 
 
+def _positions(a: Any) -> int:
+    return a.sin.size // max(a.sin.shape[-1], 1) if a.sin else 1
+
+
 _TABLES: dict[str, Any] = {
     "sin": Domain(_sines),
     "cos": Domain(_cosines),
@@ -32,7 +36,7 @@ _TABLES: dict[str, Any] = {
 
 @api(
     FUSED + "fused_rotary_position_embedding",
-    position_ids=below(lambda a: a.sin.size // max(a.sin.shape[-1], 1) if a.sin else 1),
+    position_ids=below(_positions).indexing(lambda draw: _positions(draw.args) if draw.args.sin else None),
     invoke=only_outputs(lambda a: (True, a.k is not None, a.v is not None)),
     **_TABLES,
 )

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from apitest.inputs.domains import as_number, below, between
-from apitest.inputs.draw import Domain, Draw, Slot
+from apitest.inputs.domains import as_number, below, between, small_integers
+from apitest.inputs.draw import Domain, Draw, Limits, Slot
 from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
 
@@ -39,7 +39,7 @@ def _ids(draw: Draw) -> Any:
     return ids
 
 
-ids = Domain(_ids, smooth=False)
+ids = Domain(_ids, smooth=False).indexing(lambda draw: draw.args.weight.shape[0])
 
 
 @api("nn.functional.embedding_renorm_", x=ids, mutates=("weight",))
@@ -77,15 +77,20 @@ def embedding(
     return out.reshape(*x.shape, width).to(weight.dtype)
 
 
-def _classes(draw: Draw) -> Any:
+def _class_count(draw: Draw) -> int | None:
+    """None where the largest id decides it."""
     count = getattr(draw.args, "num_classes", -1)
     count = draw.values(count).max(initial=1) if isinstance(count, Slot) else count
-    return below(count if count > 0 else 7).draw(draw)
+    return count if count > 0 else None
+
+
+def _classes(draw: Draw) -> Any:
+    return below(_class_count(draw) or 7).draw(draw)
 
 
 @api(
     "nn.functional.one_hot",
-    x=Domain(_classes, smooth=False),
+    x=Domain(_classes, smooth=False).indexing(_class_count),
     num_classes=as_number(between(4, 9)),
     exact=True,
 )
@@ -99,7 +104,7 @@ def _longest(a: Any) -> int:
 
 @api(
     "nn.functional.sequence_mask",
-    x=below(lambda a: _longest(a) + 1, low=lambda a: a.x.size < 3),
+    x=small_integers(lambda a: _longest(a) + 1, low=lambda a: a.x.size < 3),
     maxlen=as_number(between(6, 9)),
     constants={"x": "It holds lengths, and the mask is piecewise constant in them."},
     exact=True,
@@ -110,7 +115,16 @@ def sequence_mask(x: Tensor, maxlen: int | None, dtype: Any) -> Tensor:
     return (torch.arange(maxlen) < x[..., None]).to(dtype)
 
 
-@api("nn.functional.gather_tree", parents=below(lambda a: (1, *a.parents.shape)[-1]), exact=True)
+def _parent_limits(draw: Draw) -> Limits | None:
+    """The parents of the first step are never followed."""
+    return Limits.of_index(draw.shape[-1]) if draw.ndim and draw.shape[0] > 1 else None
+
+
+@api(
+    "nn.functional.gather_tree",
+    parents=below(lambda a: (1, *a.parents.shape)[-1]).but(limits=_parent_limits),
+    exact=True,
+)
 def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
     if ids.ndim != 3 or ids.shape != parents.shape:
         raise ValueError("ids and parents must both be [max_time, batch_size, beam_size]")

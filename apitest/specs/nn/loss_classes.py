@@ -4,8 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from apitest.inputs.domains import below, between, derived, moderate, ordinary, probabilities, strictly
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.domains import (
+    below,
+    between,
+    derived,
+    moderate,
+    ordinary,
+    probabilities,
+    small_integers,
+    strictly,
+)
+from apitest.inputs.draw import Domain, Draw, Limits
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import check_same_shape, reduced
 from apitest.specs.helpers.randomness import require_subset
@@ -20,6 +29,10 @@ def _classes(draw: Draw, count: int, ignore_index: int | None) -> np.ndarray:
     if ignore_index is not None and (ignore_index >= 0 or draw.dtype.name != "uint8"):
         labels.reshape(-1)[1::4] = ignore_index
     return labels
+
+
+def _class_limits(draw: Draw, scores: Any, axis: int, is_soft: bool = False) -> Limits | None:
+    return None if is_soft else Limits.of_index(length(scores, axis), marks=(draw.args.ignore_index,))
 
 
 def _distributions(draw: Draw, axis: int) -> np.ndarray:
@@ -49,6 +62,11 @@ def _ordinary_labels(draw: Draw) -> np.ndarray:
     a = draw.args
     is_plain_mean = a.reduction == "mean" and a.weight is None
     return _cross_entropy_labels(draw, a.ignore_index >= 0 or not (a.label_smoothing or is_plain_mean))
+
+
+def _cross_entropy_limits(draw: Draw) -> Limits | None:
+    a = draw.args
+    return _class_limits(draw, a.input, a.axis, _is_soft(a.input, a.label, a.soft_label, a.label_smoothing))
 
 
 def _scores(draw: Draw) -> np.ndarray:
@@ -103,6 +121,7 @@ def label_smooth(label: Tensor, prior_dist: Tensor | None, epsilon: float) -> Te
         smooth=False,
         own_edges={"ignored_labels": _cross_entropy_labels},
         always=("ignored_labels",),
+        limits=_cross_entropy_limits,
     ),
     weight=_class_weights,
     narrowed="Without softmax, the input holds probabilities.",
@@ -150,7 +169,11 @@ def _softmax_labels(draw: Draw) -> np.ndarray:
 
 @api(
     "nn.functional.softmax_with_cross_entropy",
-    label=Domain(_softmax_labels, smooth=False),
+    label=Domain(
+        _softmax_labels,
+        smooth=False,
+        limits=lambda d: _class_limits(d, d.args.logits, d.args.axis, d.args.soft_label),
+    ),
 )
 def softmax_with_cross_entropy(
     logits: Tensor,
@@ -175,7 +198,7 @@ def _nll_labels(draw: Draw) -> np.ndarray:
 
 @api(
     "nn.functional.nll_loss",
-    label=Domain(_nll_labels),
+    label=Domain(_nll_labels, limits=lambda draw: _class_limits(draw, draw.args.input, 1)),
     weight=_class_weights,
     narrowed=reasons.INDICES,
 )
@@ -233,11 +256,16 @@ _layer_weights = derived(between(-2, 2), _small_products)
 @api(
     "nn.functional.hsigmoid_loss",
     input=moderate,
-    label=below(lambda a: a.num_classes),
+    label=below(lambda a: a.num_classes).indexing(
+        lambda d: None if d.args.path_table else d.args.num_classes
+    ),
     weight=_layer_weights,
     bias=moderate,
-    path_table=below(lambda a: length(a.weight, 0)),
-    path_code=below(2),
+    # A negative node ends its path.
+    path_table=below(lambda a: length(a.weight, 0)).but(
+        limits=lambda d: Limits(None, length(d.args.weight, 0))
+    ),
+    path_code=small_integers(2),
 )
 def hsigmoid_loss(
     input: Tensor,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from apitest.inputs.domains import below, moderate, one_of, strictly
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.draw import Domain, Draw, Limits
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import check_same_shape, reduced
 from apitest.specs.helpers.shape_arguments import length
@@ -102,7 +102,11 @@ def _label_lists(draw: Draw) -> np.ndarray:
     return np.where(np.arange(draw.shape[-1]) == ends, -1, labels)
 
 
-@api("nn.functional.multi_label_margin_loss", input=moderate, label=Domain(_label_lists, smooth=False))
+@api(
+    "nn.functional.multi_label_margin_loss",
+    input=moderate,
+    label=Domain(_label_lists, smooth=False, limits=lambda draw: Limits.of_index(draw.shape[-1], place=0)),
+)
 def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
     if input.ndim != 2:
         raise ValueError("the input is a batch of scores")

@@ -1,9 +1,12 @@
 """Losses that sum over the alignments of a sequence with its labels."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from apitest.inputs.domains import derived, probabilities
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.draw import Domain, Draw, Limits
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import reduced
 from apitest.specs.helpers.shape_arguments import length
@@ -17,7 +20,8 @@ def _labels(scores: str) -> Domain:
         labels = draw.rng.integers(0, max(length(getattr(draw.args, scores), -1) - 1, 1), draw.shape)
         return labels + (labels >= draw.args.blank)
 
-    return Domain(draw_values, smooth=False)
+    # Only the first sequence is sure to have a label: the others may be all padding.
+    return Domain(draw_values, smooth=False).indexing(lambda d: length(getattr(d.args, scores), -1), place=0)
 
 
 def _lengths(draw: Draw, longest: np.ndarray | int) -> np.ndarray:
@@ -26,6 +30,13 @@ def _lengths(draw: Draw, longest: np.ndarray | int) -> np.ndarray:
     lengths = draw.rng.integers((longest + 1) // 2, longest + 1)
     lengths[0] = longest[0]
     return lengths
+
+
+def _lengths_up_to(longest: Callable[[Any], int]) -> Domain:
+    return Domain(
+        lambda draw: _lengths(draw, longest(draw.args)),
+        limits=lambda draw: Limits.of_length(longest(draw.args)),
+    )
 
 
 def _ctc_label_lengths(draw: Draw) -> np.ndarray:
@@ -43,8 +54,10 @@ def _with_gradient_scaled(values: Tensor, factor: Tensor | float) -> Tensor:
 @api(
     "nn.functional.ctc_loss",
     labels=_labels("log_probs"),
-    input_lengths=Domain(lambda draw: _lengths(draw, length(draw.args.log_probs, 0))),
-    label_lengths=Domain(_ctc_label_lengths),
+    input_lengths=_lengths_up_to(lambda a: length(a.log_probs, 0)),
+    label_lengths=Domain(
+        _ctc_label_lengths, limits=lambda draw: Limits.of_length(length(draw.args.labels, -1))
+    ),
     narrowed=reasons.INDICES,
 )
 def ctc_loss(
@@ -70,10 +83,8 @@ def ctc_loss(
     "nn.functional.rnnt_loss",
     input=derived(probabilities(), lambda values, draw: np.log(values)),
     label=_labels("input"),
-    input_lengths=Domain(lambda draw: _lengths(draw, length(draw.args.input, 1))),
-    label_lengths=Domain(
-        lambda draw: _lengths(draw, max(min(length(draw.args.input, 2) - 1, length(draw.args.label, -1)), 0))
-    ),
+    input_lengths=_lengths_up_to(lambda a: length(a.input, 1)),
+    label_lengths=_lengths_up_to(lambda a: max(min(length(a.input, 2) - 1, length(a.label, -1)), 0)),
     narrowed="The input holds logarithms of probabilities, and the lengths must fit it.",
 )
 def rnnt_loss(

@@ -28,8 +28,7 @@ def _unpooled_sizes(x: Any, kernel_size: Any, stride: Any, padding: Any, output_
     return sizes
 
 
-def _unpool_indices(draw: Draw) -> np.ndarray:
-    """Distinct within a plane: which of two values a repeated index keeps is not defined."""
+def _plane_size(draw: Draw) -> int:
     a, count = draw.args, math.prod(draw.shape[2:])
     try:
         places = math.prod(
@@ -37,7 +36,12 @@ def _unpool_indices(draw: Draw) -> np.ndarray:
         )
     except (ValueError, KeyError, TypeError):
         places = count
-    places = max(int(places), 1)
+    return max(int(places), 1)
+
+
+def _unpool_indices(draw: Draw) -> np.ndarray:
+    """Distinct within a plane: which of two values a repeated index keeps is not defined."""
+    places, count = _plane_size(draw), math.prod(draw.shape[2:])
     chosen = np.resize(draw.rng.choice(places, min(count, places), replace=False), count)
     return (chosen + draw.rng.integers(places, size=(draw.size // count, 1))) % places
 
@@ -68,7 +72,7 @@ def _max_unpool(rank: int) -> Callable[..., Tensor]:
 for _rank in (1, 2, 3):
     api(
         f"nn.functional.max_unpool{_rank}d",
-        indices=Domain(_unpool_indices, smooth=False),
+        indices=Domain(_unpool_indices, smooth=False).indexing(_plane_size),
         output_size=as_list(Domain(_unpool_size)),
         exact=True,
     )(_max_unpool(_rank))

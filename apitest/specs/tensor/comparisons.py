@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from apitest.inputs.domains import below, derived, ordinary
+from apitest.inputs.domains import derived, ordinary, small_integers
 from apitest.inputs.draw import Domain, Draw, Slot
 from apitest.specs.helpers.elementwise_domains import often_not_finite, often_zero, sprinkled, values_like
 from apitest.specs.helpers.promotion import common_dtype, promoted_tensors, tensor_of
@@ -181,7 +181,7 @@ def bitwise_not(x: Tensor) -> Tensor:
 
 
 # A shift by a negative count, or by the whole width, is not defined.
-shift_counts = below(lambda a: 8 * a.x.dtype.itemsize)
+shift_counts = small_integers(lambda a: 8 * a.x.dtype.itemsize)
 
 
 def _as_tensor(value: Any, like: Tensor) -> Tensor:

@@ -72,21 +72,25 @@ def _along_axis(overwrites: Condition = _never, from_end: Condition = lambda arg
 
     return Domain(
         draw_values, smooth=False, own_edges={"negative_indices": lambda draw: draw_values(draw, True)}
-    )
+    ).indexing(_indexed_size)
 
 
 def _coordinates(shape: Callable[[Draw], Any]) -> Domain:
     """Points of a tensor of that shape, one along the last axis, of which at least two are equal."""
 
-    def draw_values(draw: Draw) -> np.ndarray:
+    def sizes_of(draw: Draw) -> np.ndarray:
         depth = draw.shape[-1] if draw.ndim else 1
-        sizes = np.maximum([*shape(draw), *[1] * depth][:depth], 1)
+        return np.maximum([*shape(draw), *[1] * depth][:depth], 1)
+
+    def draw_values(draw: Draw) -> np.ndarray:
+        sizes = sizes_of(draw)
+        depth = len(sizes)
         points = draw.rng.integers(0, sizes, (draw.size // depth, depth))
         if len(points) > 2:
             points[-1] = points[0]
         return points - sizes * (draw.rng.random(points.shape, np.float32) < 0.3)
 
-    return Domain(draw_values, smooth=False)
+    return Domain(draw_values, smooth=False).indexing(lambda draw: sizes_of(draw)[-1])
 
 
 def _scattered_size(draw: Draw, known: Known, place: int) -> int:
@@ -216,7 +220,9 @@ def index_fill(x: Tensor, index: Tensor, axis: int, value: Any) -> Tensor:
 
 @api(
     "index_sample",
-    index=Domain(lambda draw: repeating(length(draw.args.x, 1), draw)),
+    index=Domain(lambda draw: repeating(length(draw.args.x, 1), draw)).indexing(
+        lambda d: length(d.args.x, 1)
+    ),
     exact=True,
     narrowed=reasons.INDICES,
 )
@@ -226,7 +232,12 @@ def index_sample(x: Tensor, index: Tensor) -> Tensor:
     return x.gather(1, index.long())
 
 
-@api("take", index=Domain(_flat_indices), exact=True, narrowed=reasons.INDICES)
+@api(
+    "take",
+    index=Domain(_flat_indices).indexing(lambda d: d.args.x.size if d.args.mode == "raise" else None),
+    exact=True,
+    narrowed=reasons.INDICES,
+)
 def take(x: Tensor, index: Tensor, mode: str) -> Tensor:
     if mode != "raise" and index.numel():
         index = option({"wrap": index % x.numel(), "clip": index.clamp(0, x.numel() - 1)}, mode)
@@ -290,7 +301,11 @@ def multiplex(inputs: list[Tensor], index: Tensor) -> Tensor:
     return torch.stack(inputs)[index[:, 0].long(), torch.arange(len(index))]
 
 
-@api("shard_index", input=Domain(lambda draw: distinct(draw.args.index_num, draw)), narrowed=reasons.INDICES)
+@api(
+    "shard_index",
+    input=Domain(lambda draw: distinct(draw.args.index_num, draw)).indexing(lambda d: d.args.index_num),
+    narrowed=reasons.INDICES,
+)
 def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int) -> Tensor:
     if input.shape[-1] != 1 or not 0 <= shard_id < nshards:
         raise ValueError("the last axis must have size 1, and shard_id must be below nshards")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from apitest.inputs.domains import as_number, below, between, derived, ordinary, positive
-from apitest.inputs.draw import Domain, Draw
+from apitest.inputs.draw import Domain, Draw, Limits
 from apitest.specs.toolkit import Tensor, api, torch
 
 
@@ -100,7 +100,9 @@ def _with_a_repeat(values: np.ndarray, draw: Draw) -> np.ndarray:
 
 @api(
     "bincount",
-    x=derived(below(lambda a: min(a.x.size + 2, 1000)), _with_a_repeat),
+    x=derived(below(lambda a: min(a.x.size + 2, 1000)), _with_a_repeat).but(
+        limits=lambda draw: Limits.of_length()
+    ),
     minlength=as_number(between(0, lambda a: 2 * min(a.x.size + 2, 1000))),
 )
 def bincount(x: Tensor, weights: Tensor, minlength: int) -> Tensor:

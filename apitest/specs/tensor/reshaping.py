@@ -8,7 +8,7 @@ import numpy as np
 
 from apitest.config.call import DtypeArg
 from apitest.inputs.domains import as_list, axes, between
-from apitest.inputs.draw import Domain, Draw, Slot
+from apitest.inputs.draw import Domain, Draw, Limits, Slot
 from apitest.inputs.generate import strides_of
 from apitest.specs.helpers.shape_arguments import (
     Args,
@@ -333,7 +333,7 @@ def _repeats(draw: Draw) -> Any:
 
 @api(
     "repeat_interleave",
-    repeats=Domain(_repeats),
+    repeats=Domain(_repeats, limits=lambda draw: Limits.of_length()),
     exact=True,
     narrowed="A count is not negative, and the result must fit in memory.",
 )

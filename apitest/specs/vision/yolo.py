@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from apitest.inputs.domains import below, between, strictly
+from apitest.inputs.domains import between, small_integers, strictly
 from apitest.inputs.draw import Draw
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.box_geometry import corners, four_columns, iou
@@ -83,7 +83,7 @@ def _cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
     # Finite, since no overlap says whether the confidence of a box with a NaN corner is ignored.
     x=strictly(-1.5, 1.5).but(own_edges={"large_logits": between(-110, 110).draw}),
     gt_box=four_columns(_true_boxes),
-    gt_label=below(lambda a: a.class_num),
+    gt_label=small_integers(lambda a: a.class_num),
     gt_score=strictly(0.2, 1),
     narrowed=reasons.PLACES,
 )

@@ -12,6 +12,7 @@ from apitest.config.parser import parse
 from apitest.core.errors import UsageError
 from apitest.core.records import Record
 from apitest.core.text import printable
+from apitest.core.verdict import INVALID
 from apitest.settings import Settings
 from apitest.sweep.replay import replay_command
 from apitest.triage.causes import Found, cause_of, failing_findings, headline, native_frames, was_survived
@@ -100,7 +101,7 @@ def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
     is_fitted = was_survived(found) or (
         "shapes" in found and found["stage"].startswith(("static", "inference"))
     )
-    is_fitted = is_fitted or found["stage"].startswith("inductor")
+    is_fitted = is_fitted or found["stage"].startswith("inductor") or found["profile"].startswith(INVALID)
     if not is_fitted and not parse(record["config"]).lone_call:
         return last_notes(record, settings, partial(_drafts_unseen, record, settings, data_file))
     from apitest.triage.repro.evidence import gather

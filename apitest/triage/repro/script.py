@@ -13,8 +13,10 @@ import numpy as np
 from apitest.config.parser import parse
 from apitest.core.roles import REFERENCE
 from apitest.core.tensors import HostTensor, same_results
+from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Slot
 from apitest.runners.base import AFTER_THE_CALL
+from apitest.triage.causes import was_survived
 from apitest.triage.repro.calls import CallPrinter, Variables
 from apitest.triage.repro.checks import Check
 from apitest.triage.repro.evidence import Evidence
@@ -218,7 +220,13 @@ class Script:
             return self.leaving_unchanged(self.watched_inputs(), block)
         if self.settings.device == "gpu" and not self.check:
             block.append(self.framework.raise_device_error())
-        return block
+        return _expecting_an_error(block) if self.must_raise else block
+
+    @property
+    def must_raise(self) -> bool:
+        if self.found["category"] == "paddle_unchecked" or self.found["profile"].startswith(INVALID):
+            return True
+        return self.settings.invalid and not was_survived(self.found)
 
     def watched_inputs(self) -> dict[str, HostTensor]:
         """By variable, those that the calls may have changed."""
@@ -291,6 +299,17 @@ class Script:
             return []
         actual, expected = self.check.observed(False), self.check.stored(self.expects_the_subject)
         return [f"actual = {actual}", f"expected = {expected}", *self.check.assertion()]
+
+
+def _expecting_an_error(block: Block) -> Block:
+    return [
+        "try:",
+        *indented(block),
+        "except Exception as error:",
+        *indented(['print("Rejected:", error)']),
+        "else:",
+        *indented(['raise AssertionError("The input is invalid, and Paddle took it.")']),
+    ]
 
 
 def _joined(blocks: list[Block]) -> str:

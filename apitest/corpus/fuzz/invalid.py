@@ -1,0 +1,91 @@
+"""Make invalid lines. Each is a valid one with one thing changed, so that its reference refuses it."""
+
+from dataclasses import replace
+from typing import Any
+
+from apitest.config.call import Call, TensorSpec
+from apitest.config.dimensions import values, with_value
+from apitest.config.program import Program, Ref, simplest_form
+from apitest.corpus.calls import elements
+from apitest.corpus.fuzz.calls import CallGenerator, Walk
+from apitest.corpus.fuzz.draft import Draft
+from apitest.corpus.fuzz.generator import Generator, Request
+from apitest.corpus.fuzz.keywords import by_position
+from apitest.corpus.fuzz.mistakes import mistaken
+from apitest.corpus.fuzz.parameters import Parameter
+from apitest.corpus.probe import Probe
+from apitest.runners.reference import ReferenceRunner
+
+_TRIES = 12
+_MOST_ELEMENTS = 1 << 19
+_EXAMPLES: dict[str, Any] = {"int": 1, "list": [1], "float": 0.5, "str": "unknown"}
+
+
+class InvalidCallGenerator(CallGenerator):
+    def attempt(self) -> Program | None:
+        subject = self.subject_of(self.targets[self.number % len(self.targets)])
+        walk = Walk(self.random, subject, self.probe, self.checks)
+        if not walk.is_valid:
+            return None
+        if self.random.random() < 0.4:
+            walk.change_structure()
+        call, api = walk.call, self.probe.catalog.find(walk.call.api)
+        most = max(_MOST_ELEMENTS, 4 * elements(Program.of(call)))
+        for _ in range(_TRIES):
+            program = Program.of(by_position(self._changed(call, subject.parameters(call.api)), api))
+            if elements(program) <= most and self.probe.refuses(program):
+                return program
+        return None
+
+    def _changed(self, call: Call, parameters: dict[str, Parameter]) -> Call:
+        """An argument that is left out may be the one, too."""
+        given: dict[int | str, Any] = {**dict(enumerate(call.args)), **call.kwargs}
+        if not call.args:
+            given |= {name: self._example(p) for name, p in parameters.items() if given.get(name) is None}
+        places = [place for place, value in given.items() if value is not None and type(value) is not bool]
+        if not places:
+            return call
+        place = self.random.choice(places)
+        value = mistaken(self.random, str(place), given[place], call.tensors())
+        if isinstance(place, str):
+            return replace(call, kwargs={**call.kwargs, place: value})
+        return replace(call, args=(*call.args[:place], value, *call.args[place + 1 :]))
+
+    def _example(self, parameter: Parameter) -> Any:
+        known = [value for value in (parameter.default, *parameter.seen) if value is not None]
+        known = known or [value for kind, value in _EXAMPLES.items() if kind in parameter.docs.types]
+        return self.random.choice(known) if known else None
+
+
+class InvalidProgramGenerator(Generator):
+    """A program ends with its wrong call."""
+
+    def __init__(self, request: Request, valid: Generator, probe: Probe) -> None:
+        super().__init__(request)
+        self._valid, self._catalog = valid, probe.catalog
+        self._runner = ReferenceRunner()
+
+    def attempt(self) -> Program | None:
+        self._valid.number, self._valid.random = self.number, self.random
+        if not (program := self._valid.attempt()) or program.lone_call:
+            return None
+        last = program.statements[-1]
+        if type(last.value) is not Call:
+            return None
+        inputs = program.inputs()
+        used = {value.name for path, value in values(program) if path[0] == last.name and type(value) is Ref}
+        places = [
+            (path, value)
+            for path, value in values(program)
+            if (len(path) == 2 and path[0] == last.name) or (type(value) is TensorSpec and path[0] in used)
+        ]
+        for path, value in self.random.choices(places, k=_TRIES) if places else ():
+            wrong = mistaken(self.random, str(path[-1]), value, list(inputs.values()))
+            if wrong != value and self._fails_only_at_last(changed := with_value(program, path, wrong)):
+                return simplest_form(changed.statements, changed.results)
+        return None
+
+    def _fails_only_at_last(self, program: Program) -> bool:
+        draft = Draft(self._catalog, self._runner, self.number)
+        *earlier, last = program.statements
+        return all(map(draft.repeat, earlier)) and not draft.repeat(last)
