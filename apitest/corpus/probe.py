@@ -68,10 +68,11 @@ class Probe:
         outcome = self._run(program, backward, must_judge)
         return None if outcome is None or outcome.failure else outcome
 
-    def refuses(self, program: Program) -> bool:
-        """Whether a lone call has inputs, and its reference rejects it on purpose."""
+    def refusal(self, program: Program) -> str | None:
+        """Why the reference rejects a lone call, if that has inputs and is rejected on purpose."""
         outcome = self._run(program, False, False)
-        return bool(outcome and outcome.failure and outcome.failure.kind == "error")
+        failure = outcome.failure if outcome else None
+        return failure.message if failure and failure.kind == "error" else None
 
     def _run(self, program: Program, backward: bool, must_judge: bool) -> Outcome | None:
         call = program.lone_call

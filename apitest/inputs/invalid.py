@@ -36,7 +36,7 @@ def invalid_profiles(limits: dict[Slot, Limits]) -> dict[str, Planted]:
             if value is not None and value not in its.marks and info.min <= value <= info.max:
                 name = "_".join(re.findall(r"\w+", slot.name))
                 profiles[f"{INVALID}{name}_{kind}"] = Planted(
-                    slot, its.place % slot.size, value, its.statement
+                    slot, kind, its.place % slot.size, value, its.statement
                 )
     return profiles
 

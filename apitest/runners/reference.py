@@ -157,8 +157,7 @@ class ReferenceRunner(TorchRunner):
             return failure
         if not _is_deliberate(error):
             failure.kind, failure.message = "broken", f"the reference has a mistake: {failure.message}"
-        elif _is_declarations_own(error):
-            failure.rule = str(error)
+        failure.rule = _rule_of(error)
         failure.is_index_error = isinstance(error, IndexError)
         return failure
 
@@ -225,12 +224,16 @@ def _origin(error: Exception) -> tuple[str, str]:
     return module, dis.opname[frame.tb_frame.f_code.co_code[frame.tb_lasti]]
 
 
-def _is_declarations_own(error: Exception) -> bool:
-    """Whether a declaration, built in or from a plugin, raised it for a rule of Paddle's docs."""
+def _rule_of(error: Exception) -> str | None:
+    """The rule of Paddle's docs for which a declaration, built in or from a plugin, raised it."""
     module, instruction = _origin(error)
     is_library = module.partition(".")[0] in ("torch", "numpy", "scipy", "apitest", *sys.stdlib_module_names)
     is_declaration = module.startswith("apitest.specs.") or not is_library
-    return instruction == "RAISE_VARARGS" and is_declaration and isinstance(error, _REFUSALS)
+    if not (is_declaration and isinstance(error, _REFUSALS)):
+        return None
+    if instruction == "FOR_ITER" and isinstance(error, ValueError):  # From zip(strict=True).
+        return "lists or shapes that go together differ in length"
+    return str(error) if instruction == "RAISE_VARARGS" else None
 
 
 def _is_deliberate(error: Exception) -> bool:

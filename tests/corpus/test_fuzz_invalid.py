@@ -34,7 +34,7 @@ def sweep(directory, *arguments):
 
 def test_lines_are_wrong_and_follow_from_the_seed():
     lines, probe = made(40, "split", "cumsum"), Probe()
-    assert all(probe.refuses(parse(line)) for line in lines)
+    assert all(probe.refusal(parse(line)) for line in lines)
     assert made(10, "split", "cumsum") == lines[:10]
 
 

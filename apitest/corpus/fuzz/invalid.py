@@ -15,6 +15,7 @@ from apitest.corpus.fuzz.mistakes import mistaken
 from apitest.corpus.fuzz.parameters import Parameter
 from apitest.corpus.probe import Probe
 from apitest.runners.reference import ReferenceRunner
+from apitest.triage.causes import without_particulars
 
 _TRIES = 12
 _MOST_ELEMENTS = 1 << 19
@@ -31,11 +32,13 @@ class InvalidCallGenerator(CallGenerator):
             walk.change_structure()
         call, api = walk.call, self.probe.catalog.find(walk.call.api)
         most = max(_MOST_ELEMENTS, 4 * elements(Program.of(call)))
+        # Each reason gets the same chance, however few of the changes lead to it.
+        by_reason: dict[str, Program] = {}
         for _ in range(_TRIES):
             program = Program.of(by_position(self._changed(call, subject.parameters(call.api)), api))
-            if elements(program) <= most and self.probe.refuses(program):
-                return program
-        return None
+            if elements(program) <= most and (reason := self.probe.refusal(program)):
+                by_reason[without_particulars(reason)] = program
+        return self.random.choice(list(by_reason.values())) if by_reason else None
 
     def _changed(self, call: Call, parameters: dict[str, Parameter]) -> Call:
         """An argument that is left out may be the one, too."""

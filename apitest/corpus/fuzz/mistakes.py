@@ -69,8 +69,10 @@ def _tensor(random: Random, tensor: TensorSpec, tensors: list[TensorSpec]) -> Te
         shape = random.choice([fewer, fewer, more, more, [], shape[-1:]])
     else:
         size, other = shape[place], random.choice(_sizes(tensors))
-        new = random.choice([0, 1, max(size - 1, 0), size + 1, 2 * size + 1, other + 1, other + 2])
+        new = random.choice(
+            [0, 1, max(size - 1, 0), size + 1, 2 * size + 1, other + 1, other + 3, 2 * other + 1]
+        )
         # A window or an image is mostly changed along all of its axes.
-        places = range(2, len(shape)) if place >= 2 and random.random() < 0.3 else [place]
+        places = range(2, len(shape)) if place >= 2 and random.random() < 0.5 else [place]
         shape = [new if axis in places else old for axis, old in enumerate(shape)]
     return replace(tensor, shape=tuple(shape), strides=None)

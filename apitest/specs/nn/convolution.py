@@ -44,7 +44,9 @@ def _convolution(rank: int) -> Callable[..., Tensor]:
         counts = window_counts(sizes, pads, span, stride)
         if weight.shape[1] * groups != batch.shape[1] or len(weight) % groups:
             raise ValueError("the channels do not fit the weight and the groups")
-        if not (x.numel() and weight.numel() and all(counts)):
+        if x.numel() and not all(counts):
+            raise ValueError("the kernel is larger than the padded input")
+        if not (x.numel() and weight.numel()):
             out = batch.new_zeros(len(x), len(weight), *counts)
         else:
             # torch pads only evenly, so the excess of either side is added first.
