@@ -105,8 +105,8 @@ def validated(settings: Settings) -> Settings:
     if settings.values not in VALUES:
         raise UsageError(f"values is ordinary, all or invalid, not {settings.values!r}.")
     if settings.values == "invalid" and (settings.mode not in _JUDGING_PADDLE or settings.model):
-        modes = " or ".join(_JUDGING_PADDLE)
-        raise UsageError(f"--values invalid goes only with --mode {modes}, and not with a saved model.")
+        choices = " or ".join(_JUDGING_PADDLE)
+        raise UsageError(f"--values invalid goes only with --mode {choices}, and not with a saved model.")
     for name, modes in _ONLY_FOR.items():
         if getattr(settings, name) and settings.mode not in modes:
             raise UsageError(f"--{name.replace('_', '-')} goes only with --mode {' or '.join(modes)}.")

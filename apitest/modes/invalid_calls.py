@@ -41,8 +41,8 @@ class InvalidCallCheck:
         if not all(_rejects(case, side) for side in stopped):
             return
         if len(stopped) == len(sides):
-            for finding in verdict.findings:
-                finding.category = "both_error"
+            for error in verdict.findings:
+                error.category = "both_error"
             return
         ran = next(side for side in sides if side.outputs is not None)
         if ran.failure and ran.failure.kind in _ENDS_THE_CASE:

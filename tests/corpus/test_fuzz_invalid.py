@@ -8,6 +8,7 @@ import paddle
 import pytest
 
 from apitest.config.parser import parse
+from apitest.config.program import Program
 from apitest.corpus.fuzz.generator import Request
 from apitest.corpus.fuzz.generators import generator_for
 from apitest.corpus.probe import Probe
@@ -66,3 +67,25 @@ def test_known_unchecked_values_are_found_and_reproduced(tmp_path):
         "repro", *options, "--device", "cpu", "--config", EMBEDDING, "-o", script := tmp_path / "bug.py"
     )
     assert ran.returncode == 0 and re.search(r"try:\n.*embedding.*\nexcept Exception", script.read_text())
+
+
+@has_the_bugs
+def test_known_crashes_are_found_from_the_name_alone(tmp_path):
+    def has_few_strides(call):
+        lengths = [len(argument) for argument in call.args if type(argument) is list]
+        return len(lengths) == 4 and lengths[0] == lengths[1] == lengths[2] > lengths[3]
+
+    probe = Probe()
+    kinds = {
+        "conv2d": lambda call: "kernel is" in probe.refusal(Program.of(call)),
+        "split": lambda call: type(call.args[-1]) is int and call.args[-1] < -1,
+        "slice_scatter": has_few_strides,
+    }
+    chosen = {
+        name: [line for line in made(100, name) if is_of_kind(parse(line).lone_call)][:8]
+        for name, is_of_kind in kinds.items()
+    }
+    (lines := tmp_path / "lines.txt").write_text("\n".join(line for its in chosen.values() for line in its))
+    _, records = sweep(tmp_path / "logs", lines, "--invalid", "--mode", "accuracy")
+    found = {r["config"] for r in records if r["category"] in ("paddle_crash", "paddle_unchecked")}
+    assert [name for name, its in chosen.items() if found.intersection(its)] == list(kinds)

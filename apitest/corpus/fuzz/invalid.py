@@ -42,7 +42,7 @@ class InvalidCallGenerator(CallGenerator):
 
     def _changed(self, call: Call, parameters: dict[str, Parameter]) -> Call:
         """An argument that is left out may be the one, too."""
-        given: dict[int | str, Any] = {**dict(enumerate(call.args)), **call.kwargs}
+        given: dict[int | str, Any] = dict([*enumerate(call.args), *call.kwargs.items()])
         if not call.args:
             given |= {name: self._example(p) for name, p in parameters.items() if given.get(name) is None}
         places = [place for place, value in given.items() if value is not None and type(value) is not bool]
