@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+NO_COMPILER = "none"
+"""As `compile_backend`, it leaves out a kernel's compiled checks."""
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -19,6 +19,7 @@ from apitest.core.text import plural, printable
 from apitest.corpus.calls import write_lines
 from apitest.corpus.fuzz.generator import Request
 from apitest.corpus.fuzz.generators import generator_for
+from apitest.settings import NO_COMPILER
 from apitest.sweep.job import Job
 from apitest.sweep.selection import Selection
 
@@ -99,6 +100,9 @@ def _run(args: Namespace, request: Request) -> int:
     from apitest.workers.launcher import Launcher
 
     started = time.monotonic()
+    if args.mode == "kernel" and not args.compile_backend:
+        # Compiling a line takes far longer than all its other checks.
+        args.compile_backend = NO_COMPILER
     job = replace(sweep_command.job_from(args), files=(), configs=(), include=(), exclude=())
     # Workers are forked from a process of their own, which must start before this one loads a framework.
     with nullcontext() if job.cluster else Launcher(job.settings, job.resources) as launcher:

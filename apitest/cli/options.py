@@ -40,7 +40,10 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "backward": {"help": "check no gradients"},
     "plugins": {**_FILE, "help": "a Python file that adds or replaces declarations (repeatable)"},
     "reference_device": {"choices": _DEVICES, "help": "where torch runs (default: as --device)"},
-    "compile_backend": {"metavar": "NAME", "help": "torch.compile's, for kernels (default: inductor)"},
+    "compile_backend": {
+        "metavar": "NAME",
+        "help": "torch.compile's, for kernels, or none (default: inductor; for fuzz, none)",
+    },
     "atol": {**_TOLERANCE, "help": "a fixed absolute tolerance, in place of the derived one"},
     "rtol": {**_TOLERANCE, "help": "a fixed relative tolerance, in place of the derived one"},
     "bitwise": {"help": "require bit-identical results"},

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from apitest.core.dtypes import OF_NUMPY, DType, widest
+from apitest.core.dtypes import DTYPES, OF_NUMPY, DType, widest
+from apitest.core.strides import is_mostly_gaps, offsets, span
 
 CHUNK = 1 << 16
 """Elements worked on at a time: temporaries stay in cache, and small beside a 2^31-element tensor."""
@@ -40,6 +41,18 @@ class HostTensor:
     def widened(self) -> "HostTensor":
         return self.cast(widest(self.dtype))
 
+    @property
+    def is_below_single(self) -> bool:
+        """Whether it has fewer digits than float32."""
+        return self.dtype.eps > DTYPES["float32"].eps
+
+    def at_least_single(self) -> "HostTensor":
+        return self.cast(DTYPES["float32"]) if self.is_below_single else self
+
+    @property
+    def is_mostly_gaps(self) -> bool:
+        return is_mostly_gaps(self.values.shape, self.strides)
+
     def stored(self) -> np.ndarray:
         """Which elements a sparse tensor holds: all but +0.0, so that -0.0 stands for an explicit zero."""
         stored = (self.values != 0) | np.signbit(self.values.real)
@@ -48,11 +61,20 @@ class HostTensor:
     def buffer(self) -> np.ndarray:
         """The memory behind a strided tensor. Gaps hold a value that shows if it is read."""
         assert self.strides is not None
-        shape = self.values.shape
-        span = 1 + sum((size - 1) * stride for size, stride in zip(shape, self.strides)) if all(shape) else 0
-        buffer = np.full(self.offset + span, np.nan if self.dtype.inexact else 1, self.values.dtype)
+        size = self.offset + span(self.values.shape, self.strides)
+        buffer = np.full(size, np.nan if self.dtype.inexact else 1, self.values.dtype)
         self.view_of(buffer)[...] = self.values
         return buffer
+
+    def values_in_memory(self) -> np.ndarray:
+        """Where strides overlap, the last value written is the one that every reader sees."""
+        assert self.strides is not None
+        if not self.is_mostly_gaps:
+            return self.view_of(self.buffer()).copy()
+        places, place_of = np.unique(offsets(self.values.shape, self.strides).ravel(), return_inverse=True)
+        held = np.empty(places.size, self.values.dtype)
+        held[place_of] = self.values.ravel()
+        return held[place_of].reshape(self.values.shape)
 
     def view_of(self, buffer: np.ndarray) -> np.ndarray:
         assert self.strides is not None

@@ -55,6 +55,9 @@ class Inputs:
         gradients = self.upstream(outputs) if self.upstream else {}
         return {path: g for path, g in gradients.items() if self.pattern is None or self.pattern.uses(path)}
 
+    def at_least_single(self) -> "Inputs":
+        return self.changed(lambda _, tensor: tensor.at_least_single())
+
     def changed(self, change: Callable[[int | str, HostTensor], HostTensor]) -> "Inputs":
         """With `change` applied to each tensor by slot index, and to each upstream gradient by path."""
         upstream = self.upstream
@@ -156,8 +159,7 @@ class InputSource:
             tensor.sparse = slot.domain.sparse(self._request(slot))
         elif strides := strides_of(slot):
             tensor.strides = strides
-            # Where strides overlap, the last value written is the one that every reader sees.
-            tensor.values = tensor.view_of(tensor.buffer()).copy()
+            tensor.values = tensor.values_in_memory()
         return tensor
 
     def _upstream(self) -> Upstream:

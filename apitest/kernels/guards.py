@@ -1,23 +1,22 @@
 """Tensors between guard bands, to see a kernel write where it should not, or leave a gap."""
 
+import mmap
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from apitest.core.strides import BLOCK, INT32_LIMIT, is_mostly_gaps, offsets, span
+
 # Wider than a tile that overruns, and a multiple of every allocator's alignment.
 _BAND_BYTES = 1 << 16
 _aten = torch.ops.aten
-_UNINITIALISED = {
-    _aten.empty,
-    _aten.empty_like,
-    _aten.empty_strided,
-    _aten.empty_permuted,
-    _aten.new_empty,
-    _aten.new_empty_strided,
-}
+_STRIDED = {_aten.empty_strided, _aten.new_empty_strided}
+_UNINITIALISED = {_aten.empty, _aten.empty_like, _aten.empty_permuted, _aten.new_empty, *_STRIDED}
 _INITIALISED = {
     getattr(_aten, name)
     for fill in ("zeros", "ones", "full")
@@ -37,8 +36,82 @@ NAN_PADDING = Padding(0xFF, 0)
 FINITE_PADDING = Padding(0x3C, 1)
 
 
+class _Buffer:
+    """Memory for a tensor, its gaps and a band on either side, all filled with `padding`."""
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        itemsize: int,
+        device: torch.device,
+        padding: Padding,
+    ) -> None:
+        size = 2 * _BAND_BYTES + (padding.shift + span(shape, strides)) * itemsize
+        self.memory = torch.full((size,), padding.byte, dtype=torch.uint8, device=device)
+        self.start = _BAND_BYTES // itemsize + padding.shift
+        self._byte, self._itemsize = padding.byte, itemsize
+        self._as_bytes = (
+            (*shape, itemsize),
+            (*(stride * itemsize for stride in strides), 1),
+            self.start * itemsize,
+        )
+
+    def damaged(self) -> torch.Tensor:
+        """The element that holds each changed byte of padding."""
+        changed = self.memory != self._byte
+        changed.as_strided(*self._as_bytes).fill_(False)
+        return changed.nonzero().flatten() // self._itemsize
+
+
+class _WideBuffer:
+    """For a tensor that is mostly gaps. Only the blocks at and beside its elements are filled and watched.
+
+    On a CPU the others take no memory. There it also reaches back to where an offset lands that has
+    overflowed 32 bits, so that such a read or write meets padding, and shows in the same way on every run.
+    """
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        itemsize: int,
+        device: torch.device,
+        padding: Padding,
+    ) -> None:
+        own = watched = offsets(shape, strides).ravel()
+        self.start = BLOCK + padding.shift
+        if device.type == "cpu":
+            watched = np.concatenate([own, own.astype(np.int32)])
+            self.start += INT32_LIMIT
+        blocks = np.unique((self.start + watched) // BLOCK)
+        blocks = np.unique([blocks - 1, blocks, blocks + 1])
+        size = (int(blocks[-1]) + 1) * BLOCK * itemsize
+        self.memory = (
+            _untouched(size) if device.type == "cpu" else torch.empty(size, dtype=torch.uint8, device=device)
+        )
+        self._blocks, self._own = (torch.from_numpy(at).to(device) for at in (blocks, self.start + own))
+        self._by_block, self._byte = self.memory.view(-1, BLOCK, itemsize), padding.byte
+        self._by_block.index_fill_(0, self._blocks, padding.byte)
+
+    def damaged(self) -> torch.Tensor:
+        block, element, _ = (self._by_block[self._blocks] != self._byte).nonzero(as_tuple=True)
+        changed = self._blocks[block] * BLOCK + element
+        return changed[~torch.isin(changed, self._own)]
+
+
+def _untouched(size: int) -> torch.Tensor:
+    """Bytes that take memory only once they are used. Neither RLIMIT_DATA nor overcommit counts the rest."""
+    with os.fdopen(os.memfd_create("apitest-tensor"), "r+b") as file:
+        try:
+            file.truncate(size)
+            return torch.frombuffer(mmap.mmap(file.fileno(), size), dtype=torch.uint8)
+        except (OSError, OverflowError) as error:
+            raise MemoryError(f"{size:,} bytes of address space cannot be reserved: {error}") from error
+
+
 class Guarded:
-    """An offset view into a larger buffer, all of which is filled with `padding`."""
+    """An offset view into a larger buffer, with `padding` around its elements."""
 
     def __init__(
         self,
@@ -48,19 +121,11 @@ class Guarded:
         device: torch.device,
         padding: Padding,
     ) -> None:
-        span = 1 + sum((size - 1) * stride for size, stride in zip(shape, strides)) if all(shape) else 0
-        size = 2 * _BAND_BYTES + (padding.shift + span) * dtype.itemsize
-        self._byte = padding.byte
-        self._memory = torch.full((size,), padding.byte, dtype=torch.uint8, device=device)
-        offset = _BAND_BYTES // dtype.itemsize + padding.shift
-        self._as_bytes = (
-            (*shape, dtype.itemsize),
-            (*(stride * dtype.itemsize for stride in strides), 1),
-            offset * dtype.itemsize,
-        )
+        kind = _WideBuffer if is_mostly_gaps(shape, strides) else _Buffer
+        self._buffer = kind(shape, strides, dtype.itemsize, device, padding)
         # Not a view to autograd, so it can be a leaf or a custom op's result.
         self.tensor = torch.empty(0, dtype=dtype, device=device).set_(
-            self._memory.untyped_storage(), offset, tuple(shape), tuple(strides)
+            self._buffer.memory.untyped_storage(), self._buffer.start, tuple(shape), tuple(strides)
         )
         self._layout = self._current_layout()
 
@@ -77,11 +142,9 @@ class Guarded:
 
     def damage(self) -> str | None:
         """Where the bands, or the gaps between elements, have been written."""
-        changed = self._memory != self._byte
-        changed.as_strided(*self._as_bytes).fill_(False)
-        if not changed.any():
+        elements = (self._buffer.damaged() - self._buffer.start).unique()
+        if not len(elements):
             return None
-        elements = ((changed.nonzero().flatten() - self._as_bytes[2]) // self._as_bytes[0][-1]).unique()
         return f"{len(elements):,} elements, at offsets {int(elements[0]):,} to {int(elements[-1]):,}"
 
 
@@ -99,8 +162,16 @@ class GuardedAllocations(TorchDispatchMode):
             # A mode is off while an op runs, and a custom op allocates its results then.
             with self:
                 return func.redispatch(torch.DispatchKeySet(backend), *args, **kwargs)
-        result = func(*args, **kwargs)
         factory = getattr(func, "overloadpacket", None)
+        if factory in _STRIDED and "out" not in kwargs and is_mostly_gaps(*args[-2:]):
+            # torch would allocate the whole span, and fill it.
+            like = func(*args, **{**kwargs, "device": "meta"})
+            device = kwargs.get("device") or (args[0].device if torch.is_tensor(args[0]) else "cpu")
+            self.made.append(
+                Guarded(like.shape, like.stride(), like.dtype, torch.device(device), self._padding)
+            )
+            return self.made[-1].tensor
+        result = func(*args, **kwargs)
         if (factory not in _UNINITIALISED and factory not in _INITIALISED) or "out" in kwargs:
             return result
         if not result.numel() or result.layout != torch.strided or result.is_meta or kwargs.get("pin_memory"):

@@ -43,9 +43,10 @@ class OpCalls(TorchFunctionMode):
         self.calls[op] = copies, _FORM_TESTS if has_nan else (*_FORM_TESTS, _VALUE_TEST)
         return result
 
-    def opcheck_failures(self) -> Iterator[str]:
+    def opcheck_failures(self, may_compile: bool) -> Iterator[str]:
         for op, ((args, kwargs), tests) in self.calls.items():
-            results = torch.library.opcheck(op, args, kwargs, test_utils=tests, raise_exception=False)
+            chosen = tests if may_compile else _FORM_TESTS
+            results = torch.library.opcheck(op, args, kwargs, test_utils=chosen, raise_exception=False)
             for test, result in results.items():
                 if isinstance(result, Exception):
                     yield f"{op.name()} fails opcheck's {test}: {type(result).__name__}: {result}"

@@ -60,7 +60,8 @@ class Accuracy(Mode):
                 return self._reference.run(altered_case, altered_inputs, actual)
 
         coarsest = actual.autocast
-        given = replace(inputs.changed(_at_least_single), precision=DTYPES["float32"]) if coarsest else inputs
+        # torch's autocast lists are not Paddle's, so the reference runs in full precision.
+        given = replace(inputs.at_least_single(), precision=DTYPES["float32"]) if coarsest else inputs
         expected = self._reference.run(case, given, actual)
         self.compare(
             case, inputs, verdict, Sides(subject.run, rerun, True, coarsest=coarsest), actual, expected
@@ -91,8 +92,3 @@ def _is_vacuous(case: Case, outcome: Outcome) -> bool:
     if outcome.outputs is None or all(slot.size for slot in case.slots):
         return False
     return all(type(output) is HostTensor and not output.values.size for output in outcome.outputs.values())
-
-
-def _at_least_single(key: int | str, tensor: HostTensor) -> HostTensor:
-    """torch's autocast lists are not Paddle's, so the reference runs in full precision."""
-    return tensor.cast(DTYPES["float32"]) if tensor.dtype.eps > 1e-4 else tensor

@@ -102,6 +102,11 @@ class KernelRunner(TorchRunner):
                 outcome.breaches = list(self.breaches(case, plain.changed_inputs))
         return outcome
 
+    def forget(self) -> None:
+        """Lets go of the tensors of earlier calls."""
+        self._placed, self._results, self._earlier_results = {}, {}, {}
+        self._replaced, self._upstream, self._allocated = [], [], []
+
     def to_torch(self, tensor: HostTensor) -> Any:
         if tensor.dtype.name != "bfloat16":
             return super().to_torch(tensor)

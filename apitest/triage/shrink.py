@@ -15,7 +15,7 @@ from apitest.triage import fewer_calls
 from apitest.triage.causes import UNRECORDED, Found, cause_of, failing_findings
 from apitest.triage.fatal import last_notes
 from apitest.triage.groups import Group
-from apitest.triage.smaller import smaller_programs, weight
+from apitest.triage.smaller import smaller_programs, starts_to_broadcast, weight
 
 if TYPE_CHECKING:
     from apitest.cases.case import Case
@@ -128,6 +128,9 @@ class _Search:
         for candidate in candidates:
             config = format_program(candidate)
             if config in self._seen or weight(candidate) >= limit:
+                continue
+            # A kernel's reference mostly broadcasts where the kernel does not, which is another failure.
+            if self._pool.settings.mode == "kernel" and starts_to_broadcast(self._program, candidate):
                 continue
             if time.monotonic() > self._deadline:
                 self.best.out_of_time = True

@@ -8,6 +8,7 @@ from apitest.config import dimensions
 from apitest.config.call import TensorSpec
 from apitest.config.dimensions import Site, SizeGroup
 from apitest.config.program import Program, Ref, refs_in, simplest_form
+from apitest.core.strides import INT32_LIMIT, far_strides, span
 
 _MOST_PAIRED = 8
 
@@ -27,6 +28,48 @@ def weight(program: Program) -> tuple[int, ...]:
 
 
 def smaller_programs(program: Program) -> Iterator[Program]:
+    far = {
+        path: value
+        for path, value in dimensions.values(program)
+        if type(value) is TensorSpec and value.strides and span(value.shape, value.strides) > INT32_LIMIT
+    }
+    for smaller in _smaller_programs(program):
+        yield smaller
+        if far:
+            yield _as_far_apart(smaller, far)
+
+
+def starts_to_broadcast(program: Program, smaller: Program) -> bool:
+    """Whether tensors that had the same size or rank now fit only by broadcasting."""
+    old, new = (
+        {path: value.shape for path, value in dimensions.values(side) if type(value) is TensorSpec}
+        for side in (program, smaller)
+    )
+    kept = [path for path in old if path in new]
+    if any(old[path] and not new[path] for path in kept):
+        return True
+    for one, other in combinations(kept, 2):
+        if len(old[one]) == len(old[other]) and len(new[one]) != len(new[other]):
+            return True
+        for direction in (1, -1):
+            shapes = [shape[::direction] for shape in (old[one], old[other], new[one], new[other])]
+            if any(a == b and c != d and 1 in (c, d) for a, b, c, d in zip(*shapes)):
+                return True
+    return False
+
+
+def _as_far_apart(program: Program, far: dict[dimensions.Path, TensorSpec]) -> Program:
+    """A new shape loses its strides, but the failure may need an offset past 2^31."""
+    for path, value in list(dimensions.values(program)):
+        if path in far and type(value) is TensorSpec and value.shape and not value.contiguous:
+            old = far[path].strides or ()
+            axis = max(old.index(max(old)) + len(value.shape) - len(old), 0)
+            strides = value.strides or far_strides(value.shape, axis)
+            program = dimensions.with_value(program, path, replace(value, strides=strides))
+    return program
+
+
+def _smaller_programs(program: Program) -> Iterator[Program]:
     groups = [group for group in dimensions.size_groups(program) if group.size > 1]
     yield from _all_sizes_capped(program, groups)
     yield from _with_fewer_arguments(program)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from apitest.config.call import TensorSpec
 from apitest.config.parser import MAX_LENGTH, ParseError, parse
 from apitest.core.dtypes import DTYPES
+from apitest.core.strides import is_mostly_gaps, span, used_elements
 from apitest.settings import Settings
 from apitest.workers.link import Need
 from apitest.workers.machine import GB
@@ -25,12 +26,18 @@ def _elements(shape: str) -> int:
     return math.prod(map(int, _SIZE.findall(shape[:2000])))
 
 
-def _stored_elements(tensor: TensorSpec) -> int:
-    if tensor.strides is None or not tensor.size:
+def _stored_elements(tensor: TensorSpec, settings: Settings) -> int:
+    if tensor.strides is None:
         return tensor.size
-    return max(
-        tensor.size, 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.strides))
-    )
+    if _has_free_gaps(tensor, settings):
+        # As much again is filled where overflowed offsets would land.
+        return max(tensor.size, 2 * used_elements(tensor.shape, tensor.strides))
+    return max(tensor.size, span(tensor.shape, tensor.strides))
+
+
+def _has_free_gaps(tensor: TensorSpec, settings: Settings) -> bool:
+    is_interpreted = settings.mode == "kernel" and settings.device == "cpu"
+    return is_interpreted and is_mostly_gaps(tensor.shape, tensor.strides)
 
 
 def estimate(config: str, settings: Settings) -> Need:
@@ -47,7 +54,10 @@ def estimate(config: str, settings: Settings) -> Need:
     inputs, outputs = [(0, 0)], [(0, 0)]
     for tensor in tensors:
         dtype = DTYPES[tensor.dtype]
-        array, copy = tensor.size * dtype.storage.itemsize, _stored_elements(tensor) * dtype.itemsize
+        array, copy = (
+            tensor.size * dtype.storage.itemsize,
+            _stored_elements(tensor, settings) * dtype.itemsize,
+        )
         backward = settings.backward and dtype.inexact
         # Runners take turns: each one's results stay as arrays, while only one's tensors are alive.
         kept = runners * array - (copy if settings.device == "cpu" and array == copy else 0)

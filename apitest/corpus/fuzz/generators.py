@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from apitest.core.errors import UsageError
 from apitest.corpus.fuzz.generator import Generator, Mixture, Request
 
 
 def generator_for(request: Request) -> Generator:
     if request.mode and request.mode.startswith("kernel"):
-        raise UsageError("fuzz cannot make lines for kernels yet.")
+        from apitest.corpus.fuzz.kernels import KernelGenerator
+
+        return KernelGenerator(request)
     return _paddle_lines(request)
 
 

@@ -4,7 +4,6 @@ import importlib.util
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -15,19 +14,17 @@ from apitest.core.errors import UsageError
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.kernels import execution_backend
-from apitest.kernels.declaration import Kernel, KernelSpec
-from apitest.kernels.declared import BUILT_IN
+from apitest.kernels.declaration import Kernel
 from apitest.kernels.interpret import interpreting
 from apitest.kernels.isolation import isolated
 from apitest.modes.base import Mode
 from apitest.modes.kernel.calls import Calls
 from apitest.modes.kernel.judge import WRONG, Judge
+from apitest.modes.kernel.lookup import Kernels, with_defaults
 from apitest.runners.kernel import function_of
 from apitest.runners.kernel_compiled import compile_whole
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
-from apitest.specs.registry import SPECS
-from apitest.specs.signature import Signature
 from apitest.specs.toolkit import NoReference
 
 
@@ -44,14 +41,7 @@ class KernelMode(Mode):
             )
         self.device = torch.device("cuda" if settings.device == "gpu" else "cpu")
         self.needs_paddle = importlib.util.find_spec("paddle") is not None
-        # A plugin's declarations come last, and so replace ours.
-        SPECS.update(BUILT_IN | SPECS)
-        self._stand_ins = {
-            api: Kernel(function, compiles=spec.kernel.compiles, rounds_midway=spec.kernel.rounds_midway)
-            for spec in (BUILT_IN | SPECS).values()
-            if isinstance(spec, KernelSpec)
-            for api, function in spec.kernel.stands_in_for.items()
-        }
+        self._kernels = Kernels()
         with self.isolated(0):
             self._reference = ReferenceRunner(settings.reference_device or settings.device)
 
@@ -81,8 +71,9 @@ class KernelMode(Mode):
             return verdict.add(
                 "unsupported", "parse", "no-kernel", f"no kernel stands in for {case.step.api.name}"
             )
-        if case.step.api.function is None and not isinstance(case.step.spec, KernelSpec):
-            case = self._bound_to(kernel, case)
+        if (api := with_defaults(case.step.api, kernel)) is not case.step.api:
+            call, settings = case.program.calls()[RESULT], self.settings
+            case = Case.of_call(call, api, settings.seed, settings.backward, case.report)
         try:
             function = function_of(kernel, case, self.device)
         except NoReference as error:
@@ -112,15 +103,4 @@ class KernelMode(Mode):
     ) -> None: ...
 
     def kernel_for(self, case: Case) -> Kernel | None:
-        """The one that the line names, or one that stands in for its Paddle API."""
-        if isinstance(case.step.spec, KernelSpec):
-            return case.step.spec.kernel
-        return next(filter(None, map(self._stand_ins.get, (case.step.api.name, *case.step.spec.names))), None)
-
-    def _bound_to(self, stand_in: Kernel, case: Case) -> Case:
-        """Without Paddle, only the stand-in knows the API's defaults."""
-        assert callable(stand_in.function)
-        api = replace(case.step.api, signature=Signature.of(stand_in.function) or case.step.api.signature)
-        return Case.of_call(
-            case.program.calls()[RESULT], api, self.settings.seed, self.settings.backward, case.report
-        )
+        return self._kernels.find(case.step.api)

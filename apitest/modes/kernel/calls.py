@@ -9,7 +9,7 @@ from apitest.cases.case import Case
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor
 from apitest.core.verdict import FAILING, Verdict
-from apitest.inputs.generate import Inputs
+from apitest.inputs.generate import Inputs, scattered_strides
 from apitest.modes.kernel.judge import Judge
 from apitest.runners.base import AFTER_THE_CALL
 from apitest.runners.kernel import KernelRunner, Placement
@@ -51,6 +51,18 @@ class Calls:
         self._last = outcome = runner.run(self._case, self._first)
         self._made[runner.series] += 1
         self._judge.judge(self._first, outcome, self._verdict)
+
+    def is_right_with_small_gaps(self, runner: KernelRunner) -> bool:
+        """The first call again, where no tensor is mostly gaps."""
+        tensors = [
+            replace(tensor, strides=scattered_strides(tensor.values.shape))
+            if tensor.is_mostly_gaps
+            else tensor
+            for tensor in self._first.tensors
+        ]
+        inputs, found = replace(self._first, tensors=tensors), Verdict("")
+        self._judge.judge(inputs, runner.run(self._case, inputs), found)
+        return not found.findings
 
     def more(self, runner: KernelRunner, steps: Sequence[Step], setting: str = "") -> bool:
         """Whether all of them were right."""

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from apitest.cases.case import Case
+from apitest.core.strides import INT32_LIMIT, span
 from apitest.core.verdict import FAILING, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.kernels.declaration import Kernel
@@ -21,7 +22,7 @@ from apitest.modes.kernel.judge import WRONG
 from apitest.modes.kernel.rejections import check_rejected
 from apitest.runners.kernel import KernelRunner
 from apitest.runners.kernel_compiled import CompiledRunner, EmbeddedRunner, GraphRunner
-from apitest.settings import Settings
+from apitest.settings import NO_COMPILER, Settings
 
 _MOST_COMPILATIONS = 32
 
@@ -29,7 +30,8 @@ _MOST_COMPILATIONS = 32
 class KernelCheck(KernelMode):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.start_compiler()
+        if settings.compile_backend != NO_COMPILER:
+            self.start_compiler()
 
     def check_kernel(
         self,
@@ -47,7 +49,8 @@ class KernelCheck(KernelMode):
             if inputs.profile != ORDINARY:
                 return calls.first(runner)
             self._check_ordinary(kernel, runner, case, inputs, calls, verdict)
-        if case.step.api.function and not _has_stopped(verdict):
+        # Paddle would need memory for the gaps.
+        if case.step.api.function and not _has_stopped(verdict) and not _has_wide_tensor(inputs):
             self._check_paddle(case, inputs, verdict)
         return None
 
@@ -67,28 +70,36 @@ class KernelCheck(KernelMode):
         runner.observer = ops = OpCalls()
         calls.first(runner)
         runner.observer, has_bare_launch = nullcontext(), ops.saw_bare_launch()
+        if verdict.category == WRONG and _has_wide_tensor(inputs):
+            runner.forget()
+            _explain_wide_failure(calls, runner, inputs, verdict)
         if _has_stopped(verdict) or not calls.more(runner, LATER) or not calls.patterns(runner):
             return
         if kernel.invalid:
             made.append("invalid_calls")
-            fresh = KernelRunner(self.settings.device, runner.function)
-            check_rejected(kernel, fresh, case, inputs, kernel.invalid, verdict)
+            check_rejected(kernel, runner, case, inputs, kernel.invalid, verdict)
         if _has_stopped(verdict) or not kernel.compiles:
+            return
+        if _has_wide_tensor(inputs):
+            verdict.figures["not_compiled"] = "torch may copy the gaps of a tensor that is mostly gaps"
             return
         if has_bare_launch:
             verdict.figures["not_compiled"] = (
                 "torch compiles a Triton launch outside a custom op only on a GPU"
             )
             return
+        may_compile = self.settings.compile_backend != NO_COMPILER
+        if not may_compile:
+            verdict.figures["not_compiled"] = f"--compile-backend is {NO_COMPILER}"
         with warnings.catch_warnings():
             # torch's compiler sets off torch's own deprecation warnings.
             warnings.filterwarnings("ignore", category=DeprecationWarning, module="torch")
             if ops.calls:
                 made.append("opcheck")
                 case.report(runner.progress("kernel opcheck"))
-                for failure in ops.opcheck_failures():
+                for failure in ops.opcheck_failures(may_compile):
                     verdict.add(WRONG, "kernel opcheck", "opcheck", failure)
-            if not _has_stopped(verdict):
+            if may_compile and not _has_stopped(verdict):
                 self._check_compiled(runner.function, calls, made)
 
     def _check_compiled(self, function: Callable[..., Any], calls: Calls, made: list[str]) -> None:
@@ -130,6 +141,18 @@ class KernelCheck(KernelMode):
 
         device = self.settings.device if paddle.is_compiled_with_cuda() else "cpu"
         return Accuracy(replace(self.settings, device=device))
+
+
+def _has_wide_tensor(inputs: Inputs) -> bool:
+    return any(tensor.is_mostly_gaps for tensor in inputs.tensors)
+
+
+def _explain_wide_failure(calls: Calls, runner: KernelRunner, inputs: Inputs, verdict: Verdict) -> None:
+    """Tells an offset that overflows from a stride that is ignored."""
+    spans = [span(tensor.values.shape, tensor.strides) for tensor in inputs.tensors if tensor.strides]
+    if max(spans) > INT32_LIMIT and calls.is_right_with_small_gaps(runner):
+        for finding in verdict.findings:
+            finding.message += "\n  it is right with small gaps: an offset probably overflows 32 bits"
 
 
 def _has_stopped(verdict: Verdict) -> bool:

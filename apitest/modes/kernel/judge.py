@@ -5,7 +5,6 @@ from functools import partial
 
 from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
-from apitest.core.dtypes import DTYPES
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import KERNEL, REFERENCE
 from apitest.core.tensors import HostTensor, same_results
@@ -19,7 +18,6 @@ from apitest.runners.kernel import KernelOutcome, KernelRunner
 from apitest.runners.reference import ReferenceRunner
 
 WRONG = KERNEL.wrong
-_FLOAT32 = DTYPES["float32"]
 
 
 class Judge:
@@ -72,7 +70,7 @@ class Judge:
 
     def _lost_in_half_precision(self, inputs: Inputs, actual: Outcome, expected: Outcome) -> list[Finding]:
         """A float32 result promises float32's digits, so the half inputs behind it count as exact."""
-        if not (any(map(_is_half, inputs.tensors)) and actual.outputs and expected.outputs):
+        if not (any(t.is_below_single for t in inputs.tensors) and actual.outputs and expected.outputs):
             return []
         paths = [path for path, output in actual.outputs.items() if _is_single_or_double(output)]
         if not paths:
@@ -81,7 +79,7 @@ class Judge:
             replace(side, outputs={path: (side.outputs or {})[path] for path in paths}, gradients=None)
             for side in (actual, expected)
         )
-        found = self._compare(replace(inputs, upstream=None).changed(_in_single), ours, theirs, Verdict(""))
+        found = self._compare(replace(inputs, upstream=None).at_least_single(), ours, theirs, Verdict(""))
         wrong = [finding for finding in found.findings if finding.category in FAILING]
         for finding in wrong:
             finding.message += "\n  it has only half precision's digits: widen before computing"
@@ -91,7 +89,7 @@ class Judge:
         """Whether a profile has scaled the inputs beyond what the reference can handle in float32."""
         if inputs.profile not in PROFILES or not PROFILES[inputs.profile].scales:
             return False
-        single = self._reference.run(self._case, inputs.changed(_in_single))
+        single = self._reference.run(self._case, inputs.at_least_single())
         single.outputs = self._narrowed(single.outputs, expected.outputs)
         single.gradients = self._narrowed(single.gradients, expected.gradients)
         return self._compare(inputs, single, expected, Verdict("")).category in FAILING
@@ -125,16 +123,8 @@ def _breaches(outcome: KernelOutcome) -> list[Finding]:
     return [Finding(WRONG, "compare memory", symptom, message) for symptom, message in outcome.breaches]
 
 
-def _is_half(tensor: HostTensor) -> bool:
-    return tensor.dtype.eps > _FLOAT32.eps
-
-
 def _is_single_or_double(output: Output) -> bool:
-    return type(output) is HostTensor and output.dtype.inexact and not _is_half(output)
-
-
-def _in_single(key: int | str, tensor: HostTensor) -> HostTensor:
-    return tensor.cast(_FLOAT32) if _is_half(tensor) else tensor
+    return type(output) is HostTensor and output.dtype.inexact and not output.is_below_single
 
 
 def _not_in_float64(case: Case, inputs: Inputs) -> Outcome:

@@ -28,6 +28,7 @@ def check_rejected(
 ) -> None:
     for label, change in invalid.items():
         case.enter("inputs")
+        runner.forget()
         tensors = [runner.upload(tensor, slot, False) for tensor, slot in zip(inputs.tensors, case.slots)]
         changed = case.step.with_arguments(change(runner.named_arguments(case.step, tensors)))
         args, kwargs = runner.arguments(changed, tensors)

@@ -1,5 +1,6 @@
 """The script for `--mode kernel`: the series of calls, as far as the one that failed. It needs no Paddle."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from apitest.core.tensors import HostTensor
@@ -47,7 +48,7 @@ class KernelScript(Script):
         if "series" in figures or evidence.outcome or not thorough:
             del self._steps[figures.get("calls_before", 0) + 1 :]
         needs_guards = self.found["symptom"] == "out-of-bounds" or self._steps[-1].placement.awkward
-        self._is_guarded = thorough or needs_guards
+        self._is_guarded = thorough or needs_guards or any(t.is_mostly_gaps for t in evidence.inputs.tensors)
 
     @cached_property
     def runs_backward(self) -> bool:
@@ -67,6 +68,10 @@ class KernelScript(Script):
             blocks.append(self.upstream_definitions())
         blocks += [self._series_call(step, number) for number, step in enumerate(self._steps, 1)]
         return [*blocks, _DAMAGE_CHECK if self.found["symptom"] == "out-of-bounds" else self.held_to_stored()]
+
+    def input(self, slot: Slot, tensor: HostTensor) -> str:
+        """A script cannot hold huge gaps, so `placed` makes them."""
+        return super().input(slot, replace(tensor, strides=None) if tensor.is_mostly_gaps else tensor)
 
     def call_definition(self) -> Block:
         runner = KernelRunner("cpu", lambda: None)
@@ -130,7 +135,9 @@ class KernelScript(Script):
         if step.placement.kept:
             return [f"{name}.detach().copy_({value})" for name, value in values.items()]
         if self._is_guarded:
-            values = {name: f"placed({value}, {padding})" for name, value in values.items()}
+            for name, tensor in zip(list(values), tensors):
+                layout = f", {tensor.strides}" if tensor.is_mostly_gaps else ""
+                values[name] = f"placed({values[name]}, {padding}{layout})"
         block = [f"{name} = {value}" for name, value in values.items()]
         if self._is_guarded and self.runs_backward and not step.placement.inference:
             for name, gradient in (self.upstream or {}).values():
