@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+import torch
 
 from apitest.config.files import Line
 from apitest.config.parser import parse
@@ -16,6 +17,7 @@ from apitest.core.errors import UsageError
 from apitest.core.strides import INT32_LIMIT, span
 from apitest.corpus.fuzz.generator import Request
 from apitest.corpus.fuzz.generators import generator_for
+from apitest.kernels.testing import KernelCheckError, check_kernel
 from apitest.modes.checker import Checker
 from apitest.modes.kernel.calls import Calls
 from apitest.settings import Settings
@@ -120,6 +122,19 @@ def test_ranks_also_go_down():
 def test_a_request_that_cannot_be_met_is_refused(given, options, message):
     with pytest.raises(UsageError, match=message):
         lines(1, *given, **options)
+
+
+def test_a_fake_kernel_is_checked_with_no_compiler():
+    @torch.library.custom_op("fuzz_test::double", mutates_args=())
+    def double(x: torch.Tensor) -> torch.Tensor:
+        return (2 * x).contiguous()
+
+    double.register_fake(lambda x: torch.empty_like(x))
+    options = {"backward": False, "compile_backend": "none"}
+    verdict = check_kernel(double, lambda x: 2 * x, (torch.empty(3, 4),), **options)
+    assert verdict.figures["checks"] == ["eager", "opcheck"]
+    with pytest.raises(KernelCheckError, match="test_faketensor"):
+        check_kernel(double, lambda x: 2 * x, (torch.empty(4, 3).T,), **options)
 
 
 def test_shrinking_makes_no_tensor_broadcast():

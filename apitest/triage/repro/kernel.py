@@ -135,9 +135,9 @@ class KernelScript(Script):
         if step.placement.kept:
             return [f"{name}.detach().copy_({value})" for name, value in values.items()]
         if self._is_guarded:
-            for name, tensor in zip(list(values), tensors):
+            for variable, tensor in zip(list(values), tensors):
                 layout = f", {tensor.strides}" if tensor.is_mostly_gaps else ""
-                values[name] = f"placed({values[name]}, {padding}{layout})"
+                values[variable] = f"placed({values[variable]}, {padding}{layout})"
         block = [f"{name} = {value}" for name, value in values.items()]
         if self._is_guarded and self.runs_backward and not step.placement.inference:
             for name, gradient in (self.upstream or {}).values():
