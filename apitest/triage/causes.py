@@ -53,6 +53,7 @@ _PARTICULARS = re.compile(
     r"|(?<=[a-z_])\d+\b"
 )
 _LISTS = re.compile(r"\[[#, ]*\]|\([#, ]*\)|#(?:, ?#)+")
+_QUOTED = re.compile(r"(?<!\w)'\w*'")
 _NATIVE_FRAME = re.compile(r"^\d+ +(?:[\w:*&]+ )*([\w:~]+)[<(]", re.M)
 # Memory that a kernel has corrupted brings down whoever frees or allocates next.
 _BYSTANDER = re.compile(r"^std::|~|[Aa]lloc")
@@ -120,6 +121,8 @@ def cause_of(record: Record, found: Found) -> Cause:
         operation = operation_of(blamed_api(record, found))
     # Time runs out under whichever profile happens to be running.
     values = "" if category == "timeout" else _KIND_OF_PROFILE.get(profile, profile.replace("_", " "))
+    if category == "paddle_unchecked":
+        detail = _QUOTED.sub(PLACEHOLDER, detail)  # One unknown string is as good as another.
     if profile.startswith(INVALID):
         values = INVALID_VALUES
         detail = "Paddle takes a value that is out of range" if category == "paddle_unchecked" else detail

@@ -5,7 +5,7 @@ from typing import Any
 
 from apitest.config.call import Call, TensorSpec
 from apitest.config.dimensions import values, with_value
-from apitest.config.program import Program, Ref, simplest_form
+from apitest.config.program import Program, refs_in, simplest_form
 from apitest.corpus.calls import elements
 from apitest.corpus.fuzz.calls import CallGenerator, Walk
 from apitest.corpus.fuzz.draft import Draft
@@ -76,7 +76,7 @@ class InvalidProgramGenerator(Generator):
         if type(last.value) is not Call:
             return None
         inputs = program.inputs()
-        used = {value.name for path, value in values(program) if path[0] == last.name and type(value) is Ref}
+        used = {ref.name for ref in refs_in(last.value)}
         places = [
             (path, value)
             for path, value in values(program)
@@ -91,4 +91,8 @@ class InvalidProgramGenerator(Generator):
     def _fails_only_at_last(self, program: Program) -> bool:
         draft = Draft(self._catalog, self._runner, self.number)
         *earlier, last = program.statements
-        return all(map(draft.repeat, earlier)) and not draft.repeat(last)
+        if not all(map(draft.repeat, earlier)):
+            return False
+        # A wrong subscript of a list is an error of the line, and never reaches Paddle.
+        takes_a_list = any(draft.items(ref.name) for ref in refs_in(last.value))
+        return not takes_a_list and not draft.repeat(last)
