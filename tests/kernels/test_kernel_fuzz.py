@@ -104,6 +104,10 @@ def test_lines_are_varied_small_within_the_contract_and_never_broadcast():
     assert all(max(t.strides) < INT32_LIMIT and span(t.shape, t.strides) < 1.001 * INT32_LIMIT for t in far)
 
 
+def test_a_narrow_contract_still_gets_many_lines():
+    assert len(set(lines(30, patterns=("engram_grad_w_reduce",)))) > 12
+
+
 def test_ranks_also_go_down():
     made = lines(40, 'apitest.kernels.rms_norm(Tensor([4, 64],"float32"))')
     assert min(len(parse(line).tensors()[0].shape) for line in made) == 1

@@ -127,9 +127,14 @@ def _made_small(program: Program, probe: KernelProbe) -> Program:
     """All sizes are halved together, as far as the contract allows, so that different ones stay different."""
     while not Work.of(program).is_within(_SMALL_SEED):
         before = program
-        for group in size_groups(before):
+        for group in reversed(size_groups(before)):
             if group.axes and group.size > _LEAST_HALVED:
-                halved = resize(program, group.sites, group.size // 2)
+                half = group.size // 2
+                while any(half == other.size for other in size_groups(program)) and half < group.size:
+                    half += 1
+                if half == group.size:
+                    continue
+                halved = resize(program, group.sites, half)
                 if probe.objection(halved, asks_reference=False) is None:
                     program = halved
         if program is before:

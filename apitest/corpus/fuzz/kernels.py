@@ -16,7 +16,8 @@ from apitest.corpus.fuzz.kernel_seeds import KernelProbe, Work, seeds_of
 from apitest.corpus.mutations import peers_of, renaming
 
 _MOST_WORK = Work(rows=130, elements=20_000)
-_TRIES = 8
+_TRIES = 40
+"""A narrow contract refuses most changes, and asking it costs little."""
 _CHANCE_OF_ANOTHER_CHANGE = 0.2
 
 
