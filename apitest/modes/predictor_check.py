@@ -180,7 +180,7 @@ def _judged_in_parts(peers: Peers, case: Case, inputs: Inputs, whole: Verdict) -
         if not (finding.call and finding.call.alone):
             return True
         part = beginning(case, lengths[finding.call.statement])
-        return bool(_faults_of(peers, replace(part, thorough=False), inputs))
+        return bool(_faults_of(peers, part, inputs))
 
     kept = [finding for finding in found.findings if shows_in_program(finding)]
     if len(kept) < len(found.findings) and not any(finding.category in FAILING for finding in kept):

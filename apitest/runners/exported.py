@@ -144,6 +144,8 @@ class ExportedRunner(StaticRunner):
         weights, shapes = self._weights(case), self.declared_shapes(case)
         fed = [slot for slot in case.slots if slot not in weights]
         self._by_argument = False
+        # Choices are further outputs, and so change what is optimised. Only a random program needs them.
+        self.makes_choices = case.is_random
 
         class Program(paddle.nn.Layer):
             @paddle.jit.not_to_static
