@@ -67,6 +67,7 @@ class Arbiter:
             self._allow_for_another_formula,
             self._allow_for_kinks,
             self._allow_for_nominal_settings,
+            self._allow_for_noise_around_zero,
             self._widen_scale_of_small_results,
             self._allow_for_near_ties,
             self._allow_for_narrow_intermediates,
@@ -162,6 +163,27 @@ class Arbiter:
         is_rescaled = self.inputs.profile in ("huge", "tiny", *BEYOND_FLOAT64)
         if not dispute.scale or (dispute.scale < 1e-13 * flowing and not is_rescaled):
             dispute.scale = flowing
+
+    def _allow_for_noise_around_zero(self) -> None:
+        """A hidden epsilon keeps a vanishing gradient from 0 in float64, though below the noise.
+
+        The baseline shows that noise, on these inputs or on nearby ones. A merely small gradient has none.
+        """
+        flowing = max((scale_of(gradient.values) for gradient in self._upstream().values()), default=0.0)
+        most = _RAREST * rounding(_FLOAT32) * flowing
+        small = [
+            d for d in self._open_gradients() if d.dtype is _FLOAT32 and _MARGIN * np.abs(d.wide).max() < most
+        ]
+        if self._trusted or not self._widens or not small:
+            return
+        changes = [nudges.by_rounding(pattern, 2, None) for pattern in range(nudges.PATTERNS)]
+        runs = [self._run(self.case, nudges.altered(self.case, self.inputs, c, widen=False)) for c in changes]
+        for dispute in small:
+            nearby = [values for run in runs if (values := dispute.values_in(run)) is not None]
+            noise = np.abs([dispute.expected, *nearby]).max()
+            if _MARGIN * np.abs(dispute.wide).max() < noise < most:
+                dispute.scale = flowing
+                dispute.allow(noise=np.full(dispute.index.size, _MARGIN * noise))
 
     def _skip_undefined_gradients(self) -> None:
         """There is no derivative at an input that is not finite, nor of an output that is not."""
