@@ -168,13 +168,7 @@ _numbered = {
 }
 
 
-@api(
-    "geometric.reindex_graph",
-    "geometric.reindex_heter_graph",
-    "incubate.graph_reindex",
-    narrowed=reasons.INDICES,
-    **_numbered,
-)
+@api("geometric.reindex_graph", "incubate.graph_reindex", narrowed=reasons.INDICES, **_numbered)
 def reindex_graph(
     x: Tensor,
     neighbors: Any,
@@ -183,10 +177,8 @@ def reindex_graph(
     index_buffer: Tensor,
     flag_buffer_hashtable: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    if isinstance(neighbors, list | tuple):
-        if len(neighbors) != len(count):
-            raise ValueError("each graph needs its neighbours and its counts")
-        neighbors, count = torch.cat(neighbors), torch.cat(count)
+    if not (torch.is_tensor(neighbors) and torch.is_tensor(count)):
+        raise TypeError("neighbors and count must be tensors")
     if len(neighbors) and not len(x):
         raise ValueError("there are neighbours, but no nodes")
     if count.dtype != torch.int32:
@@ -197,3 +189,14 @@ def reindex_graph(
     order = first_seen.argsort()
     sources, targets = order.argsort()[kinds[len(x) :]], _owners(count.long()) % len(x)
     return sources.to(x.dtype), targets.to(x.dtype), nodes[order]
+
+
+@api("geometric.reindex_heter_graph", narrowed=reasons.INDICES, **_numbered)
+def reindex_heter_graph(
+    x: Tensor, neighbors: Any, count: Any, value_buffer: Tensor, index_buffer: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    if torch.is_tensor(neighbors) or torch.is_tensor(count) or len(neighbors) != len(count):
+        raise ValueError("neighbors and count must be lists, with a tensor for each graph")
+    if any(len(counts) != len(x) for counts in count):
+        raise ValueError("each graph needs a count for each node")
+    return reindex_graph(x, torch.cat(neighbors), torch.cat(count), value_buffer, index_buffer)

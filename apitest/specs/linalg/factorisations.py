@@ -50,6 +50,8 @@ def _without_unwanted_gradients(
 
 @api("linalg.lu_unpack", y=domains.pivots, exact=True, invoke=_without_unwanted_gradients)
 def lu_unpack(x: Tensor, y: Tensor, unpack_ludata: bool, unpack_pivots: bool, got: Got) -> list[Tensor]:
+    if y.shape != (*x.shape[:-2], min(x.shape[-2:])):
+        raise ValueError("each matrix of [M, N] needs min(M, N) pivots")
     results = list(torch.lu_unpack(x, y))
     # What was not asked for is not defined.
     for index, is_wanted in enumerate((unpack_pivots, unpack_ludata, unpack_ludata)):

@@ -46,6 +46,8 @@ def _convolution(rank: int) -> Callable[..., Tensor]:
             raise ValueError("the channels do not fit the weight and the groups")
         if x.numel() and not all(counts):
             raise ValueError("the kernel is larger than the padded input")
+        if not len(weight):
+            raise RuntimeError("Paddle's own check asks for at least one filter")
         if not (x.numel() and weight.numel()):
             out = batch.new_zeros(len(x), len(weight), *counts)
         else:
@@ -111,6 +113,8 @@ def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
             extra, limits = [size - smallest for size, smallest in zip(wanted, least)], stride
         if not all(0 <= more < limit for more, limit in zip(extra, limits)):
             raise ValueError("no convolution maps the requested output size to the input's size")
+        if x.numel() and min(map(sum, zip(least, extra))) < 1:
+            raise RuntimeError("the padding crops the whole result away")
         batch = channels_first(widened(x), data_format)
         if len(weight) != batch.shape[1] or len(weight) % groups:
             raise ValueError("the channels do not fit the weight and the groups")

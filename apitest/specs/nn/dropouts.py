@@ -36,7 +36,12 @@ def element_dropout(
     return dropout(x, nonzero_in(got, x), p, training, mode, axes)
 
 
-@api("nn.functional.dropout1d", input=_input, **_DROPOUT)
+def _without_inplace(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The docstring of dropout1d says that `inplace=True` behaves as False."""
+    return args[:3], {name: value for name, value in kwargs.items() if name != "inplace"}
+
+
+@api("nn.functional.dropout1d", input=_input, rebind=_without_inplace, **_DROPOUT)
 def dropout1d(input: Tensor, p: float, training: bool, inplace: bool, got: Got) -> Tensor:
     if input.ndim not in (2, 3):
         raise ValueError("input must have two or three dimensions")

@@ -104,7 +104,10 @@ def _built(values: Tensor, places: tuple[Tensor, ...], shape: Any, dtype: Any, s
 
 @api("sparse.sparse_coo_tensor", indices=Domain(_coo_indices), narrowed=reasons.INDICES)
 def sparse_coo_tensor(indices: Any, values: Any, shape: Any, dtype: Any, stop_gradient: bool) -> Tensor:
-    return _built(torch.as_tensor(values), torch.as_tensor(indices).unbind(), shape, dtype, stop_gradient)
+    indices = torch.as_tensor(indices)
+    if indices.ndim != 2:
+        raise ValueError("indices must be a matrix, with a row for each sparse axis")
+    return _built(torch.as_tensor(values), indices.unbind(), shape, dtype, stop_gradient)
 
 
 def _count(argument: Any) -> int:

@@ -112,7 +112,12 @@ def arange(start: Any, end: Any, step: Any, dtype: Any) -> Tensor:
 
 @api("range", **_RANGE_DOMAINS)
 def inclusive_range(start: Any, end: Any, step: Any, dtype: Any) -> Tensor:
-    return _steps(start, end, step, default_float(dtype), lambda steps: math.floor(steps) + 1)
+    def count_of(steps: Any) -> int:
+        if steps < -1:
+            raise RuntimeError("the step leads away from the end, so the documented size is negative")
+        return int(math.floor(steps)) + 1
+
+    return _steps(start, end, step, default_float(dtype), count_of)
 
 
 _SPACING_DOMAINS = {"start": as_number(between(-3, 1)), "stop": as_number(between(2, 6)), "num": counts}

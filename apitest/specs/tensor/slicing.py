@@ -160,6 +160,8 @@ def _crop_offset(draw: Draw, known: Known, place: int) -> int:
 
 @api("crop", shape=entries(_crop_size), offsets=entries(_crop_offset), exact=True)
 def crop(x: Tensor, shape: Any, offsets: Any) -> Tensor:
+    if not shape and any(offsets or ()):
+        raise ValueError("without a shape the result is as large as x, which leaves no room for offsets")
     sizes, starts = shape or [-1] * x.ndim, offsets or [0] * x.ndim
     for axis, size, start in zip(range(x.ndim), sizes, starts, strict=True):
         x = x.narrow(axis, start, x.shape[axis] - start if size == -1 else size)

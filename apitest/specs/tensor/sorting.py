@@ -125,6 +125,9 @@ def accuracy(input: Tensor, label: Tensor, k: int, correct: Tensor, total: Tenso
     for counter, value in ((correct, hits), (total, count)):
         if counter is not None:
             counter.fill_(value)
+    if not count and got:
+        require(got[0].nan_to_num().eq(0).all(), "the accuracy of no samples is neither 0 nor NaN")
+        return got[0].reshape(()).float()
     return (hits / count).float()
 
 

@@ -181,6 +181,9 @@ def _best_first(detections: Tensor, most: int, paddles: Tensor | None) -> Tensor
     "vision.ops.matrix_nms",
     bboxes=_side_unless("normalized"),
     scores=distinct_scores,
+    constants=dict.fromkeys(
+        ("bboxes", "scores"), "It selects detections, and its source marks the result `stop_gradient`."
+    ),
     narrowed=reasons.PLACES,
 )
 def matrix_nms(
@@ -229,6 +232,10 @@ def matrix_nms(
     img_size=strictly(0.7 * _IMAGE_SIDE, _IMAGE_SIDE),
     anchors=clustered(lambda a: _IMAGE_SIDE),
     variances=strictly(0.05, 0.3),
+    constants=dict.fromkeys(
+        ("scores", "bbox_deltas", "img_size", "anchors", "variances"),
+        "It selects proposals, and its source and its docstring's example mark the results `stop_gradient`.",
+    ),
     narrowed=reasons.PLACES,
 )
 def generate_proposals(

@@ -1,0 +1,58 @@
+"""References refuse what Paddle's docs or its own checks forbid, so that the fuzzer makes no such call."""
+
+import pytest
+
+from apitest.config.parser import parse
+from apitest.corpus.probe import Probe
+from tests.support import check
+
+NODES, COUNTS = 'Tensor([3],"int32")', 'Tensor([3],"int32")'
+NEIGHBOURS = 'Tensor([9],"int32")'
+
+# A line with a gap, what makes it valid, and what does not.
+CALLS = [
+    ('linalg.lu_unpack(Tensor([4, 2, 5, 3],"float64"), Tensor({},"int32"))', "[4, 2, 3]", "[4, 3]"),
+    ('crop(Tensor([8, 5],"float32"), offsets=list[{},0])', "0", "1"),
+    ("range(7, {}, -3)", "2", "15"),
+    ('nn.functional.conv1d(Tensor([2, 2, 5],"float32"), Tensor([{}, 2, 3],"float32"))', "1", "0"),
+    (
+        'nn.functional.conv1d_transpose(Tensor([2, 2, 2],"float32"), '
+        'Tensor([2, 1, 3],"float32"), padding={})',
+        "1",
+        "2",
+    ),
+    (
+        f"geometric.reindex_heter_graph({NODES}, {{}})",
+        f"list[{NEIGHBOURS}], list[{COUNTS}]",
+        f"{NEIGHBOURS}, {COUNTS}",
+    ),
+    (f'geometric.reindex_heter_graph({NODES}, list[{NEIGHBOURS}], list[Tensor([{{}}],"int32")])', "3", "6"),
+    (
+        'sparse.sparse_coo_tensor(Tensor({},"int64"), Tensor([3],"float32"), list[4,5])',
+        "[2, 3]",
+        "[2, 3, 1]",
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def probe():
+    return Probe()
+
+
+@pytest.mark.parametrize(("line", "valid", "invalid"), CALLS)
+def test_only_the_valid_call_is_taken(probe, line, valid, invalid):
+    assert probe.outcome(parse(f"paddle.{line.format(valid)}"))
+    assert not probe.outcome(parse(f"paddle.{line.format(invalid)}"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'nn.functional.dropout1d(Tensor([60, 8],"float32"), p=0.4, inplace=True)',
+        'metric.accuracy(Tensor([0, 5],"float32"), Tensor([0, 1],"int64"), 2)',
+        'vision.ops.matrix_nms(Tensor([2, 5, 4],"float32"), Tensor([2, 3, 5],"float32"), 0.2, 0.1, 10, 12)',
+    ],
+)
+def test_what_paddle_documents_or_nothing_defines_is_no_failure(line):
+    assert check(f"paddle.{line}").category == "pass"
