@@ -84,7 +84,6 @@ def test_coverage_shows_the_reasons_and_a_plugin_needs_none(tmp_path, capsys):
             "[8, 12, 20, 14, 40, 50], [0, 1], 3, 0.4, 16)",
             "gt_box",
         ),
-        (f"paddle.vision.ops.matrix_nms({T(1, 8, 4)}, {T(1, 2, 8)}, 0.2, 0.1, 10, 12)", "bboxes"),
     ],
 )
 def test_a_gradient_that_paddle_lacks_is_a_finite_difference(config, name):

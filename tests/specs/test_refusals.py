@@ -1,9 +1,12 @@
 """References refuse what Paddle's docs or its own checks forbid, so that the fuzzer makes no such call."""
 
 import pytest
+import torch
 
 from apitest.config.parser import parse
 from apitest.corpus.probe import Probe
+from apitest.specs.nn.resampling import interpolate
+from apitest.specs.tensor.searching import unique
 from tests.support import check
 
 NODES, COUNTS = 'Tensor([3],"int32")', 'Tensor([3],"int32")'
@@ -13,6 +16,10 @@ NEIGHBOURS = 'Tensor([9],"int32")'
 CALLS = [
     ('linalg.lu_unpack(Tensor([4, 2, 5, 3],"float64"), Tensor({},"int32"))', "[4, 2, 3]", "[4, 3]"),
     ('crop(Tensor([8, 5],"float32"), offsets=list[{},0])', "0", "1"),
+    ('Tensor.uniform_(Tensor([4],"float32"), 1.0, {})', "2.0", "1.0"),
+    ('bernoulli_(Tensor([1, 6],"float32"), Tensor({},"float32"))', "[6]", "[3, 6]"),
+    ('nn.utils.clip_grad_norm_(list[Tensor([4],"float32")], 5.0, {})', "2.0", "3.0"),
+    (f'incubate.graph_khop_sampler(Tensor([{{}}],"int32"), Tensor([7],"int32"), {NODES}, list[2])', "9", "0"),
     ("range(7, {}, -3)", "2", "15"),
     ('nn.functional.conv1d(Tensor([2, 2, 5],"float32"), Tensor([{}, 2, 3],"float32"))', "1", "0"),
     (
@@ -50,9 +57,22 @@ def test_only_the_valid_call_is_taken(probe, line, valid, invalid):
     "line",
     [
         'nn.functional.dropout1d(Tensor([60, 8],"float32"), p=0.4, inplace=True)',
+        'unique(Tensor([500],"int64"), return_index=True, axis=0)',
         'metric.accuracy(Tensor([0, 5],"float32"), Tensor([0, 1],"int64"), 2)',
         'vision.ops.matrix_nms(Tensor([2, 5, 4],"float32"), Tensor([2, 3, 5],"float32"), 0.2, 0.1, 10, 12)',
     ],
 )
 def test_what_paddle_documents_or_nothing_defines_is_no_failure(line):
     assert check(f"paddle.{line}").category == "pass"
+
+
+def test_an_index_of_another_item_is_not_taken_from_paddle():
+    x = torch.tensor([7, 5, 7, 5])
+    got = [torch.tensor([5, 7]), torch.tensor([3, 1])]
+    assert unique(x, True, False, False, 0, torch.int64, got)[1].tolist() == [3, 0]
+
+
+def test_a_cubic_does_not_wrap_round_in_an_integer_image():
+    edge = torch.tensor([0, 0, 255, 255], dtype=torch.uint8).expand(1, 1, 2, 4)
+    row = interpolate(edge, [2, 12], None, "bicubic", False, 0, "NCHW", None)[0, 0, 0].tolist()
+    assert max(row[:5]) == 0 and min(row[7:]) >= 254

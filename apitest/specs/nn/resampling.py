@@ -134,6 +134,9 @@ def interpolate(
     comparable = theirs is not None and theirs.shape == out.shape
     if comparable and not wide.detach().sum().isfinite():
         out = _despite_zero_weights(resize, wide, out.detach(), theirs)
+    if not x.is_floating_point():
+        # A cubic overshoots at an edge, and black must not wrap round to white.
+        out = out.clamp(torch.iinfo(x.dtype).min, torch.iinfo(x.dtype).max)
     if comparable and not x.is_floating_point():
         # Which way an integer image is rounded is not documented.
         slack = out.abs() * rounding_in(out.dtype)

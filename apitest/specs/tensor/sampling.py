@@ -39,12 +39,13 @@ def _checked(got: Got, shape: Sequence[int], dtype: Any, check: Check) -> Tensor
 def _uniform(low: float, high: float) -> Check:
     if low > high:
         raise ValueError("min must not be above max")
+    if low == high:
+        raise RuntimeError("no number lies in [min, max) when the two are equal")
 
     def check(sample: Tensor) -> None:
         for part in (sample.real, sample.imag) if sample.is_complex() else (sample,):
             require_within(part, low, high)
-            if low < high:
-                require_distribution(part, "uniform", lambda v: ((v - low) / (high - low)).clamp(0, 1))
+            require_distribution(part, "uniform", lambda v: ((v - low) / (high - low)).clamp(0, 1))
 
     return check
 
@@ -194,6 +195,9 @@ def geometric(x: Tensor, probs: Any, got: Got) -> Tensor:
 
 @api("bernoulli_", x=template, p=chances, random=True)
 def bernoulli_in_place(x: Tensor, p: Any, got: Got) -> Tensor:
+    if torch.is_tensor(p) and torch.broadcast_shapes(p.shape, x.shape) != x.shape:
+        raise ValueError("p must be broadcastable to x")
+
     def check(sample: Tensor) -> None:
         _counting("Bernoulli", lambda k, p: torch.where(k < 1, 1 - p, 1), p, most=1)(sample)
         require(torch.where(sample == 1, sample * p > 0, (1 - sample) * p < 1).all(), _IMPOSSIBLE)

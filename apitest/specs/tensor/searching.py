@@ -8,7 +8,7 @@ from apitest.inputs.domains import ordinary
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.reducing import reduced_axes, with_zeros
-from apitest.specs.toolkit import Tensor, api, torch
+from apitest.specs.toolkit import Got, Tensor, api, torch
 
 
 @api("nonzero", x=with_zeros)
@@ -80,19 +80,24 @@ def unique(
     return_counts: bool,
     axis: int | None,
     dtype: Any,
+    got: Got,
     sorted: bool = True,
 ) -> Any:
     x, dim, rows = _items(x, axis)
     order = _lexical_order(rows)
     starts, run, counts = _runs(rows[order])
     first, inverse = order[starts], torch.empty_like(run).scatter(0, order, run)
+    if return_index and got and len(got) > 1 and got[1].shape == first.shape and len(first):
+        # The docs ask for an index of each item, and not for its first.
+        theirs = got[1].long().clamp(0, len(inverse) - 1)
+        first = torch.where(inverse[theirs] == inverse[first], theirs, first)
     extras = (return_index, first), (return_inverse, inverse), (return_counts, counts)
     return _with_extras(x.index_select(dim, first), dtype, *extras)
 
 
 @api("compat.unique", input=recurring, exact=True)
 def compat_unique(input: Tensor, sorted: bool, return_inverse: bool, return_counts: bool, dim: Any) -> Any:
-    return unique(input, False, return_inverse, return_counts, dim, torch.int64)
+    return unique(input, False, return_inverse, return_counts, dim, torch.int64, None)
 
 
 @api("unique_consecutive", x=recurring, exact=True)
