@@ -1337,9 +1337,8 @@ known:
   - api: paddle.nn.functional.nll_loss
     device: cpu
     mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    category: [paddle_crash, timeout, torch_error]
-    error: died|No result
-    reason: In a sum or a mean, an ignored label makes the forward pass corrupt the heap; the process then dies or hangs.
+    category: paddle_crash
+    reason: In a sum or a mean, an ignored label makes the forward pass write past its result, into the heap.
     example: paddle.nn.functional.nll_loss(Tensor([6, 3, 6, 6],"float64"), Tensor([6, 6, 6],"int64"), )
   - api: paddle.nn.functional.normalize
     dtype: float64
@@ -1766,8 +1765,8 @@ known:
     example: paddle.sparse.sqrt(Tensor([6, 7],"float32"), )
   - api: paddle.sparse.subtract
     device: cpu
-    category: [paddle_accuracy, paddle_crash, timeout, torch_error]
-    stage: [backward, torch]
+    category: [paddle_accuracy, paddle_crash]
+    stage: backward
     reason: 'Backward writes the whole upstream gradient into the smaller gradient of y: wrong values, and a heap overflow that can crash or hang.'
     example: paddle.sparse.subtract(Tensor([9, 8],"float32"), Tensor([9, 8],"float32"), )
   - api: paddle.sparse.sum
@@ -1981,3 +1980,254 @@ known:
     error: Type promotion only support
     reason: A Python int is taken as an int64 tensor, so where(mask, x, 0) raises for a float32 or int32 x.
     example: paddle.where(Tensor([4, 5],"bool"), Tensor([4, 5],"float32"), 0)
+  - api: paddle.nn.functional.prelu
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward crashes when only the weight wants a gradient, as in a first layer.
+    example: paddle.nn.functional.prelu(Tensor([11],"float32"), Tensor([1],"float32"))
+  - api: paddle.nn.functional.grid_sample
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward crashes when only the grid wants a gradient.
+    example: paddle.nn.functional.grid_sample(Tensor([2, 2, 4, 5],"float32"), Tensor([2, 3, 4, 2],"float32"))
+  - api: [paddle.addmm, paddle.addmm_, paddle.Tensor.addmm, paddle.Tensor.addmm_]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward crashes when a broadcast input is frozen.
+    example: paddle.addmm(Tensor([2],"float32"), Tensor([3, 7],"float32"), Tensor([7, 2],"float32"))
+  - api: paddle.broadcast_tensors
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen, output]
+    reason: Backward crashes when an input is frozen.
+    example: paddle.broadcast_tensors([Tensor([3, 1],"float32"), Tensor([2, 1, 4],"float32")])
+  - api: [paddle.meshgrid, paddle.cartesian_prod]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: The gradient of meshgrid crashes when an input is frozen.
+    example: paddle.meshgrid(Tensor([2],"float32"), Tensor([3],"float32"))
+  - api: [paddle.cross, paddle.linalg.cross, paddle.Tensor.cross]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward crashes when an operand is frozen.
+    example: paddle.cross(Tensor([3, 3],"float32"), Tensor([3, 3],"float32"))
+  - api: [paddle.linalg.cholesky_solve, paddle.Tensor.cholesky_solve]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward crashes when the factor is frozen.
+    example: paddle.linalg.cholesky_solve(Tensor([4, 3],"float32"), Tensor([4, 4],"float32"))
+  - api: [paddle.linalg.solve, paddle.Tensor.solve]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward crashes when the right-hand side is frozen.
+    example: paddle.linalg.solve(Tensor([2, 2],"float32"), Tensor([2],"float32"))
+  - api: paddle.vision.ops.deform_conv2d
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: With a mask, backward crashes when only the image wants a gradient.
+    example: paddle.vision.ops.deform_conv2d(Tensor([1, 1, 5, 5],"float32"), Tensor([1, 18, 3, 3],"float32"), Tensor([2, 1, 3, 3],"float32"), mask=Tensor([1, 9, 3, 3],"float32"))
+  - api: 'paddle.sparse.nn.functional.*conv?d'
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward crashes when the weight is frozen.
+    example: paddle.sparse.nn.functional.conv2d(Tensor([1, 3, 4, 1],"float32"), Tensor([3, 3, 1, 1],"float32"))
+  - api: [paddle.unstack, paddle.Tensor.unstack]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: output
+    reason: Backward crashes when an output is not used.
+    example: paddle.unstack(Tensor([2, 3],"float32"))
+  - api: [paddle.linalg.qr, paddle.Tensor.qr]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: output
+    reason: Backward crashes when only Q or only R is used.
+    example: paddle.linalg.qr(Tensor([3, 2],"float32"))
+  - api: [paddle.linalg.lu_unpack, paddle.Tensor.lu_unpack]
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: output
+    reason: Backward crashes when only one output is used.
+    example: paddle.linalg.lu_unpack(Tensor([3, 2],"float32"), Tensor([2],"int32"))
+  - api: paddle.compat.slogdet
+    device: cpu
+    category: paddle_crash
+    stage: backward
+    pattern: output
+    reason: Backward crashes when only one output is used.
+    example: paddle.compat.slogdet(Tensor([2, 2],"float32"))
+  - api: [paddle.linalg.multi_dot, paddle.Tensor.multi_dot]
+    device: cpu
+    category: paddle_error
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward raises unless every matrix wants a gradient.
+    example: paddle.linalg.multi_dot([Tensor([3, 4],"float32"), Tensor([4, 5],"float32")])
+  - api: paddle.nn.functional.instance_norm
+    device: cpu
+    category: paddle_error
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward raises when x is frozen.
+    example: paddle.nn.functional.instance_norm(Tensor([2, 3, 7],"float32"), weight=Tensor([3],"float32"), bias=Tensor([3],"float32"))
+  - api: paddle.nn.functional.hsigmoid_loss
+    device: cpu
+    category: paddle_error
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward raises when the input or the weight is frozen.
+    example: paddle.nn.functional.hsigmoid_loss(Tensor([4, 3],"float32"), Tensor([4],"int64"), 5, Tensor([4, 3],"float32"))
+  - api: [paddle.geometric.send_uv, paddle.geometric.send_ue_recv]
+    device: cpu
+    category: paddle_error
+    stage: backward
+    pattern: [input, frozen]
+    reason: Backward raises when x or y is frozen.
+    example: paddle.geometric.send_uv(Tensor([4, 3],"float32"), Tensor([4, 3],"float32"), Tensor([7],"int64"), Tensor([7],"int64"), "mul")
+  - api: '*'
+    device: cpu
+    category: paddle_error
+    stage: backward
+    pattern: [input, frozen]
+    config: 'Tensor\(\[[^\]]*\b0\b'
+    error: nullptr|should not be null
+    reason: With an empty tensor, backward allocates the gradient of a frozen input, and raises. It is so in matmul, the norms and others.
+    example: paddle.matmul(Tensor([0, 7],"float32"), Tensor([7, 2],"float32"))
+  - api: [paddle.nn.functional.layer_norm, paddle.layer_norm]
+    device: cpu
+    stage: compare backward
+    pattern: [input, frozen]
+    reason: With its weight and bias frozen, the gradient of x is silently wrong.
+    example: paddle.nn.functional.layer_norm(Tensor([3, 7],"float32"), 7, Tensor([7],"float32"), Tensor([7],"float32"))
+  - api: paddle.nn.functional.batch_norm
+    device: cpu
+    stage: compare backward
+    pattern: [input, frozen]
+    symptom: missing
+    reason: The weight gets no gradient when the bias is frozen.
+    example: paddle.nn.functional.batch_norm(Tensor([2, 3, 4],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), data_format="NCL")
+  - api: [paddle.linalg.triangular_solve, paddle.Tensor.triangular_solve]
+    device: cpu
+    stage: compare backward
+    pattern: [input, frozen]
+    reason: With y frozen, the gradient of x is computed from memory that was never written.
+    example: paddle.linalg.triangular_solve(Tensor([4, 4],"float32"), Tensor([4, 3],"float32"))
+  - api: [paddle.nn.functional.cross_entropy, paddle.nn.functional.softmax_with_cross_entropy, paddle.nn.functional.npair_loss]
+    device: cpu
+    stage: compare backward
+    pattern: twice
+    reason: A second backward pass through a kept graph gives a wrong gradient.
+    example: paddle.nn.functional.cross_entropy(Tensor([2, 10],"float32"), Tensor([2],"int64"))
+  - api: [paddle.nn.functional.binary_cross_entropy, paddle.nn.functional.binary_cross_entropy_with_logits, paddle.nn.functional.log_loss, paddle.nn.functional.kl_div, paddle.nn.functional.cross_entropy, paddle.nn.functional.softmax_with_cross_entropy]
+    device: cpu
+    mode: accuracy
+    stage: compare backward
+    symptom: missing
+    reason: A float label that wants a gradient silently gets none. Distillation trains through it.
+    example: paddle.nn.functional.kl_div(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
+  - api: paddle.nn.functional.label_smooth
+    device: cpu
+    mode: accuracy
+    stage: compare backward
+    symptom: missing
+    reason: prior_dist silently gets no gradient.
+    example: paddle.nn.functional.label_smooth(Tensor([3, 7],"float32"), Tensor([1, 7],"float32"), 0.25)
+  - api: [paddle.quantile, paddle.nanquantile, paddle.Tensor.quantile, paddle.Tensor.nanquantile]
+    device: cpu
+    mode: accuracy
+    stage: compare backward
+    symptom: missing
+    reason: A tensor q silently gets no gradient.
+    example: paddle.quantile(Tensor([4, 7],"float64"), Tensor([2],"float64"), 1)
+  - api: ['paddle.gammainc*', 'paddle.Tensor.gammainc*']
+    device: cpu
+    mode: accuracy
+    stage: compare backward
+    symptom: missing
+    reason: x silently gets no gradient, while y gets one.
+    example: paddle.gammainc(Tensor([5],"float32"), Tensor([5],"float32"))
+  - api: [paddle.linalg.lstsq, paddle.Tensor.lstsq]
+    device: cpu
+    mode: accuracy
+    stage: compare backward
+    symptom: missing
+    reason: The solution silently has no gradient.
+    example: paddle.linalg.lstsq(Tensor([3, 7],"float64"), Tensor([3, 2],"float64"))
+  - api: paddle.nn.functional.sigmoid_focal_loss
+    device: cpu
+    mode: accuracy
+    stage: compare
+    error: gradient of label
+    reason: The label's gradient lacks the cross-entropy term.
+    example: paddle.nn.functional.sigmoid_focal_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
+  - api: paddle.nn.functional.local_response_norm
+    device: cpu
+    mode: accuracy
+    stage: compare
+    symptom: value
+    reason: It takes the mean of the squares, where the docstring's formula has their sum.
+    example: paddle.nn.functional.local_response_norm(Tensor([2, 7, 3, 2],"float32"), 3)
+  - api: paddle.nn.functional.dice_loss
+    device: cpu
+    mode: accuracy
+    stage: compare
+    symptom: value
+    reason: Epsilon is left out of the numerator, where the docstring's formula has it.
+    example: paddle.nn.functional.dice_loss(Tensor([2, 3, 4],"float32"), Tensor([2, 3, 1],"int64"), 0.01)
+  - api: [paddle.floor, paddle.ceil, paddle.Tensor.floor, paddle.Tensor.ceil]
+    device: cpu
+    mode: accuracy
+    stage: compare
+    symptom: dtype
+    reason: An integer input keeps its dtype, where the docstring says float32.
+    example: paddle.floor(Tensor([11],"int32"))
+  - api: paddle.nn.functional.dropout1d
+    device: cpu
+    mode: accuracy
+    stage: compare
+    symptom: property
+    reason: All samples of a batch share one mask.
+    example: paddle.nn.functional.dropout1d(Tensor([4, 60, 3],"float32"), 0.25)
+  - api: [paddle.nn.functional.cosine_embedding_loss, paddle.nn.functional.triplet_margin_with_distance_loss, paddle.audio.functional.hz_to_mel, paddle.audio.functional.compute_fbank_matrix, paddle.nn.utils.clip_grad_norm_, paddle.nn.functional.embedding_renorm_]
+    device: cpu
+    mode: accuracy
+    stage: compare
+    dtype: float64
+    symptom: value
+    reason: An epsilon that the docstring does not give costs a float64 result some digits.
+    example: paddle.audio.functional.hz_to_mel(Tensor([3, 7],"float64"))
+  - api: paddle.nn.functional.cross_entropy
+    device: cpu
+    mode: accuracy
+    profile: ignored_labels
+    reason: With the default ignore_index, labels of -100 still count in the mean, and label smoothing raises on them.
+    example: paddle.nn.functional.cross_entropy(Tensor([2, 10],"float64"), Tensor([2],"int64"))
+  - api: paddle.nn.functional.dropout1d
+    device: cpu
+    mode: accuracy
+    symptom: property
+    error: along axis 0
+    reason: Every sample of the batch loses the same channels.
+    example: paddle.nn.functional.dropout1d(Tensor([4, 60, 3],"float32"))

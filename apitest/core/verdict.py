@@ -32,6 +32,8 @@ NOT_FAILING = ("known", "skip", "unsupported", "both_error", "inconclusive", "pa
 CATEGORIES = FAILING + NOT_FAILING
 INVALID = "invalid_"
 """What the name of each profile of `--values invalid` starts with."""
+EVERYDAY = ("ignored_labels",)
+"""The edge profiles that a domain may mark `always`, so that they run by default."""
 ACCEPTED = "accepted"
 """The symptom of an invalid call or value that Paddle ran."""
 _MOST_LISTED = 64

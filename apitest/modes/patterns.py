@@ -94,6 +94,10 @@ class PatternCheck:
         if not (
             same_results(actual.outputs, full.outputs) and same_results(actual.gradients, expected.gradients)
         ):
+            if case.is_random and not same_results(
+                self._run(case, replace(inputs, pattern=None)).outputs, full.outputs
+            ):
+                return  # It does not repeat under its seed, which is no fault of the pattern's.
             sides = Sides(self._run, partial(_as_if, pattern, self._measure), False, coarsest=actual.autocast)
             expected = _without_undefined(expected, actual)
             if sum(slot.size for slot in case.slots) > _COSTLY:

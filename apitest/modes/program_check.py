@@ -52,13 +52,13 @@ class ProgramCheck:
             full, found = subject.run(call, inputs), Verdict("")
             PatternCheck(self._mode, subject.run).check_all(call, inputs, full, found)
             for finding in found.findings:
-                failing[finding.category, finding.stage] = chain.name_of(call)
+                failing[_kind_under_pattern(finding)] = chain.name_of(call)
             return full
 
         with contextlib.suppress(Broken):
             chain.backward(run, chain.forward(subject.run))
         for finding in findings:
-            if name := failing.get((finding.category, finding.stage)):
+            if name := failing.get(_kind_under_pattern(finding)):
                 finding.statement = name
                 name_call(finding, self._case.program, alone=True)
 
@@ -152,6 +152,12 @@ class ProgramCheck:
         found = Verdict("")
         self._mode.check(part, self._inputs, found)
         return any((finding.category, finding.stage) == kind for finding in found.findings)
+
+
+def _kind_under_pattern(finding: Finding) -> tuple[str, str, str]:
+    """A call sees some of its inputs frozen under either pattern that freezes the program's."""
+    kind = finding.pattern.kind if finding.pattern else ""
+    return finding.category, finding.stage, "input" if kind == "frozen" else kind
 
 
 def _is_suspect(finding: Finding) -> bool:

@@ -66,6 +66,8 @@ class DygraphRunner(FrameworkRunner):
             device_memory.release("torch")
         with self.watching_memory(max([slot.size for slot in case.slots], default=0)):
             outcome = super().run(case, inputs)
+        if self.is_eager and padding.took_an_exception():
+            outcome = super().run(case, inputs)
         if (failure := outcome.failure) and _OVERWRITTEN in failure.message and case.overwrites_midway:
             # By design, backward refuses a tensor that the program overwrote after it was saved.
             failure.kind = "unsupported"

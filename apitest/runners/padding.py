@@ -47,7 +47,13 @@ def _hook_variable() -> ctypes.c_void_p | None:
     return ctypes.c_void_p.from_address(address) if address else None
 
 
+_raise_pending_exception = _function(ctypes.pythonapi, "PyErr_Occurred", ctypes.c_void_p)
+"""ctypes raises what is pending after any such call."""
+
+
 class _Padding:
+    took_an_exception = False
+
     def __init__(self, variable: ctypes.c_void_p) -> None:
         self.variable, self.length = variable, _LEAST
         self.first_pattern = 0
@@ -60,6 +66,11 @@ class _Padding:
         self.hook = ctypes.cast(self._callback, ctypes.c_void_p).value
 
     def _padded_block(self, alignment: int, size: int, caller: int) -> int | None:
+        try:
+            _raise_pending_exception()
+        except Exception:
+            # Paddle goes on after some failed conversions of its arguments. A callback cannot leave that set.
+            self.took_an_exception = True
         if alignment != _TENSOR_ALIGNMENT or size >> 62:
             return self._allocate(alignment, size)
         if address := self._allocate(alignment, size + self.length):
@@ -92,7 +103,7 @@ def padded(largest_input: int) -> Iterator[None]:
         yield
         return
     _padding.length = min(max(8 * largest_input, _LEAST), _MOST)
-    _padding.variable.value = _padding.hook
+    _padding.variable.value, _padding.took_an_exception = _padding.hook, False
     try:
         yield
     finally:
@@ -111,6 +122,11 @@ def other_patterns() -> Iterator[None]:
         yield
     finally:
         _padding.first_pattern = 0
+
+
+def took_an_exception() -> bool:
+    """In the latest padded run, which then did not end as it would have without the hook."""
+    return _padding is not None and _padding.took_an_exception
 
 
 def is_active() -> bool:

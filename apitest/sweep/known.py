@@ -15,7 +15,7 @@ from apitest.core.dtypes import DTYPES
 from apitest.core.errors import UsageError
 from apitest.core.pattern import Kind
 from apitest.core.records import Record, Result
-from apitest.core.verdict import FAILING, INVALID
+from apitest.core.verdict import EVERYDAY, FAILING, INVALID
 from apitest.core.yaml_file import load_versioned, reject_unknown
 from apitest.modes import MODES
 from apitest.settings import Settings
@@ -49,6 +49,8 @@ class Entry:
 
     @property
     def needs_edge_values(self) -> bool:
+        if self.profile and set(self.profile) <= set(EVERYDAY):
+            return False
         return self.category == ("paddle_edge",) or not _fits("ordinary", self.profile)
 
     @property

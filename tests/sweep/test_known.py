@@ -44,6 +44,13 @@ def test_every_given_field_must_match(field, matching, other):
     assert reasons("paddle.sum", other) == reasons("paddle.sum_", matching) == []
 
 
+def test_an_entry_for_a_profile_that_runs_by_default_applies_by_default():
+    everyday, edge = load_entries(
+        known_file("api: x, reason: y, profile: ignored_labels", "api: x, reason: y, profile: nan")
+    )
+    assert everyday.applies_to(Settings("accuracy")) and not edge.applies_to(Settings("accuracy"))
+
+
 def test_a_pasted_file_reads_like_a_typed_one():
     Path("known.yaml").write_bytes("\ufeffknown:\r\n- api:\xa0abs\r\n  error: a\xa0b\r\n  reason: x".encode())
     (entry,) = load_entries("known.yaml")

@@ -6,6 +6,7 @@ from apitest.runners import padding
 from apitest.settings import Settings
 from apitest.sweep.pool import Pool
 from apitest.workers.resources import Resources
+from tests.support import check
 
 # `paddle.sin(x, name="write 4")` writes 4 bytes past the end of its result.
 PLUGIN = """
@@ -122,3 +123,12 @@ def test_a_crash_under_a_pattern_keeps_what_was_found_before_it(tmp_path):
     assert [finding["symptom"] for finding in record["findings"]] == ["SIGABRT", "value", "value"]
     assert record["findings"][0]["pattern"]["kind"] == "no-gradient"
     assert after["category"] == "pass"
+
+
+def test_the_padding_leaves_an_exception_that_paddle_forgot_as_it_is(pool):
+    line = 'paddle.fft.ifftshift(Tensor([3, 7],"float32"), axes=1)'
+    record, unpadded = between_sound_lines(pool, line), check(line, "paddle_only")
+    assert (record["category"], record.get("message")) == (
+        unpadded.category,
+        unpadded.to_record().get("message"),
+    )

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from apitest.core.verdict import EVERYDAY
 from apitest.inputs.domains import (
     below,
     between,
@@ -120,7 +121,7 @@ def label_smooth(label: Tensor, prior_dist: Tensor | None, epsilon: float) -> Te
         _ordinary_labels,
         smooth=False,
         own_edges={"ignored_labels": _cross_entropy_labels},
-        always=("ignored_labels",),
+        always=EVERYDAY,
         limits=_cross_entropy_limits,
     ),
     weight=_class_weights,
