@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 from apitest.cases.case import Case
+from apitest.config.program import Ref
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import same_results
@@ -179,7 +180,8 @@ def _judged_in_parts(peers: Peers, case: Case, inputs: Inputs, whole: Verdict) -
     def shows_in_program(finding: Finding) -> bool:
         if not (finding.call and finding.call.alone):
             return True
-        part = beginning(case, lengths[finding.call.statement])
+        name = finding.call.statement
+        part = replace(beginning(case, lengths[name]), results=Ref(name))
         return bool(_faults_of(peers, part, inputs))
 
     kept = [finding for finding in found.findings if shows_in_program(finding)]
