@@ -23,7 +23,7 @@ from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor
 from apitest.corpus.confinement import run_confined
 from apitest.inputs.draw import Slot
-from apitest.modes.checker import import_framework
+from apitest.modes.frameworks import import_framework
 from apitest.specs.registry import Spec, load_specs
 from apitest.specs.toolkit import nothing_required
 

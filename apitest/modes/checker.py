@@ -1,9 +1,7 @@
 """From one config line to its verdict, in this process."""
 
-import importlib
 import pkgutil
 import platform
-import sys
 import time
 import traceback
 import warnings
@@ -21,15 +19,16 @@ from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse
 from apitest.config.program import Program, Statement
 from apitest.config.sites import name_call
-from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
 from apitest.core.roles import Progress
 from apitest.core.shapes import Shapes
 from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.core.version import VERSION
-from apitest.inputs.generate import ORDINARY, Inputs, same_values
+from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes import MODES
 from apitest.modes.base import Mode
+from apitest.modes.edges import is_device_lost, run_edges
+from apitest.modes.frameworks import import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
 from apitest.modes.patterns import PatternCheck
@@ -41,22 +40,7 @@ from apitest.runners.base import FrameworkRunner
 from apitest.settings import Settings
 from apitest.specs.registry import load_specs
 
-_INSTALL = {
-    "paddle": "pip install paddlepaddle, or a paddlepaddle-gpu 3.x build",
-    "torch": "pip install torch",
-    "triton": "pip install triton",
-}
-_OLDEST = {"paddle": (3, 0), "torch": (2, 6), "triton": (3, 0)}
 _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
-_NO_REFERENCE = ("torch_error", "config_convert")
-_ON_EDGE_VALUES = {
-    **dict.fromkeys(("paddle_accuracy", "paddle_bitwise", "paddle_error"), "paddle_edge"),
-    **{
-        category: category
-        for category in ("paddle_crash", "kernel_error", "torch_accuracy", "oom", "config_input")
-    },
-}
-"""What counts on edge values. A reference that rejects them, or learns nothing from them, does not."""
 
 
 class NotAllowed(ParseError):
@@ -88,7 +72,7 @@ class Checker:
             "python": platform.python_version(),
             "numpy": np.__version__,
         }
-        versions |= {name: _version(name) for name in MODES[self.settings.mode].frameworks}
+        versions |= {name: version_of(name) for name in MODES[self.settings.mode].frameworks}
         return {"versions": versions, "device": self.settings.device, **self.mode.describe()}
 
     def check(self, line: Line) -> Verdict:
@@ -212,17 +196,15 @@ class Checker:
         is_sound = verdict.category in _FIT_FOR_EDGE_VALUES
         if is_sound and (declared := self.mode.declared_shapes(case)):
             self._run_other_shapes(case, declared, verdict)
-        if is_sound and not _is_device_lost(verdict):
-            if self.settings.values == "all":
-                self._run_edges(case, inputs, verdict, case.source.edge_profiles())
-            elif self.mode.tries_everyday_profiles and (always := case.everyday_profiles()):
-                self._run_edges(case, inputs, verdict, always)
+        if is_sound and not is_device_lost(verdict):
+            enter = partial(self._enter_profile, verdict)
+            run_edges(self.mode, case, inputs, verdict, self._check_fully, enter)
         # Last, since a crash under a pattern ends the case.
-        if not _is_device_lost(verdict):
+        if not is_device_lost(verdict):
             self._profile = ORDINARY
             self._announce_failures(verdict)
             self._try_patterns(case, inputs, full, verdict)
-        if self.settings.values == "invalid" and is_valid and not _is_device_lost(verdict):
+        if self.settings.values == "invalid" and is_valid and not is_device_lost(verdict):
             InvalidValueCheck(self.mode, case, verdict).run(partial(self._enter_profile, verdict))
             _name_calls(case, verdict.findings)
         if self.settings.amp:
@@ -253,46 +235,6 @@ class Checker:
                 verdict.findings += [finding.on_shapes(other.shapes) for finding in wrong]
                 break
 
-    def _run_edges(self, case: Case, ordinary: Inputs, verdict: Verdict, profiles: list[str]) -> None:
-        compared, unjudged = 0, dict[str, str]()
-        for profile in profiles:
-            self._enter_profile(verdict, profile)
-            inputs = case.source.draw(profile)
-            if same_values(inputs, ordinary):
-                continue
-            found = Verdict(verdict.config)
-            self._check_fully(case, inputs, found)
-            found.drop_values()
-            verdict.evidence.absorb(found.evidence)
-            verdict.findings += [_on_edge(finding, profile) for finding in found.findings if _counts(finding)]
-            if found.evidence.profiles or not (self.mode.compares or found.findings):
-                compared += 1
-            elif found.gravest and found.category in _NO_REFERENCE:
-                unjudged[profile] = found.gravest.message
-            if _is_device_lost(verdict):
-                break  # Whatever ran next on this device would fail too.
-        verdict.figures["edge_profiles"] = compared
-        if unjudged:
-            verdict.figures["edge_profiles_unjudged"] = list(unjudged)
-        if unjudged and not compared:
-            message = f"the reference judged no edge profile: {next(iter(unjudged.values()))}"
-            verdict.add("inconclusive", "done", "no-edge-evidence", message)
-
-
-def _counts(finding: Finding) -> bool:
-    is_compilers_error = finding.category == "torch_error" and finding.role == "subject"
-    return finding.category in _ON_EDGE_VALUES or is_compilers_error or finding.symptom in ("cuda", "broken")
-
-
-def _on_edge(finding: Finding, profile: str) -> Finding:
-    finding.category, finding.profile = _ON_EDGE_VALUES.get(finding.category, finding.category), profile
-    finding.message = f"with the {profile} profile: {finding.message}"
-    return finding
-
-
-def _is_device_lost(verdict: Verdict) -> bool:
-    return verdict.spoils_worker or any(finding.symptom == "cuda" for finding in verdict.findings)
-
 
 def _name_calls(case: Case, findings: list[Finding]) -> None:
     for finding in findings:
@@ -317,24 +259,3 @@ def _note_for_triage(case: Case, verdict: Verdict) -> None:
     verdict.figures["parameters"] = step.api.signature.positional
     if step.spec.reference:
         verdict.figures["family"] = step.spec.reference.__module__.rpartition(".")[2]
-
-
-def import_framework(name: str) -> None:
-    try:
-        importlib.import_module(name)
-    except (ImportError, OSError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise UsageError(
-            f"this needs {name}, which cannot be imported ({cause}): {_INSTALL[name]}"
-        ) from error
-    version = _version(name)
-    # A build from source calls itself 0.0.0.
-    if (0, 0) < tuple(int(part) for part in version.split(".")[:2]) < _OLDEST[name]:
-        oldest = ".".join(map(str, _OLDEST[name]))
-        raise UsageError(f"this needs {name} {oldest} or later, not {version}: {_INSTALL[name]}")
-
-
-def _version(name: str) -> str:
-    module = sys.modules[name]
-    version = str(module.__version__)
-    return f"{version}+{module.version.commit[:10]}" if name == "paddle" and version == "0.0.0" else version

@@ -20,7 +20,7 @@ from apitest.config.suites import suites
 from apitest.core.errors import UsageError
 from apitest.corpus.fuzz.generator import Request
 from apitest.modes import MODES
-from apitest.modes.checker import import_framework
+from apitest.modes.frameworks import import_framework
 from apitest.specs.registry import load_specs
 
 _LEAST_HALVED = 8
