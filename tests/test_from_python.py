@@ -39,7 +39,10 @@ def test_a_file_is_swept(tmp_path):
     ("call", "words"),
     [
         (lambda: apitest.check_line(SOUND, "acuracy"), "no mode 'acuracy'"),
-        (lambda: apitest.check_line(SOUND, apitest.Settings("accuracy", values="edge")), "ordinary or all"),
+        (
+            lambda: apitest.check_line(SOUND, apitest.Settings("accuracy", values="edge")),
+            "ordinary, all or invalid",
+        ),
         (lambda: apitest.check_line("# nothing"), "one config line, not 0"),
         (lambda: apitest.check_lines(SOUND), "takes a list"),
         (lambda: apitest.sweep_files("absent.txt"), "no such file"),

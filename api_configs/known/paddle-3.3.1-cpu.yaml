@@ -667,14 +667,6 @@ known:
     config: '"C"'
     reason: trans="C" solves with the transpose, without the conjugate.
     example: paddle.linalg.lu_solve(Tensor([3, 2],"complex128"), Tensor([3, 3],"complex128"), Tensor([3],"int32"), "C", )
-  - api: paddle.linalg.lu_unpack
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph backward
-    error: not initialized
-    config: 'False'
-    reason: Backward raises when the pivots were not unpacked.
-    example: paddle.linalg.lu_unpack(Tensor([3, 3],"float64"), Tensor([3],"int32"), unpack_pivots=False, )
   - api: [paddle.linalg.norm, paddle.Tensor.norm, paddle.linalg.vector_norm, paddle.linalg.matrix_norm, paddle.pdist, paddle.cdist, paddle.Tensor.cdist, paddle.nn.functional.pairwise_distance]
     device: cpu
     mode: accuracy
@@ -1677,8 +1669,8 @@ known:
     dtype: complex128
     device: cpu
     mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: does not match the type of data
-    reason: Static mode makes a float32 window for a complex128 input, and then raises.
+    error: does not match the type of data|should be equal to expr
+    reason: Static mode makes a float32 window for a complex128 input, and then raises. Under CINN, shape inference raises first.
     example: paddle.signal.istft(Tensor([5, 4],"complex128"), 8, )
   - api: [paddle.signal.stft, paddle.signal.istft]
     device: cpu

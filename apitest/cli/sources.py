@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apitest.cli import values
-from apitest.config.files import expand
-from apitest.config.program import Program
 from apitest.config.suites import known_lists, suites
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
 from apitest.core.text import printable
 
 if TYPE_CHECKING:
+    from apitest.config.program import Program
     from apitest.corpus.probe import Probe
 
 
@@ -73,7 +72,8 @@ def probe_from(args: Namespace) -> "Probe":
     return Probe(tuple(args.plugin))
 
 
-def calls_from(args: Namespace) -> Iterator[tuple[str, Program]]:
+def calls_from(args: Namespace) -> Iterator[tuple[str, "Program"]]:
+    from apitest.config.files import expand
     from apitest.corpus.calls import read_calls
 
     if not (args.files or args.suite):

@@ -27,7 +27,7 @@ from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes import MODES
 from apitest.modes.base import Mode
-from apitest.modes.edges import is_device_lost, run_edges
+from apitest.modes.edges import is_device_lost, only_gradients_are_wrong, run_edges
 from apitest.modes.frameworks import import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
@@ -196,7 +196,7 @@ class Checker:
         is_sound = verdict.category in _FIT_FOR_EDGE_VALUES
         if is_sound and (declared := self.mode.declared_shapes(case)):
             self._run_other_shapes(case, declared, verdict)
-        if is_sound and not is_device_lost(verdict):
+        if (is_sound or only_gradients_are_wrong(verdict)) and not is_device_lost(verdict):
             enter = partial(self._enter_profile, verdict)
             run_edges(self.mode, case, inputs, verdict, self._check_fully, enter)
         # Last, since a crash under a pattern ends the case.

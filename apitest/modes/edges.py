@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from apitest.cases.case import Case
-from apitest.core.verdict import Finding, Verdict
+from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.inputs.generate import Inputs, same_values
 from apitest.modes.base import Mode
 
@@ -32,6 +32,7 @@ def run_edges(
         profiles = case.source.edge_profiles()
     elif not profiles:
         return
+    already_wrong = {finding.tensor for finding in verdict.findings if finding.gradient}
     compared, unjudged = 0, dict[str, str]()
     for profile in profiles:
         enter(profile)
@@ -42,7 +43,12 @@ def run_edges(
         check(case, inputs, found)
         found.drop_values()
         verdict.evidence.absorb(found.evidence)
-        verdict.findings += [_on_edge(finding, profile) for finding in found.findings if _counts(finding)]
+        new = [
+            finding
+            for finding in found.findings
+            if not (finding.gradient and finding.tensor in already_wrong)
+        ]
+        verdict.findings += [_on_edge(finding, profile) for finding in new if _counts(finding)]
         if found.evidence.profiles or not (mode.compares or found.findings):
             compared += 1
         elif found.gravest and found.category in _NO_REFERENCE:
@@ -55,6 +61,12 @@ def run_edges(
     if unjudged and not compared:
         message = f"the reference judged no edge profile: {next(iter(unjudged.values()))}"
         verdict.add("inconclusive", "done", "no-edge-evidence", message)
+
+
+def only_gradients_are_wrong(verdict: Verdict) -> bool:
+    """Then the outputs and the other gradients can still show a fault of their own on edge values."""
+    failing = [finding for finding in verdict.findings if finding.category in FAILING]
+    return all(finding.gradient and not finding.shapes for finding in failing) and bool(failing)
 
 
 def _counts(finding: Finding) -> bool:

@@ -35,7 +35,7 @@ def training_step(compile_with=lambda model: model):
     logits = compile_with(model)(paddle.randn([4, 3, 8, 8]))
     nn.functional.cross_entropy(logits, paddle.randint(0, 5, [4])).backward()
     optimizer.step()
-    return [tensor.numpy().tobytes() for tensor in (logits, *model.parameters(), paddle.rand([2]))]
+    return [tensor.numpy().tobytes() for tensor in (logits, *model.parameters(), paddle.rand([200]))]
 
 
 def test_a_traced_training_step_computes_the_same_and_its_lines_pass():
@@ -47,7 +47,10 @@ def test_a_traced_training_step_computes_the_same_and_its_lines_pass():
     for line in lines:
         # Paddle 3.3.1 has faults in these gradients: with a frozen bias, and in a second backward pass.
         has_fault = "batch_norm" in line or "cross_entropy" in line
-        assert check(line, backward=not has_fault).category == "pass", line
+        verdict = check(line, backward=not has_fault)
+        # It also counts ignored labels in the mean.
+        assert {finding.profile for finding in verdict.findings} <= {"ignored_labels"}, line
+        assert verdict.evidence.outputs
 
 
 @pytest.mark.parametrize("full_graph", [True, False])

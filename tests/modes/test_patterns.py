@@ -93,3 +93,13 @@ def test_a_pattern_that_costs_a_compile_waits_for_all_values(monkeypatch):
     assert check(f"paddle.sin({X})", "static_vs_dygraph").category == "pass"
     verdict = check(f"paddle.sin({X})", "static_vs_dygraph", values="all")
     assert (verdict.category, verdict.gravest.pattern) == ("paddle_accuracy", Pattern("no-gradient"))
+
+
+def test_a_missing_gradient_hides_no_fault_on_edge_values(monkeypatch):
+    def loses_nan_and_a_gradient(x, y, name=None):
+        return MULTIPLY(paddle.where(x.isnan(), paddle.ones_like(x), x), y.detach())
+
+    monkeypatch.setattr(paddle, "multiply", loses_nan_and_a_gradient)
+    findings = check(f"paddle.multiply({X}, {X})", values="all").findings
+    assert [finding.profile for finding in findings if finding.tensor == "y"] == ["ordinary"]
+    assert ("nan", "out") in [(finding.profile, finding.tensor) for finding in findings]

@@ -74,10 +74,10 @@ def test_resuming_runs_only_what_is_missing_and_mends_the_other_files():
 
 
 def test_a_full_disk_stops_the_run_and_loses_nothing():
-    cases = mixed_cases(600)
+    cases = mixed_cases(1000)
     file = write_lines(list(cases))
-    # The limit also covers the workers' anonymous files, and no batch here reaches it.
-    sweep = start(file, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    # The limit also covers the workers' anonymous files, and none of those reaches it.
+    sweep = start(file, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)))
     output = sweep.communicate()[0]
     assert sweep.returncode == 2 and "Make room" in output and "Traceback" not in output
     assert 0 < written() < len(cases)
