@@ -31,6 +31,7 @@ MODES = (
     "accuracy",
     "static_vs_dygraph",
     "cinn_vs_dygraph",
+    "inference",
     "stability",
     "layout",
     "record",

@@ -147,12 +147,15 @@ def test_static_cases_leave_no_threads_or_files():
     def native_threads():
         return len(list(Path("/proc/self/task").iterdir())) - threading.active_count()
 
+    # Other tests call to_static themselves, and Paddle keeps its files for those.
+    folder = Path(f"~/.cache/paddle/to_static_tmp/{os.getpid()}").expanduser()
+    files = folder.exists(), set(folder.rglob("*"))
     check(SIN, "cinn_vs_dygraph")
     before = native_threads()
     for size in range(2, 12):
         check(SIN.replace("4", str(size)), "cinn_vs_dygraph")
     assert native_threads() <= before
-    assert not Path(f"~/.cache/paddle/to_static_tmp/{os.getpid()}").expanduser().exists()
+    assert (folder.exists(), set(folder.rglob("*"))) == files
 
 
 @pytest.mark.parametrize("mode", ["paddle_only", *MODES])
