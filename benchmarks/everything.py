@@ -31,7 +31,6 @@ MODES = (
     "accuracy",
     "static_vs_dygraph",
     "cinn_vs_dygraph",
-    "inference",
     "stability",
     "layout",
     "record",
@@ -94,6 +93,7 @@ def main(only):
         row("--help", lambda _: apitest("--help"), ["one"])
         for mode in MODES:
             row(mode, lambda size: sweep(mode, size))  # noqa: B023
+        row("inference", lambda size: sweep("inference", size), ["one", "usual", "model"])
         row("performance", lambda size: sweep("performance", size), ["one", "model"])
         row(
             "kernel",
@@ -104,7 +104,7 @@ def main(only):
         )
         for command in ("triage", "status"):
             row(command, lambda size: apitest(command, folder / f"accuracy-{size}"))  # noqa: B023
-        row("diff", lambda size: apitest("diff", folder / f"paddle_only-{size}", folder / f"accuracy-{size}"))
+        row("diff", lambda size: apitest("diff", folder / f"accuracy-{size}", folder / f"accuracy-{size}"))
         row("merge", lambda size: apitest("merge", folder / f"merged-{size}", folder / f"accuracy-{size}"))
         row("slim", lambda size: apitest("slim", folder / f"{size}.txt"))
         row("mutate", lambda size: apitest("mutate", "--kind", "zero_size", folder / f"{size}.txt"))
