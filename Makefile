@@ -3,9 +3,13 @@ BIN := .venv/bin
 
 .PHONY: bench docs suites demo test lint gpu-check
 
+# If .venv holds a Paddle other than a released CPU wheel, it is kept, and no torch is put beside it.
+OWN_PADDLE := $(BIN)/pip list --format freeze | grep -i '^paddlepaddle' | grep -vx 'paddlepaddle==[1-9][0-9.]*'
+
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cpu,cluster,dev]"
+	if $(OWN_PADDLE); then $(BIN)/pip install --quiet --editable ".[cluster,dev]"; \
+	else $(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cpu,cluster,dev]"; fi
 	touch $@
 
 demo: .venv/installed

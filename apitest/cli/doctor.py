@@ -1,11 +1,13 @@
 """Report versions and devices, and show that each mode catches a planted fault."""
 
 from argparse import ArgumentParser, Namespace
+from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from apitest.cli import values
 from apitest.core.errors import UsageError
+from apitest.doctor.clashes import clash_report
 from apitest.doctor.machine import cinn_status, facts
 from apitest.doctor.trials import FAULTS, diagnose
 from apitest.workers.resources import Resources
@@ -21,19 +23,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     for name, fact in facts().items():
         print(f"{name:<9}{fact}")
+    if clashes := clash_report(metadata.distributions()):
+        print("", *clashes, sep="\n")
     print(flush=True)
     resources = Resources(workers=1, gpus=None if args.gpu is None else (args.gpu,))
-    diagnoses = {}
+    diagnoses, advice = {}, dict[str, None]()
     with TemporaryDirectory(prefix="apitest-doctor-") as scratch:
         for mode in dict.fromkeys(args.mode or FAULTS):
             diagnoses[mode] = found = diagnose(mode, args.device, resources, Path(scratch))
+            detail, _, more = found.detail.partition("\n")
+            advice[more] = None
             print(
-                f"{mode:<19}{found.description.get('device', ''):<5} {found.status:<13}{found.detail}",
-                flush=True,
+                f"{mode:<19}{found.description.get('device', ''):<5} {found.status:<13}{detail}", flush=True
             )
+    for text in filter(None, advice):
+        print(f"\n{text}")
     if "cinn_vs_dygraph" in diagnoses:
         print(f"\nCINN {cinn_status(diagnoses['cinn_vs_dygraph'])}.")
     statuses = {found.status for found in diagnoses.values()}
     if statuses == {"unavailable"}:
         raise UsageError("None of these modes can run here.")
-    return int(bool(statuses & {"MISSED", "BROKEN"}))
+    return int(bool(clashes or statuses & {"MISSED", "BROKEN"}))

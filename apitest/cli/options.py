@@ -39,7 +39,10 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "amp": {"help": "run under autocast"},
     "backward": {"help": "check no gradients"},
     "plugins": {**_FILE, "help": "a Python file that adds or replaces declarations (repeatable)"},
-    "reference_device": {"choices": _DEVICES, "help": "where torch runs (default: as --device)"},
+    "reference_device": {
+        "choices": _DEVICES,
+        "help": "where torch runs (default: as --device, if its build can)",
+    },
     "compile_backend": {
         "metavar": "NAME",
         "help": "torch.compile's, for kernels, or none (default: inductor; for fuzz, none)",

@@ -36,6 +36,8 @@ EVERYDAY = ("ignored_labels",)
 """The edge profiles that a domain may mark `always`, so that they run by default."""
 ACCEPTED = "accepted"
 """The symptom of an invalid call or value that Paddle ran."""
+NEEDS_TORCH = "needs-torch"
+"""The symptom of a difference that only a reference can judge, where torch is not installed."""
 _MOST_LISTED = 64
 GRAVITY = {category: rank for rank, category in enumerate(CATEGORIES)}
 

@@ -13,6 +13,8 @@ class ModeInfo:
     """`module:name` of a callable that takes `Settings` and returns a `Mode`."""
     frameworks: tuple[str, ...]
     """Top-level modules that a worker needs, in import order."""
+    optional_frameworks: tuple[str, ...] = ()
+    """Those that it uses for every case if they are installed."""
     exclusive: bool = False
     """Whether a case must have its device to itself, as timings do."""
     threads: int = 1
@@ -54,7 +56,8 @@ MODES = {
     "stability": ModeInfo(
         "repeated runs are bit-identical",
         "apitest.modes.stability:Stability",
-        ("paddle", "torch"),
+        ("paddle",),
+        optional_frameworks=("torch",),
         threads=2,
         report="apitest.triage.reports.stability:write_report",
     ),

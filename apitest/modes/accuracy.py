@@ -12,6 +12,7 @@ from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.autocast import note_autocast
 from apitest.modes.base import Mode, cannot_go_on, note_failures
+from apitest.modes.frameworks import reference_device
 from apitest.modes.randomness import check_distribution
 from apitest.runners.base import Runner
 from apitest.runners.dygraph import DygraphRunner
@@ -26,7 +27,7 @@ class Accuracy(Mode):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)
-        self._reference = ReferenceRunner(settings.torch_device)
+        self._reference = ReferenceRunner(reference_device(settings))
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         actual = self._dygraph.run(case, inputs)

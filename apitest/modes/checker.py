@@ -22,13 +22,13 @@ from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome
 from apitest.core.roles import Progress
 from apitest.core.shapes import Shapes
-from apitest.core.verdict import FAILING, Finding, Verdict
+from apitest.core.verdict import FAILING, NEEDS_TORCH, Finding, Verdict
 from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes import MODES
 from apitest.modes.base import Mode
 from apitest.modes.edges import is_device_lost, only_gradients_are_wrong, run_edges
-from apitest.modes.frameworks import import_framework, version_of
+from apitest.modes.frameworks import can_import, import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
 from apitest.modes.patterns import PatternCheck
@@ -61,6 +61,9 @@ class Checker:
             warnings.simplefilter("ignore")
             for framework in info.frameworks:
                 import_framework(framework)
+            self._frameworks = [*info.frameworks, *filter(can_import, info.optional_frameworks)]
+            if settings.invalid:
+                import_framework("torch")  # The references say which calls are invalid.
             specs = load_specs(settings.plugins)
             self.mode: Mode = pkgutil.resolve_name(info.factory)(settings)
         self._invalid_calls = InvalidCallCheck(self.mode)
@@ -72,7 +75,7 @@ class Checker:
             "python": platform.python_version(),
             "numpy": np.__version__,
         }
-        versions |= {name: version_of(name) for name in MODES[self.settings.mode].frameworks}
+        versions |= {name: version_of(name) for name in self._frameworks}
         return {"versions": versions, "device": self.settings.device, **self.mode.describe()}
 
     def check(self, line: Line) -> Verdict:
@@ -234,6 +237,9 @@ class Checker:
             if wrong := [finding for finding in found.findings if finding.category.startswith("paddle_")]:
                 verdict.findings += [finding.on_shapes(other.shapes) for finding in wrong]
                 break
+            verdict.findings += [
+                f.on_shapes(other.shapes) for f in found.findings if f.symptom == NEEDS_TORCH
+            ]
 
 
 def _name_calls(case: Case, findings: list[Finding]) -> None:

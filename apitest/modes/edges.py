@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from apitest.cases.case import Case
-from apitest.core.verdict import FAILING, Finding, Verdict
+from apitest.core.verdict import FAILING, NEEDS_TORCH, Finding, Verdict
 from apitest.inputs.generate import Inputs, same_values
 from apitest.modes.base import Mode
 
@@ -71,7 +71,8 @@ def only_gradients_are_wrong(verdict: Verdict) -> bool:
 
 def _counts(finding: Finding) -> bool:
     is_compilers_error = finding.category == "torch_error" and finding.role == "subject"
-    return finding.category in _ON_EDGE_VALUES or is_compilers_error or finding.symptom in ("cuda", "broken")
+    is_always_told = finding.symptom in ("cuda", "broken", NEEDS_TORCH)
+    return finding.category in _ON_EDGE_VALUES or is_compilers_error or is_always_told
 
 
 def _on_edge(finding: Finding, profile: str) -> Finding:

@@ -1,18 +1,21 @@
 """Two ways of running Paddle that must agree, of which neither is taken to be right."""
 
-import importlib.util
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from apitest.cases.case import Case
+from apitest.compare import nudges
 from apitest.compare.outcomes import Sides
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor, same_bits
-from apitest.core.verdict import FAILING, Evidence, Finding, Verdict
-from apitest.inputs.generate import Inputs
+from apitest.core.verdict import FAILING, NEEDS_TORCH, Evidence, Finding, Verdict
+from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.autocast import note_autocast
 from apitest.modes.base import Mode, cannot_go_on, note_failures
+from apitest.modes.frameworks import can_import
 from apitest.runners.base import Runner
 from apitest.settings import Settings
 
@@ -65,9 +68,10 @@ class Peers(Mode):
         self, case: Case, inputs: Inputs, actual: Outcome, expected: Outcome, compared: Verdict
     ) -> Verdict | None:
         """What is left of a difference if the call has many right answers; None if all of it stands."""
-        if (case.has_many_answers or self._may_both_be_right(case, compared)) and importlib.util.find_spec(
-            "torch"
-        ):
+        has_reference = all(step.spec.reference for step in case.steps)
+        if has_reference and (case.has_many_answers or self._may_both_be_right(case, compared)):
+            if not can_import("torch"):
+                return self._without_reference(case, inputs, compared)
             judged = self._by_reference(case, inputs, actual, expected)
             if not judged.findings or (case.is_random and judged.category == "paddle_accuracy"):
                 return judged
@@ -86,6 +90,38 @@ class Peers(Mode):
         if not case.is_lone_call or self.override_for(case):
             return False
         return all(map(_is_small_gradient_error, compared.findings))
+
+    def _without_reference(self, case: Case, inputs: Inputs, compared: Verdict) -> Verdict | None:
+        """A difference that the reference might have excused is neither a failure nor a pass."""
+        if case.has_many_answers:
+            # A draw or a tie can decide how many elements a result has.
+            is_shape_fixed = inputs.profile == ORDINARY and not case.is_random
+            certain = ("structure", "dtype", "shape") if is_shape_fixed else ("structure", "dtype")
+            if any(finding.symptom in certain for finding in compared.findings):
+                return None
+            doubt = "a call has several right answers"
+        elif self._differs_in_float64(case, inputs, compared):
+            return None
+        else:
+            doubt = "rounding may explain it"
+        first = compared.findings[0]
+        unjudged = Verdict("", backward_skipped="a difference could not be judged without torch")
+        message = f"{doubt}, and the reference that could tell needs torch. {first.message}"
+        unjudged.add("inconclusive", first.stage, NEEDS_TORCH, message)
+        return unjudged
+
+    def _differs_in_float64(self, case: Case, inputs: Inputs, compared: Verdict) -> bool:
+        """Whether an error stays as large when both sides have more digits. Rounding would not."""
+        widened = nudges.altered(case, inputs, None, widen=True)
+        outcomes = self.subject.run(case, widened), self.baseline.run(case, widened)
+        for finding in compared.findings:
+            dispute = finding.proof.dispute
+            ours, theirs = map(dispute.values_in, outcomes)
+            if ours is None or theirs is None or finding.error is None:
+                continue
+            if np.abs(dispute.at(ours) - dispute.at(theirs)).max() > finding.error.absolute / 2:
+                return True
+        return False
 
     def _follows_the_seed(self, case: Case, inputs: Inputs, expected: Outcome) -> bool:
         reseeded = self.baseline.run(case, replace(inputs, seed=inputs.seed + 1)).outputs or {}

@@ -12,7 +12,7 @@ from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import REFERENCE
 from apitest.core.tensors import HostTensor
-from apitest.core.verdict import Finding, Verdict
+from apitest.core.verdict import NEEDS_TORCH, Finding, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
@@ -161,7 +161,7 @@ def _kind_under_pattern(finding: Finding) -> tuple[str, str, str]:
 
 
 def _is_suspect(finding: Finding) -> bool:
-    return finding.category in _WRONG or finding.symptom in (UNDEFINED, "ill-conditioned")
+    return finding.category in _WRONG or finding.symptom in (UNDEFINED, NEEDS_TORCH, "ill-conditioned")
 
 
 def _order(finding: Finding) -> tuple[int, bool]:

@@ -4,7 +4,6 @@ import time
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from apitest.cases.case import Case
 from apitest.compare.outcomes import Sides
@@ -13,10 +12,10 @@ from apitest.core.tensors import HostTensor
 from apitest.core.verdict import FAILING, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode, cannot_go_on, note_failures
+from apitest.modes.frameworks import can_import, reference_device
 from apitest.runners import new_memory
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.paddle_tensors import to_paddle
-from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
 
 RUNS = 4
@@ -41,7 +40,11 @@ class Stability(Mode):
     def __init__(self, settings: Settings) -> None:
         super().__init__(replace(settings, bitwise=True))
         self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)
-        self._reference = ReferenceRunner(settings.torch_device)
+        self._reference = None
+        if can_import("torch"):
+            from apitest.runners.reference import ReferenceRunner
+
+            self._reference = ReferenceRunner(reference_device(settings))
         self._sides = Sides(_no_rerun, _no_rerun, trusted=False, category="paddle_bitwise")
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
@@ -83,11 +86,14 @@ class Stability(Mode):
 
     def _torch_repeats(self, case: Case, inputs: Inputs, judged: Outcome) -> bool | None:
         """None where the reference does not run. It is for comparison, and fails no case."""
+        if (reference := self._reference) is None:
+            return None
+        import torch
 
         def run() -> Outcome:
             if case.is_random:
                 torch.manual_seed(inputs.seed)
-            return self._reference.run(case, inputs, judged)
+            return reference.run(case, inputs, judged)
 
         if (first := run()).failure:
             return None

@@ -33,7 +33,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise UsageError("--cluster needs Dask: pip install 'apitest[cluster]'.") from error
+        raise UsageError("--cluster needs Dask: pip install distributed") from error
     # What goes wrong is reported here, once.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:

@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from apitest.config.names import apis_of, blamed_api
+from apitest.core.builds import INSTALL_CPU_TORCH
 from apitest.core.records import Result
-from apitest.core.text import printable
-from apitest.core.verdict import CATEGORIES, FAILING
+from apitest.core.text import plural, printable
+from apitest.core.verdict import CATEGORIES, FAILING, NEEDS_TORCH
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
 
@@ -17,6 +18,7 @@ _FAILING = frozenset(FAILING)
 # Quotes inside JSON strings are escaped, so neither can match within a message.
 _COMPILED = re.compile(r'"cinn_kernels":[1-9]')
 _NO_SUCH_API = '"symptom":"no-such-api"'
+_NEEDS_TORCH = f'"symptom":"{NEEDS_TORCH}"'
 UNCHECKED = {
     "skip": "left out by --include or --exclude",
     "unsupported": "with no such API or kernel in this build",
@@ -61,7 +63,7 @@ class Tally:
         self.categories: Counter[str] = Counter()
         self.apis: Counter[str] = Counter()
         self._failures_by_api: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._compiled = self._unconfirmed = 0
+        self._compiled = self._unconfirmed = self._need_torch = 0
         self._cinn_steps: list[str] = []
         self._first: list[Result] = []
         self._absent: dict[tuple[str, ...], Result] = {}
@@ -85,6 +87,8 @@ class Tally:
                 self._failures_by_api[_blamed_api(result)][result.category] += 1
             elif result.category == "unsupported" and _NO_SUCH_API in result.encoded:
                 self._absent.setdefault(apis_of(result.config), result)
+            elif result.category == "inconclusive":
+                self._need_torch += _NEEDS_TORCH in result.encoded
             self._unconfirmed += UNCONFIRMED in result.encoded
         if self.settings.mode == "cinn_vs_dygraph":
             self._compiled += sum(bool(_COMPILED.search(result.encoded)) for result in results)
@@ -110,6 +114,13 @@ class Tally:
             lines.append(f"Of its front end, these steps ran: {', '.join(self._cinn_steps)}.")
         if self._unconfirmed:
             lines += ["", f"Failed once but not so when run again: {self._unconfirmed:,} (see failures.log)."]
+        if self._need_torch:
+            lines += [
+                "",
+                f"In {plural(self._need_torch, 'inconclusive case')} the two sides differ, and only a torch "
+                "reference can tell whether that is a bug.",
+                f"Run `{INSTALL_CPU_TORCH}`, and then this sweep with --retest inconclusive.",
+            ]
         return [printable(line) for line in lines]
 
     def _absent_apis(self) -> Iterable[str]:

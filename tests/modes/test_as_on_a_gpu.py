@@ -102,3 +102,8 @@ def test_a_flag_cannot_bring_cinn_into_plain_static_mode(monkeypatch):
     monkeypatch.setattr(paddle.base.framework, "in_cinn_mode", lambda: True)
     with pytest.raises(UsageError, match="FLAGS_use_cinn"):
         Checker(Settings("static_vs_dygraph"))
+
+
+def test_a_cpu_build_of_torch_serves_without_being_asked(monkeypatch):
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
+    assert check(SIN, device="gpu").category == "pass"

@@ -16,6 +16,6 @@ def write_report(directory: Path) -> None:
         stable, unstable = configs[framework, True], configs[framework, False]
         listing = directory / f"unstable_{framework}.txt"
         listing.write_text("".join(f"{config}\n" for config in unstable), errors="replace")
-        where = f" (the others are in {listing})" * bool(unstable)
-        total = len(stable) + len(unstable)
-        print(f"{framework} was bit-identical in {len(stable):,} of {total:,} cases{where}.")
+        where = f" (the others are in {listing})" if unstable else ""
+        if total := len(stable) + len(unstable):
+            print(f"{framework} was bit-identical in {len(stable):,} of {total:,} cases{where}.")
