@@ -58,7 +58,8 @@ def test_importing_is_light():
         "import sys, apitest.pytest_plugin\n"
         "print(sorted(name for name in sys.modules if name.startswith(('apitest', 'numpy'))))\n"
         "import apitest; apitest.check_line\n"
-        "print({'paddle', 'torch'} & set(sys.modules))"
+        "import apitest.sweep.sweep, apitest.sweep.status, apitest.sweep.known\n"
+        "print({'paddle', 'torch', 'numpy'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.splitlines() == [

@@ -12,7 +12,7 @@ from typing import Any
 from apitest.config.call import DtypeArg, Place, TensorSpec
 from apitest.config.spelling import did_you_mean
 from apitest.config.tokens import END, Tokens
-from apitest.core.dtypes import DTYPES
+from apitest.core.dtype_names import DTYPE_NAMES
 
 MAX_DEPTH = 32
 MAX_RANK = 32
@@ -30,8 +30,8 @@ _CONSTANTS: dict[str, Any] = {
         for prefix in ("", "math.", "numpy.", "np.")
         for name, value in (("inf", math.inf), ("nan", math.nan))
     },
-    **{f"paddle.{name}": DtypeArg(name) for name in DTYPES},
-    **{f"{numpy}.{name}": DtypeArg(name, "numpy") for name in DTYPES for numpy in ("numpy", "np")},
+    **{f"paddle.{name}": DtypeArg(name) for name in DTYPE_NAMES},
+    **{f"{numpy}.{name}": DtypeArg(name, "numpy") for name in DTYPE_NAMES for numpy in ("numpy", "np")},
 }
 _BUILTIN_TYPES = ("bool", "int", "float", "complex")
 
@@ -157,7 +157,7 @@ class Literals(Tokens, ABC):
             dtype = DtypeArg(name.rpartition(".")[2].rstrip("_"), "numpy")
         else:
             dtype = DtypeArg(name, "VarType" if form == "VarType" else "Dtype")
-        if dtype.spelling != "builtin" and dtype.name not in DTYPES:
+        if dtype.spelling != "builtin" and dtype.name not in DTYPE_NAMES:
             self.fail(_unknown_dtype(name), self.at - 1)
         self.expect(")")
         return dtype
@@ -175,7 +175,7 @@ class Literals(Tokens, ABC):
 
 
 def _unknown_dtype(name: str) -> str:
-    return f"unknown dtype {name[:40]!r}.{did_you_mean(get_close_matches(name[:40].lower(), DTYPES, 1))}"
+    return f"unknown dtype {name[:40]!r}.{did_you_mean(get_close_matches(name[:40].lower(), DTYPE_NAMES, 1))}"
 
 
 def _sizes(values: Any, what: str) -> tuple[int, ...]:
@@ -195,7 +195,7 @@ def _tensor(
     stop_gradient: Any = False,
 ) -> TensorSpec:
     name = dtype.name if type(dtype) is DtypeArg else str(dtype).removeprefix("paddle.")
-    if name not in DTYPES:
+    if name not in DTYPE_NAMES:
         raise ValueError(_unknown_dtype(name))
     if {type(is_contiguous), type(stop_gradient)} != {bool} or not (place is None or type(place) is Place):
         raise TypeError

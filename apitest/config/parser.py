@@ -25,7 +25,7 @@ from apitest.config.operators import (
 from apitest.config.program import Program, Ref, Statement, refs_in, simplest_form
 from apitest.config.spelling import did_you_mean
 from apitest.config.tokens import END, MAX_LENGTH, ParseError, is_name
-from apitest.core.dtypes import DTYPES
+from apitest.core.dtype_names import DTYPE_NAMES
 
 __all__ = ["MAX_DEPTH", "MAX_LENGTH", "MAX_STATEMENTS", "PROPERTIES", "ParseError", "parse", "parse_call"]
 
@@ -229,7 +229,7 @@ class _Parser(Literals):
         if head not in keyword.kwlist and self.accept("("):
             api = f"paddle.nn.functional{token[1:]}" if token.startswith("F.") else token
             return self.emit(api, *self.arguments(")"), at)
-        if token in DTYPES:
+        if token in DTYPE_NAMES:
             return DtypeArg(token)
         self.undefined(token, at)
 
@@ -258,11 +258,13 @@ class _Parser(Literals):
         if head in _RESERVED:
             self.at = at + 1
             self.unexpected(f"'(' after {token[:80]}")
-        if (last := token.rpartition(".")[2]) in DTYPES:
+        if (last := token.rpartition(".")[2]) in DTYPE_NAMES:
             self.fail(f'{token[:40]} is not a dtype of Paddle; write "{last}"', at)
         if self.tokens[at + 1] not in (",", ")", "]", "[", ";", END, *BINARY) and at == 0:
             self.fail(f"{head[:40]} is not an API or a value. If this line is a note, start it with #", at)
-        close = get_close_matches(head[:40], [*list(self.bound)[-200:], *DTYPES, "True", "False", "None"], 1)
+        close = get_close_matches(
+            head[:40], [*list(self.bound)[-200:], *DTYPE_NAMES, "True", "False", "None"], 1
+        )
         hint = did_you_mean(close) or ' Text needs quotes, and a tensor is Tensor([2, 3],"float32").'
         self.fail(f"the name {head[:40]} is not defined.{hint}", at)
 

@@ -4,14 +4,14 @@ import re
 import unicodedata
 from typing import NoReturn
 
-from apitest.core.dtypes import DTYPES
+from apitest.core.dtype_names import DTYPE_NAMES
 
 MAX_LENGTH = 1_000_000
 
 STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _DIMENSION = "[0-9]{1,18}"
 # Nearly every tensor is written one way; as a single token it is parsed once and then cached.
-_USUAL_TENSOR = rf'Tensor\(\[(?:{_DIMENSION}(?:, {_DIMENSION}){{0,8}})?\],"(?:{"|".join(DTYPES)})"\)'
+_USUAL_TENSOR = rf'Tensor\(\[(?:{_DIMENSION}(?:, {_DIMENSION}){{0,8}})?\],"(?:{"|".join(DTYPE_NAMES)})"\)'
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?j?"
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)*"
 _OPERATOR = r"\*\*|//|<<|>>|[<>=!]="

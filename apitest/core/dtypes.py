@@ -1,12 +1,17 @@
-"""The element types that a config may name, and how numpy holds each."""
+"""The limits of each element type, and how numpy holds it."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-import ml_dtypes
 import numpy as np
 
-Kind = Literal["bool", "int", "float", "complex"]
+from apitest.core.dtype_names import DTYPE_NAMES, Kind
+
+_NOT_IN_NUMPY = {
+    "bfloat16": (2, 2.0**-7, 2.0**-126, (2 - 2.0**-7) * 2.0**127),
+    "float8_e4m3fn": (1, 2.0**-3, 2.0**-6, 448.0),
+    "float8_e5m2": (1, 2.0**-2, 2.0**-14, 57344.0),
+}
+"""Each with its size in bytes, its `eps`, its smallest normal value and its largest value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,31 +43,27 @@ class DType:
 
     def nearest(self, values: np.ndarray) -> np.ndarray:
         """Rounded as a kernel rounds, in the storage type."""
-        return np.asarray(values).astype(_numpy_type(self.name)).astype(self.storage, copy=False)
+        own = self.storage
+        if self.name in _NOT_IN_NUMPY:
+            # Imported late: it takes half a second, and few lines need it.
+            import ml_dtypes
 
-
-def _numpy_type(name: str) -> np.dtype:
-    return np.dtype(getattr(ml_dtypes, name, name))
+            own = getattr(ml_dtypes, self.name)
+        return np.asarray(values).astype(own).astype(self.storage, copy=False)
 
 
 def _dtype(name: str, kind: Kind) -> DType:
-    own = _numpy_type(name)
+    if name in _NOT_IN_NUMPY:
+        itemsize, *limits = _NOT_IN_NUMPY[name]
+        return DType(name, kind, itemsize, np.dtype("float32"), *limits)
+    own = np.dtype(name)
     if kind in ("bool", "int"):
         return DType(name, kind, own.itemsize, own)
-    info, storage = ml_dtypes.finfo(own), np.dtype("float32") if hasattr(ml_dtypes, name) else own
-    return DType(name, kind, own.itemsize, storage, float(info.eps), float(info.tiny), float(info.max))
+    info = np.finfo(own)
+    return DType(name, kind, own.itemsize, own, float(info.eps), float(info.tiny), float(info.max))
 
 
-DTYPES: dict[str, DType] = {
-    dtype.name: dtype
-    for dtype in (
-        _dtype("bool", "bool"),
-        *(_dtype(f"{sign}int{bits}", "int") for sign in ("", "u") for bits in (8, 16, 32, 64)),
-        *(_dtype(f"float{bits}", "float") for bits in (16, 32, 64)),
-        *(_dtype(f"complex{bits}", "complex") for bits in (64, 128)),
-        *(_dtype(name, "float") for name in ("bfloat16", "float8_e4m3fn", "float8_e5m2")),
-    )
-}
+DTYPES = {name: _dtype(name, kind) for name, kind in DTYPE_NAMES.items()}
 OF_NUMPY: dict[np.dtype, DType] = {d.storage: d for d in DTYPES.values() if d.storage.name == d.name}
 
 

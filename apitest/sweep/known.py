@@ -11,7 +11,7 @@ from apitest.config.call import DtypeArg, find
 from apitest.config.names import apis_of, names_api
 from apitest.config.parser import ParseError, parse
 from apitest.config.spelling import did_you_mean, meant_apis
-from apitest.core.dtypes import DTYPES
+from apitest.core.dtype_names import DTYPE_NAMES
 from apitest.core.errors import UsageError
 from apitest.core.pattern import Kind
 from apitest.core.records import Record, Result
@@ -26,7 +26,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 _DEVICE = re.compile(r"[a-z0-9_*?!\[\]]+")
 _MOST_SPELLCHECKED = 50
 _CONCERNED = frozenset((*FAILING, "known"))
-_CHOICES = {"category": FAILING, "dtype": DTYPES, "mode": MODES, "pattern": (*get_args(Kind), "none")}
+_CHOICES = {"category": FAILING, "dtype": DTYPE_NAMES, "mode": MODES, "pattern": (*get_args(Kind), "none")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,9 @@ def _dtypes(config: str) -> set[str]:
     except ParseError:
         return set()
     arguments = [(call.args, call.kwargs) for call in program.calls().values()]
-    named = {dtype.name for dtype in find(DtypeArg, arguments)} | (set(find(str, arguments)) & set(DTYPES))
+    named = {dtype.name for dtype in find(DtypeArg, arguments)} | (
+        set(find(str, arguments)) & set(DTYPE_NAMES)
+    )
     return {tensor.dtype for tensor in program.tensors()} | named
 
 

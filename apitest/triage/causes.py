@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from apitest.config.names import apis_of, blamed_api
-from apitest.core.dtypes import DTYPES
+from apitest.core.dtype_names import DTYPE_NAMES
 from apitest.core.records import Record
 from apitest.core.verdict import FAILING, INVALID
 from apitest.sweep.migration import upgraded
@@ -47,7 +47,9 @@ _PREAMBLE = re.compile(
     r"^with the \w+ profile: |^(?:when|in a second|with the inputs resized to) [^:]*: "
     r"|^\S+:\d+:\d+: |^Traceback.*\n(?:[ \t].*\n)*"
 )
-_DTYPE_NAMES = "|".join([*DTYPES, "double", "float", "Double", "Float", "Half", "BFloat16", "Long", "Int"])
+_DTYPE_NAMES = "|".join(
+    [*DTYPE_NAMES, "double", "float", "Double", "Float", "Half", "BFloat16", "Long", "Int"]
+)
 _PARTICULARS = re.compile(
     rf"0x[0-9a-fA-F]+|\b(?:paddle\.|torch\.)?(?:{_DTYPE_NAMES})\b|(?<![A-Za-z_])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
     r"|(?<=[a-z_])\d+\b"

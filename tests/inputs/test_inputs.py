@@ -72,6 +72,6 @@ def test_edge_profiles_hold_what_they_are_named_for():
 def test_declarations_import_no_framework():
     script = (
         "import sys; from apitest.specs.registry import load_specs; load_specs();"
-        "print([name for name in ('torch', 'paddle', 'scipy') if name in sys.modules])"
+        "print([name for name in ('torch', 'paddle', 'scipy', 'ml_dtypes') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
