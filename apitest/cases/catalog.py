@@ -10,6 +10,7 @@ from typing import Any
 from apitest.cases.newer_apis import is_exported_tensor_api
 from apitest.cases.step import Api
 from apitest.config.allowed import NAMESPACES, listed_apis, refusal
+from apitest.config.objects import CALL, STEP, class_of, is_class
 from apitest.config.spelling import did_you_mean, meant_apis, nearest_apis
 from apitest.specs.registry import Spec
 from apitest.specs.signature import UNKNOWN, Signature
@@ -29,7 +30,7 @@ class Catalog:
     def __init__(self, specs: dict[str, Spec], with_paddle: bool = True) -> None:
         self._specs, self._with_paddle = specs, with_paddle
         self._apis: dict[str, Api | Missing | Refused] = {}
-        functions = ((self._existing(name), spec) for name, spec in specs.items())
+        functions = ((self._existing(name), spec) for name, spec in specs.items() if not class_of(name))
         self._by_function = {id(function): spec for function, spec in functions if function is not None}
 
     def find(self, name: str) -> Api:
@@ -45,6 +46,10 @@ class Catalog:
         return found
 
     def _look_up(self, name: str) -> Api:
+        if owner := class_of(name):
+            return self._method(self.find(owner), name)
+        if is_class(name):
+            return self._class(name)
         function = self._admitted(name)
         spec = self._spec_for(name)
         if spec is _UNDECLARED and name.startswith("paddle._C_ops.") and (twin := self._public_twin(name)):
@@ -56,11 +61,45 @@ class Catalog:
             raise self._not_found(name, f"{name} has no declaration")
         return Api(name, function, spec, _signature(name, function, spec))
 
+    def _class(self, name: str) -> Api:
+        """Only a declaration admits a class, since most of Paddle's do more than compute."""
+        if name not in self._specs:
+            raise Refused(f"{name} is not among the classes that a config line may use.{self._hint(name)}")
+        if not self._with_paddle:
+            raise Missing(f"{name} is a class of Paddle's, and this mode runs no Paddle")
+        spec = self._specs[name]
+        made = spec.function or _paddle_member(name)
+        signature = None if spec.own_signature else Signature.of(made)
+        return Api(
+            name, made, spec, signature or (spec.reference and Signature.of(spec.reference, "own")) or UNKNOWN
+        )
+
+    def _method(self, owner: Api, name: str) -> Api:
+        method = name.rpartition(".")[2]
+        if name not in self._specs:
+            offered = sorted(
+                other.rpartition(".")[2] for other in self._specs if class_of(other) == owner.name
+            )
+            what = "cannot be the result of a line" if method == STEP else f"offers a line no {method[:40]}"
+            raise Refused(
+                f"{owner.name} {what}. A line may call its methods: {', '.join(offered) or 'nothing'}"
+            )
+        spec, made = self._specs[name], owner.function
+        theirs = getattr(
+            made, "forward" if method == CALL and f"{owner.name}.forward" in spec.names else method, None
+        )
+        signature = Signature.of(theirs) if inspect.isfunction(theirs) and not spec.own_signature else None
+        if signature is None or (signature.rest and len(signature.positional) < 2):
+            signature = spec.signature or signature
+        return Api(name, _member_caller(method), spec, signature or UNKNOWN)
+
     def _admitted(self, name: str) -> Callable[..., Any] | None:
         """Paddle's function, where Paddle is in use. A plugin's declaration vouches for its name."""
         is_declared, reason = name in self._specs, refusal(name)
         if not is_declared and name.rpartition(".")[0] not in NAMESPACES:
             raise Refused(f"{reason}.{self._hint(name)}")
+        if is_declared and self._specs[name].function:
+            return self._specs[name].function
         if not (self._with_paddle and name.startswith("paddle.")):
             return None
         try:
@@ -109,16 +148,20 @@ class Catalog:
             return None
 
 
-def _paddle_function(name: str) -> Callable[..., Any]:
+def _paddle_member(name: str) -> Any:
     namespace, _, attribute = name.rpartition(".")
     try:
         is_method = namespace == "paddle.Tensor"
         owner = importlib.import_module("paddle").Tensor if is_method else importlib.import_module(namespace)
-        function = getattr(owner, attribute)
+        return getattr(owner, attribute)
     except (ImportError, AttributeError):
         raise Missing(f"this build of Paddle has no {name}") from None
-    if is_method and inspect.isdatadescriptor(function):
-        return _property_reader(attribute)
+
+
+def _paddle_function(name: str) -> Callable[..., Any]:
+    function = _paddle_member(name)
+    if name.startswith("paddle.Tensor.") and inspect.isdatadescriptor(function):
+        return _property_reader(name.rpartition(".")[2])
     if inspect.isclass(function) or not callable(function):
         raise Refused(f"{name} is not a tensor API, and a config line may not call it")
     return function
@@ -127,6 +170,14 @@ def _paddle_function(name: str) -> Callable[..., Any]:
 @cache
 def _property_reader(attribute: str) -> Callable[[Any], Any]:
     return lambda x: getattr(x, attribute)
+
+
+def _member_caller(name: str) -> Callable[..., Any]:
+    def call(receiver: Any, /, *args: Any, **kwargs: Any) -> Any:
+        member = getattr(receiver, name)
+        return member(*args, **kwargs) if callable(member) else member
+
+    return call
 
 
 def _signature(name: str, function: Callable[..., Any] | None, spec: Spec) -> Signature:

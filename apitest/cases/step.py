@@ -2,12 +2,14 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from apitest.config.call import Call, TensorSpec, find
+from apitest.cases.objects import domain_of_own
+from apitest.config.call import Call, Instance, TensorSpec, map_leaves
+from apitest.config.objects import OWN, class_of
 from apitest.config.program import Ref
 from apitest.inputs import domains
 from apitest.inputs.draw import Slot
@@ -33,6 +35,11 @@ class Api:
         return name if owner == "paddle.Tensor" else None
 
     @cached_property
+    def is_of_an_object(self) -> bool:
+        """Whether it is a method, with the object as its first argument."""
+        return class_of(self.name) is not None
+
+    @cached_property
     def differentiates(self) -> bool:
         """Whether its result is made of gradients, and so depends on which inputs want one."""
         return self.name.startswith(("paddle.autograd.", "paddle.nn.utils.clip_grad"))
@@ -41,6 +48,8 @@ class Api:
     def in_place(self) -> bool:
         """Whether its result is the new value of its first argument."""
         name = self.name.rpartition(".")[2]
+        if self.is_of_an_object:
+            return False
         if name.startswith("__"):
             return name == "__setitem__" or (
                 name.startswith("__i") and name[3:-2] not in ("nt", "ndex", "nvert")
@@ -87,11 +96,18 @@ class Step:
         """The call with `Slot`s for its tensors."""
         known = self.call.map(_first_value) if self.plain else self.call
         given = (known.args, known.kwargs)
-        self.arguments = api.signature.bind(*(self.spec.rebind(*given) if self.spec.rebind else given))
+        self.passed = api.signature.bind(*(self.spec.rebind(*given) if self.spec.rebind else given))
+        """The arguments by name."""
+        self.receiver: Instance | None = known.args[0] if api.is_of_an_object else None
+        self.has_objects = bool(self.receiver)
+        self.arguments = self._with_those_of_the_receiver() if self.receiver else self.passed
+        """For a method, also those of its object's constructor, and a layer's `training`."""
         self.args = SimpleNamespace(**self.arguments)
         mutates = self.spec.mutates
         self.mutated = mutates(self.args) if callable(mutates) else mutates
-        self._describe_slots()
+        self._describe_slots(self.spec, self.arguments)
+        if self.receiver and self.receiver.made.own:
+            self._describe_own(self.receiver)
         self.target = self._target()
         """The tensor that the call overwrites with its result."""
         self.overlaps: dict[int, list[Overlap]] = {}
@@ -117,15 +133,15 @@ class Step:
 
     def with_arguments(self, changes: dict[str, Any]) -> "Step":
         """The same call and tensors, with other values for some plain arguments."""
-        signature, changed = self.api.signature, copy.copy(self)
-        given = signature.positional[: len(self.call.args)]
-        args = [changes.get(name, value) for name, value in zip(given, self.call.args)]
-        kwargs = {
-            k: value for k, value in self.call.kwargs.items() if signature.parameter_for(k) not in changes
-        }
-        kwargs |= {name: value for name, value in changes.items() if name not in given}
-        changed.call = Call(self.call.api, (*args, *self.call.args[len(given) :]), kwargs)
-        changed.arguments = self.arguments | changes
+        changed = copy.copy(self)
+        passed = {name: value for name, value in changes.items() if not self.receiver or name in self.passed}
+        changed.call = _with_arguments(self.call, self.api.signature, passed)
+        if self.receiver and (others := {name: changes[name] for name in changes.keys() - passed.keys()}):
+            made = replace(self.receiver.made, layer=None)
+            receiver = _with_arguments(replace(self.call.args[0], made=made), made.api.signature, others)
+            changed.call = replace(changed.call, args=(receiver, *changed.call.args[1:]))
+            changed.receiver = passed["self"] = _with_arguments(self.receiver, made.api.signature, others)
+        changed.passed, changed.arguments = self.passed | passed, self.arguments | changes
         return changed
 
     def alone(self) -> Call:
@@ -148,24 +164,59 @@ class Step:
         self.operands.append(Ref(str(index)) if kind is TensorSpec else leaf.ref)
         return self.slots[-1]
 
-    def _describe_slots(self) -> None:
-        spec = self.spec
+    def _with_those_of_the_receiver(self) -> dict[str, Any]:
+        """A name that the method has too is given as `self.name`."""
+        assert self.receiver
+        made = self.receiver.made
+        arguments = {name: value for name, value in self.passed.items() if value is not self.receiver}
+        for name, value in made.arguments_of(self.receiver).items():
+            arguments[OWN + name if name in arguments else name] = value
+        if made.is_layer:
+            arguments.setdefault("training", self.receiver.training is not False)
+        return arguments
+
+    def _describe_slots(self, spec: Spec, arguments: dict[str, Any], owner: str = "") -> None:
+        """`owner` names the argument that holds an object, whose constructor has `spec` and `arguments`."""
         state = () if callable(spec.mutates) else spec.mutates
-        for param, argument in self.arguments.items():
+        args = SimpleNamespace(**arguments) if owner else None
+        for param, argument in arguments.items():
             kind = type(argument)
-            if kind is not Slot and kind not in (list, tuple, slice):
+            if kind is Slot:
+                slots = [argument]
+            elif kind in (list, tuple, slice, dict, Instance):
+                slots = self._slots_outside_objects(argument, owner + param)
+            else:
                 continue
-            for position, slot in enumerate([argument] if kind is Slot else find(Slot, argument)):
-                slot.param, slot.position = param, None if kind is Slot else position
-                default = None if slot.dtype.inexact else _DOMAIN_BY_NAME.get(param)
-                slot.domain = spec.domains.get(param) or default or domains.ordinary
+            name = param.removeprefix(OWN)
+            for position, slot in enumerate(slots):
+                slot.param, slot.position, slot.args = owner + param, None if kind is Slot else position, args
+                default = None if slot.dtype.inexact else _DOMAIN_BY_NAME.get(name)
+                slot.domain = spec.domains.get(name) or default or domains.ordinary
                 slot.differentiable = (
                     slot.dtype.inexact
                     and not slot.spec.stop_gradient
                     and slot.dtype.itemsize > 1
                     and not slot.domain.plain
-                    and param not in (*spec.constants, *state, *_NEVER_AN_INPUT)
+                    and name not in (*spec.constants, *state, *_NEVER_AN_INPUT)
                 )
+
+    def _slots_outside_objects(self, argument: Any, param: str) -> list[Slot]:
+        """Those inside an object are described by the declaration of its class."""
+        leaves: list[Any] = []
+        map_leaves(leaves.append, argument, False)
+        for number, inner in enumerate([leaf for leaf in leaves if type(leaf) is Instance]):
+            self.has_objects = True
+            owner = f"{param}." if inner is argument else f"{param}[{number}]."
+            self._describe_slots(inner.made.api.spec, inner.made.arguments_of(inner), owner)
+        return [leaf for leaf in leaves if type(leaf) is Slot]
+
+    def _describe_own(self, layer: Instance) -> None:
+        for name, owned in layer.made.own.items():
+            slot = self.passed[OWN + name]
+            slot.domain = domain_of_own(layer, name)
+            if owned.is_buffer:
+                slot.differentiable = False
+                self.mutated = (*self.mutated, slot.param)
 
     def _target(self) -> Slot | None:
         if type(out := self.arguments.get("out")) is Slot:
@@ -175,6 +226,14 @@ class Step:
         # where_ alone writes to its second argument.
         target = next((value for name, value in self.arguments.items() if name != "condition"), None)
         return target if type(target) is Slot else None
+
+
+def _with_arguments(call: Any, signature: Signature, changes: dict[str, Any]) -> Any:
+    given = signature.positional[: len(call.args)]
+    args = [changes.get(name, value) for name, value in zip(given, call.args)]
+    kwargs = {key: value for key, value in call.kwargs.items() if signature.parameter_for(key) not in changes}
+    kwargs |= {name: value for name, value in changes.items() if name not in given}
+    return replace(call, args=(*args, *call.args[len(given) :]), kwargs=kwargs)
 
 
 def _first_value(leaf: Any) -> Any:

@@ -124,6 +124,19 @@ class Literals(Tokens, ABC):
         self.expect("[")
         return self.items("]")
 
+    def braced_dict(self) -> dict[str, Any]:
+        self.descend()
+        items: dict[str, Any] = {}
+        while not self.accept("}"):
+            if type(key := self.value()) is not str or key in items:
+                self.fail("each key of a dict must be a string of its own", self.at - 1)
+            self.expect(":")
+            items[key] = self.value()
+            if not self.accept(",") and self.tokens[self.at] != "}":
+                self.unexpected("',' or '}'")
+        self.depth -= 1
+        return items
+
     def named_tuple(self) -> tuple[Any, ...]:
         self.expect("(")
         # Recorders end every item with a comma, so `tuple([1, 2])` is Python's own conversion.
@@ -208,6 +221,7 @@ def _tensor(
 _FORMS: dict[str, Callable[[Literals], Any]] = {
     "[": lambda parser: parser.items("]"),
     "(": Literals.parenthesised,
+    "{": Literals.braced_dict,
     "list": Literals.bracketed_list,
     "tuple": Literals.named_tuple,
     "Dtype": Literals.dtype,

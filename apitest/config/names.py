@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
+from apitest.config.objects import class_of, is_class
 from apitest.config.parser import ParseError, parse
 
 _WRITTEN_OUT = ("Tensor", "tuple", "slice", "Dtype", "VarType", "type", "Place", "complex", r"paddle\.Size")
@@ -20,7 +21,7 @@ _API = re.compile(r"(?!Tensor\b|F\.)[\w.]+")
 def apis_of(config: str) -> tuple[str, ...]:
     """In the order of their calls. For a line that cannot be read, whatever stands first."""
     head = config.partition("(")[0]
-    if _API.fullmatch(head) and not _MORE_THAN_A_CALL.search(config, len(head) + 1):
+    if _API.fullmatch(head) and not is_class(head) and not _MORE_THAN_A_CALL.search(config, len(head) + 1):
         return (head[:100],)
     return _parsed_apis(config) or (head.strip()[:100],)
 
@@ -53,7 +54,10 @@ def names_api(patterns: Iterable[str], api: str) -> bool:
 
 
 def selects_api(patterns: Iterable[str], api: str) -> bool:
-    """As `names_api`, but a function's name also stands for its method and its in-place forms."""
-    forms = {api, api.replace("paddle.Tensor.", "paddle.", 1)}
+    """As `names_api`, but a function's name also stands for its method and its in-place forms.
+
+    A class's name stands for all its methods.
+    """
+    forms = {api, class_of(api) or api, api.replace("paddle.Tensor.", "paddle.", 1)}
     forms |= {form.removesuffix("_") for form in forms if not form.endswith("__")}
     return any(names_api(patterns, form) for form in forms)

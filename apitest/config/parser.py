@@ -10,7 +10,8 @@ from functools import cached_property
 from itertools import count
 from typing import Any, NoReturn
 
-from apitest.config.call import Call, DtypeArg, TensorSpec, map_leaves
+from apitest.config import objects
+from apitest.config.call import Call, DtypeArg, Instance, TensorSpec, map_leaves
 from apitest.config.literals import LITERAL_WORDS, MAX_DEPTH, MAX_DIGITS, Literals
 from apitest.config.operators import (
     BINARY,
@@ -61,6 +62,7 @@ class _Parser(Literals):
         self._defined: set[str] = set()
         self._numbers = count(1)
         self._expanded = 0
+        self._has_objects = False
 
     # Statements.
 
@@ -78,7 +80,11 @@ class _Parser(Literals):
                 self.fail("nothing may follow the return", self.at)
 
     def finished(self, result: Any, start: int) -> Program:
-        first = self.statements[0] if self.statements else None
+        if self._has_objects:
+            result = objects.map_objects(
+                lambda found: self.method(found, objects.STEP, (), {}, start), result
+            )
+        first = self.statements[0] if self.statements and not self._has_objects else None
         if first and len(self.statements) == 1 and type(first.value) is Call and result == Ref(first.name):
             return Program.of(first.value, first.column)
         if not any(type(statement.value) is Call for statement in self.statements):
@@ -137,6 +143,10 @@ class _Parser(Literals):
             self.statements[-1], value = replace(last, name=own), Ref(own)
         else:
             value = map_leaves(self.as_input, value)
+            if type(value) is Instance and value.name is None:
+                value = replace(value, name=own)
+            elif self._has_objects:
+                value = objects.map_objects(lambda one: replace(one, name=one.name or self.new_name()), value)
         self._defined.update([own, *[ref.name for ref in refs_in(value)]])
         self.bound[name] = value
         return value
@@ -228,7 +238,11 @@ class _Parser(Literals):
             return self.attributes(self.recalled(head, at), attributes, at)
         if head not in keyword.kwlist and self.accept("("):
             api = f"paddle.nn.functional{token[1:]}" if token.startswith("F.") else token
-            return self.emit(api, *self.arguments(")"), at)
+            args, kwargs = self.arguments(")")
+            if not objects.is_class(api):
+                return self.emit(api, args, kwargs, at)
+            self._has_objects = True
+            return Instance(api, tuple(args), kwargs)
         if token in DTYPE_NAMES:
             return DtypeArg(token)
         self.undefined(token, at)
@@ -242,6 +256,10 @@ class _Parser(Literals):
                 self.fail(f"{name} stands for too many values, or for lists that are nested too deeply", at)
             if type(value) is slice:
                 value = value.start, value.stop, value.step
+            elif type(value) is Instance:
+                value = *value.args, *value.kwargs.values()
+            elif type(value) is dict:
+                value = *value, *value.values()
             if type(value) in (list, tuple):
                 for item in value:
                     measure(item, depth + 1)
@@ -270,9 +288,13 @@ class _Parser(Literals):
 
     def followed(self, value: Any) -> Any:
         """With the subscripts, methods and properties that come after it."""
-        while (token := self.tokens[at := self.at]) in ("[", "."):
+        while (token := self.tokens[at := self.at]) in ("[", ".") or (
+            token == "(" and type(value) is Instance
+        ):
             self.at += 1
-            if token == "[":
+            if token == "(":
+                value = self.method(value, objects.CALL, *self.arguments(")"), at - 1)
+            elif token == "[":
                 value = self.subscripted(value, self.subscript(), at)
             elif is_name(self.tokens[self.at]):
                 value = self.attributes(value, self.name("a method").split("."), at + 1)
@@ -282,8 +304,11 @@ class _Parser(Literals):
 
     def attributes(self, value: Any, names: list[str], at: int) -> Any:
         for number, name in enumerate(names, 1):
+            if type(value) is Instance:
+                value = self.member(value, name, number == len(names) and self.accept("("), at)
+                continue
             if not _is_tensor(value):
-                self.fail(f"only a tensor has methods and properties, such as {name[:40]}", at)
+                self.fail(f"only a tensor or an object has methods and properties, such as {name[:40]}", at)
             if number == len(names) and self.accept("("):
                 args, kwargs = self.arguments(")")
                 return self.emit(METHODS + name, (value, *args), kwargs, at)
@@ -291,6 +316,27 @@ class _Parser(Literals):
                 self.fail(f"{name[:40]} is not called, and a line may read only {', '.join(PROPERTIES)}", at)
             value = self.emit(METHODS + name, (value,), {}, at)
         return value
+
+    def member(self, receiver: Instance, name: str, is_called: bool, at: int) -> Any:
+        if is_called == (name in objects.PROPERTIES):
+            readable = f"a line may read only {', '.join(objects.PROPERTIES)} of an object"
+            self.fail(
+                f"{name} is not a method" if is_called else f"{name[:40]} is not called, and {readable}", at
+            )
+        args, kwargs = self.arguments(")") if is_called else ([], {})
+        if name not in objects.SETTINGS:
+            return self.method(receiver, name, args, kwargs, at)
+        try:
+            changed = objects.with_setting(receiver, name, [*args, *kwargs.values()])
+        except ValueError as error:
+            self.fail(str(error), at)
+        for other, value in self.bound.items() if changed.name else ():
+            if type(value) is Instance and value.name == changed.name:
+                self.bound[other] = changed
+        return changed
+
+    def method(self, receiver: Instance, name: str, args: Any, kwargs: dict[str, Any], at: int) -> Ref:
+        return self.emit(f"{receiver.api}.{name}", (receiver, *args), kwargs, at)
 
     def subscripted(self, value: Any, index: Any, at: int) -> Any:
         return self.operation("__getitem__", (value, index), at)

@@ -4,7 +4,8 @@ import json
 import math
 from typing import Any
 
-from apitest.config.call import Call, DtypeArg, Place, TensorSpec
+from apitest.config.call import Call, DtypeArg, Instance, Place, TensorSpec
+from apitest.config.objects import CALL, OWN, PROPERTIES, STEP, objects_in, receiver_of
 from apitest.config.operators import GETITEM
 from apitest.config.program import Program, Ref, Statement
 
@@ -15,7 +16,14 @@ def format_program(program: Program) -> str:
     results = program.results
     is_several = type(results) is tuple and len(results) > 1
     returned = ", ".join(map(format_value, results)) if is_several else format_value(results)
-    return "; ".join([*map(format_statement, program.statements), f"return {returned}"])
+    parts, named = [], set[str | None]({None})
+    for statement in program.statements:
+        for found in objects_in(statement.value):
+            if found.name not in named:
+                named.add(found.name)
+                parts.append(f"{found.name} = {_format_constructor(found)}")
+        parts.append(format_statement(statement))
+    return "; ".join([*parts, f"return {returned}"])
 
 
 def format_statement(statement: Statement) -> str:
@@ -29,16 +37,41 @@ def format_statement(statement: Statement) -> str:
     ):
         # It may be an item of a list.
         return f"{statement.name} = {value.args[0].name}[{value.args[1]}]"
+    if receiver := receiver_of(value):
+        return f"{statement.name} = {_format_method(receiver, value)}"
     return f"{statement.name} = {value.api}({', '.join(_format_arguments(value))})"
 
 
 def _format_arguments(call: Call) -> list[str]:
-    named = [f"{name}={format_value(value)}" for name, value in call.kwargs.items()]
+    named = [f"{name}={format_value(v)}" for name, v in call.kwargs.items() if not name.startswith(OWN)]
     return [*map(format_value, call.args), *named]
 
 
 def format_call(call: Call) -> str:
+    if receiver := receiver_of(call):
+        return _format_method(receiver, call).removesuffix(f".{STEP}()")
     return f"{call.api}({''.join([f'{argument}, ' for argument in _format_arguments(call)])})"
+
+
+def _format_method(receiver: Instance, call: Call) -> str:
+    method = call.api.rpartition(".")[2]
+    owner, *arguments = _format_arguments(call)
+    if method in PROPERTIES:
+        return f"{owner}.{method}"
+    return f"{owner if method == CALL else f'{owner}.{method}'}({', '.join(arguments)})"
+
+
+def _format_constructor(instance: Instance) -> str:
+    return f"{instance.api}({', '.join(_format_arguments(instance))})"
+
+
+def _format_object(instance: Instance) -> str:
+    text = instance.name or _format_constructor(instance)
+    if instance.dtype:
+        text += f'.astype("{instance.dtype}")'
+    if instance.training is not None:
+        text += ".train()" if instance.training else ".eval()"
+    return text
 
 
 def format_value(value: Any) -> str:
@@ -65,6 +98,12 @@ def format_value(value: Any) -> str:
         return f"type(numpy.{value.name})" if value.spelling == "numpy" else f"type({value.name})"
     if kind is Place:
         return f"Place({value.device})" if value.index is None else f"Place({value.device}:{value.index})"
+    if kind is Instance:
+        return _format_object(value)
+    if kind is dict:
+        return (
+            f"{{{', '.join([f'{format_value(key)}: {format_value(item)}' for key, item in value.items()])}}}"
+        )
     return repr(value)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from apitest.config.call import Call, TensorSpec, find, map_leaves
+from apitest.config.call import Call, Instance, TensorSpec, find, map_leaves
+from apitest.config.objects import map_objects, objects_in
 
 RESULT = "out"
 """The name of the call in a line that has only one."""
@@ -70,12 +71,37 @@ def refs_in(value: Any) -> list[Ref]:
 
 def simplest_form(statements: Iterable[Statement], results: Any) -> Program:
     """A lone call, if that says the same. Inputs that nothing uses are dropped."""
-    statements = tuple(statements)
+    statements = _naming_only_shared_objects(tuple(statements))
     uses = Counter(ref.name for value in (*[s.value for s in statements], results) for ref in refs_in(value))
     program = Program(tuple(s for s in statements if type(s.value) is Call or uses[s.name]), results)
     last, inputs = program.statements[-1], program.inputs()
     is_lone = len(inputs) == len(program.statements) - 1 and results == Ref(last.name)
     if not is_lone or type(last.value) is not Call or any(uses[name] > 1 for name in inputs):
         return program
+    if inputs and any(found.name for found in objects_in(last.value)):
+        return program
     call = last.value.map(lambda leaf: inputs[leaf.name] if type(leaf) is Ref else leaf)
     return Program.of(call, last.column)
+
+
+def _naming_only_shared_objects(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+    uses: Counter[str | None] = Counter()
+
+    def count(instance: Instance) -> None:
+        uses[instance.name] += 1
+        # A shared object is made once, so what it is made of counts once.
+        if instance.name is None or uses[instance.name] == 1:
+            map_objects(count, (instance.args, instance.kwargs))
+
+    def renamed(call: Call) -> Any:
+        args, kwargs = map_objects(renamed, (call.args, call.kwargs))
+        if type(call) is Instance and uses[call.name] == 1:
+            call = replace(call, name=None)
+        return replace(call, args=args, kwargs=kwargs)
+
+    for statement in statements:
+        if type(statement.value) is Call:
+            map_objects(count, (statement.value.args, statement.value.kwargs))
+    if not uses:
+        return statements
+    return tuple(replace(s, value=renamed(s.value)) if type(s.value) is Call else s for s in statements)

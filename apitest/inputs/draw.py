@@ -80,6 +80,7 @@ class Slot:
     """One tensor argument of a call, before it has values."""
 
     __slots__ = (
+        "args",
         "differentiable",
         "domain",
         "dtype",
@@ -101,6 +102,8 @@ class Slot:
         self.param = ""
         self.position: int | None = None
         """Its place among the tensors of a list argument."""
+        self.args: SimpleNamespace | None = None
+        """For a tensor of an object among the arguments: the arguments of that object's constructor."""
 
     @property
     def name(self) -> str:

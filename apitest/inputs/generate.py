@@ -135,7 +135,9 @@ class InputSource:
         return [self._laid_out(slot, self._drawn(slot)) for slot in slots]
 
     def _request(self, slot: Slot) -> Draw:
-        return Draw(slot, self._rng, self._args, self._with_values, in_program=self._given is not None)
+        return Draw(
+            slot, self._rng, slot.args or self._args, self._with_values, in_program=self._given is not None
+        )
 
     def _with_values(self, argument: Any) -> Any:
         return map_leaves(lambda leaf: self._drawn(leaf) if type(leaf) is Slot else leaf, argument)

@@ -16,6 +16,7 @@ from apitest.cases.catalog import Catalog, Missing, Refused
 from apitest.cases.keywords import misspelt_keyword
 from apitest.config.call import Call
 from apitest.config.files import Line
+from apitest.config.objects import objects_in
 from apitest.config.parser import ParseError, parse
 from apitest.config.program import Program, Statement
 from apitest.config.sites import name_call
@@ -108,6 +109,8 @@ class Checker:
     def _make_case(self, program: Program, report: Enter) -> Case:
         settings = self.settings
         apis = [self._api_of(statement) for statement in program.statements if type(statement.value) is Call]
+        if any(map(objects_in, program.calls().values())):
+            program = self._with_objects_made(program, report)
         if call := program.lone_call:
             return Case.of_call(call, apis[0], settings.seed, settings.backward, report)
         if not self.mode.takes_programs:
@@ -118,6 +121,14 @@ class Checker:
         self._enter("inputs")
         runner = self.mode.first_runner()
         return prepare(program, self.catalog, runner, settings.seed, settings.backward, report)
+
+    def _with_objects_made(self, program: Program, report: Enter) -> Program:
+        for statement in program.statements:
+            for found in objects_in(statement.value):
+                self._api_of(Statement("", found, statement.column))
+        from apitest.programs.objects import with_objects_made
+
+        return with_objects_made(program, self.catalog, report)
 
     def examine(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """Checks one set of inputs, and leaves the values behind each finding in the verdict."""
@@ -152,7 +163,7 @@ class Checker:
         _name_calls(case, found)
 
     def _api_of(self, statement: Statement) -> Any:
-        assert type(statement.value) is Call
+        assert isinstance(statement.value, Call)
         try:
             return self.catalog.find(statement.value.api)
         except Refused as error:

@@ -12,13 +12,14 @@ from apitest.cases.case import Case
 from apitest.cases.step import Plain, Step
 from apitest.cases.values import Values, items_of
 from apitest.config.call import map_leaves
+from apitest.config.objects import OWN, map_objects
 from apitest.core.dtypes import DType
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome
 from apitest.core.tensors import HostTensor, same_results
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.runners import device_memory, new_memory, padding
+from apitest.runners import device_memory, new_memory, padding, paddle_objects
 from apitest.runners.base import FrameworkRunner, Results
 from apitest.runners.paddle_tensors import dtype_of, from_paddle, gradient_for, paddle_literal, to_paddle
 from apitest.specs.toolkit import Violation
@@ -175,8 +176,27 @@ class DygraphRunner(FrameworkRunner):
             return self.read(values, leaf.ref) if kind is Plain else paddle_literal(leaf, self.place)
 
         args, kwargs = map_leaves(argument, step.call.args), map_leaves(argument, step.call.kwargs)
+        if step.receiver and step.receiver.made.is_layer:
+            return self._call_layer(step, args, kwargs, values)
+        if step.has_objects:
+            args, kwargs = map_objects(paddle_objects.build, (args, kwargs))
+        return self._invoke(step, args, kwargs)
+
+    def _invoke(self, step: Step, args: Any, kwargs: dict[str, Any]) -> Any:
         function = self.function(step)
         return step.spec.invoke(function, *args, **kwargs) if step.spec.invoke else function(*args, **kwargs)
+
+    def _call_layer(self, step: Step, args: Any, kwargs: dict[str, Any], values: Values) -> Any:
+        instance, *rest = args
+        own = {name: kwargs.pop(OWN + name) for name in instance.made.own or ()}
+        layer = instance.made.layer or paddle_objects.Layer(instance)
+        layer.hold(own)
+        rest, kwargs = map_objects(paddle_objects.build, (rest, kwargs))
+        with paddle_objects.default_dtype(instance.made.default_dtype if own else None):
+            result = self._invoke(step, (layer.layer, *rest), kwargs)
+        for name, tensor in layer.replaced(own).items():
+            values.put(step.operands[step.passed[OWN + name].index], tensor)
+        return result
 
     def function(self, step: Step) -> Any:
         if step.api.function is None:

@@ -3,16 +3,19 @@
 import dis
 import re
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import torch
 
 from apitest.cases.case import Case
-from apitest.cases.step import Overlap, Step
+from apitest.cases.step import Api, Overlap, Step
 from apitest.cases.values import Values, map_items
-from apitest.config.call import find
+from apitest.config.call import Instance, find
 from apitest.config.dimensions import is_axis_keyword
+from apitest.config.objects import OWN, map_objects
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome, Output
 from apitest.core.roles import REFERENCE, Role
@@ -21,6 +24,7 @@ from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory
 from apitest.runners.base import OPERAND
 from apitest.runners.torch_base import TorchRunner
+from apitest.specs.objects import Own
 from apitest.specs.toolkit import Got, NoReference, is_required, nothing_required
 
 NO_TORCH_KERNEL = re.compile(
@@ -167,27 +171,39 @@ class ReferenceRunner(TorchRunner):
         return []
 
     def arguments(self, step: Step, tensors: list[Any], got: Got = None) -> tuple[list[Any], dict[str, Any]]:
-        signature, defaults = step.spec.signature, step.api.signature.defaults
-        if signature is None:
-            raise NoReference(f"{step.api.name} has no reference")
-        kwargs = {}
-        for name, value in step.arguments.items():
-            if name in signature.names or (signature.takes_any_keyword and name not in _WITHOUT_EFFECT):
-                kwargs[name] = self.argument(name, value, tensors)
-            elif name in _WITHOUT_EFFECT or (name in defaults and value == defaults[name]):
-                continue
-            elif name in step.api.signature.names or step.api.signature.takes_any_keyword:
-                raise NoReference(f"the call sets {name}, which the reference of {step.api.name} ignores")
-            else:
-                raise TypeError(f"{step.api.name} has no parameter {name}")
+        convert = partial(self._argument, step=step) if step.has_objects else self.argument
+        args, kwargs = _for_reference(step.api, step.passed, partial(convert, tensors=tensors))
         if step.spec.takes_got:
             kwargs["got"] = got
-        if signature.rest is None:
-            return [], kwargs
-        leading = [
-            kwargs.pop(name) if name in kwargs else signature.defaults[name] for name in signature.positional
-        ]
-        return [*leading, *kwargs.pop(signature.rest, ())], kwargs
+        return args, kwargs
+
+    def _argument(self, name: str, value: Any, tensors: list[Any], step: Step) -> Any:
+        """As `argument`, with the references of the objects in it."""
+
+        def build(instance: Instance) -> Any:
+            api, convert = instance.made.api, partial(self._argument, tensors=tensors, step=step)
+            arguments = instance.made.arguments_of(instance)
+
+            def make(own: Own | None = None) -> Any:
+                given = {"own": own, **arguments} if instance.made.is_layer else arguments
+                args, kwargs = _for_reference(api, given, convert)
+                return api.spec.reference(*args, **kwargs)
+
+            if not instance.made.is_layer:
+                return make()
+            # A layer inside another is made by that one, which gives it its part of the parameters.
+            return self._layer(step, tensors, make) if instance is step.receiver else make
+
+        return self.argument(name, map_objects(build, value), tensors)
+
+    def _layer(self, step: Step, tensors: list[Any], make: Callable[[Own], Any]) -> Any:
+        assert step.receiver
+        owned = step.receiver.made.own
+        given = {name: tensors[step.passed[OWN + name].index] for name in owned or ()}
+        dtype = next((tensor.dtype for tensor in tensors if tensor.is_floating_point()), torch.float32)
+        layer = make(own := Own(None if owned is None else given, step.args.training, dtype))
+        own.require_taken([name for name in given if not owned[name].is_buffer])
+        return layer
 
     def _got(self, outputs: dict[str, Output] | None, widened: bool) -> Got:
         if outputs is None:
@@ -202,6 +218,32 @@ class ReferenceRunner(TorchRunner):
             out.to(_WIDER.get(out.dtype, out.dtype)) if self._widen and out is not None else out
             for out in got
         ]
+
+
+def _for_reference(
+    api: Api, arguments: dict[str, Any], convert: Callable[[str, Any], Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    signature, defaults = api.spec.signature, api.signature.defaults
+    if signature is None:
+        raise NoReference(f"{api.name} has no reference")
+    kwargs = {}
+    for name, value in arguments.items():
+        if name.startswith(OWN):
+            continue
+        if name in signature.names or (signature.takes_any_keyword and name not in _WITHOUT_EFFECT):
+            kwargs[name] = convert(name, value)
+        elif name in _WITHOUT_EFFECT or (name in defaults and value == defaults[name]):
+            continue
+        elif name in api.signature.names or api.signature.takes_any_keyword:
+            raise NoReference(f"the call sets {name}, which the reference of {api.name} ignores")
+        else:
+            raise TypeError(f"{api.name} has no parameter {name}")
+    if signature.rest is None:
+        return [], kwargs
+    leading = [
+        kwargs.pop(name) if name in kwargs else signature.defaults[name] for name in signature.positional
+    ]
+    return [*leading, *kwargs.pop(signature.rest, ())], kwargs
 
 
 def _is_given_zero(step: Step) -> bool:

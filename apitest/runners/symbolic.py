@@ -31,9 +31,12 @@ def declared_shapes(case: Case, choice: str) -> Shapes:
         # It reports an unknown size as -1, by design.
         return case.shapes
     # Sizes 0 and 1 decide broadcasting and squeezing, and a tensor that stands for a list has a set length.
+    # So has an object's own tensor, such as `self.weight`.
     return tuple(
         tuple(
-            -1 if size > 1 and not slot.domain.plain and is_symbolic(slot, axis) else size
+            -1
+            if size > 1 and not slot.domain.plain and "." not in slot.param and is_symbolic(slot, axis)
+            else size
             for axis, size in enumerate(slot.shape)
         )
         for slot in case.slots

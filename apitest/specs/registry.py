@@ -1,12 +1,14 @@
 """The `api` decorator, and the table of declarations that it fills."""
 
 import importlib
+import inspect
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
+from apitest.config.objects import CALL, is_class
 from apitest.inputs.draw import Domain
 from apitest.inputs.generate import AdjustUpstream
 from apitest.specs.plugins import load_plugin
@@ -47,6 +49,12 @@ class Spec:
     """Bind calls to the reference's signature: Paddle's is overloaded, or says too little."""
     reads_storage: bool = False
     """Given a view as its first argument, it reads the memory behind the view. So does the reference."""
+    own: dict[str, Domain] = field(default_factory=dict)
+    """The values of a layer's parameters and buffers, by name."""
+    drawn: Callable[[Any], dict[str, Any]] | None = None
+    """For a method: gives, as `TensorSpec`s, the arguments that a line need not write."""
+    function: Callable[..., Any] | None = None
+    """The user's own code, which the Paddle modes call."""
 
     @cached_property
     def signature(self) -> Signature | None:
@@ -67,24 +75,58 @@ class Spec:
 
 SPECS: dict[str, Spec] = {}
 _OPTIONS = set(Spec.__dataclass_fields__) - {"names", "reference", "domains"}
+_ONLY_OF_THE_CLASS = ("invoke", "rebind", "own_signature")
+"""On a class, these options concern its constructor. All others hold for each of its methods too."""
 
 
 def api(*names: str, **declared: Any) -> Callable[[Reference], Reference]:
-    """Declare the decorated function as the reference of `paddle.<name>`, for each name.
+    """Declare the decorated function or class as the reference of `paddle.<name>`, for each name.
 
     A keyword that holds a `Domain` gives the values of that argument; others set fields of `Spec`.
     """
+    full = tuple(name if name.startswith(("paddle.", "apitest.")) else f"paddle.{name}" for name in names)
+    _split(full, declared)
+
+    def register(reference: Reference) -> Reference:
+        _register(full, reference, declared)
+        return reference
+
+    return register
+
+
+def declare(name: str, function: Any, reference: Callable[..., Any] | None = None, **declared: Any) -> None:
+    """Let lines call your own Paddle function, `Layer`, `PyLayer` or C++ op as `name`, such as `my.swish`."""
+    _register((name,), reference, {**declared, "function": function})
+
+
+def _split(names: tuple[str, ...], declared: dict[str, Any]) -> dict[str, Any]:
+    """As fields of `Spec`."""
     domains = {name: value for name, value in declared.items() if isinstance(value, Domain)}
     options = {name: value for name, value in declared.items() if name not in domains}
     if unknown := set(options) - _OPTIONS:
         raise TypeError(f"api({names[0]!r}): {', '.join(sorted(unknown))} is neither a Domain nor an option")
+    return {"domains": domains, **options}
 
-    def declare(reference: Reference) -> Reference:
-        full = tuple(name if name.startswith(("paddle.", "apitest.")) else f"paddle.{name}" for name in names)
-        SPECS.update(dict.fromkeys(full, Spec(full, reference, domains, **options)))
-        return reference
 
-    return declare
+def _register(names: tuple[str, ...], reference: Any, declared: dict[str, Any]) -> None:
+    SPECS.update(dict.fromkeys(names, Spec(names, reference, **_split(names, declared))))
+    if not is_class(names[0]):
+        return
+    shared = {name: value for name, value in declared.items() if name not in _ONLY_OF_THE_CLASS}
+    for method_names, function in _methods_of(reference):
+        full = tuple(f"{name}.{method}" for name in names for method in method_names)
+        fields = _split(full, shared | getattr(function, "declared", {}))
+        SPECS.update(dict.fromkeys(full, Spec(full, function, **fields)))
+
+
+def _methods_of(reference: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """A line may call these and no others. A layer's `forward` is also what calling the layer runs."""
+    if reference is None or "own" in inspect.signature(reference).parameters:
+        yield (CALL, "forward"), reference and reference.forward
+        return
+    for name, function in inspect.getmembers(reference, inspect.isfunction):
+        if name == CALL or not name.startswith("_"):
+            yield (name,), function
 
 
 @cache

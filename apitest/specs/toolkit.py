@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar
 
-from apitest.specs.registry import api
+from apitest.specs.registry import api, declare
 
 __all__ = [
     "F",
@@ -18,6 +18,7 @@ __all__ = [
     "Tensor",
     "Violation",
     "api",
+    "declare",
     "default_float",
     "floating",
     "is_inexact",

@@ -14,6 +14,8 @@ import pytest
 
 from apitest.cases.catalog import Missing
 from apitest.config.files import read_lines
+from apitest.config.names import api_of
+from apitest.config.objects import is_class
 from apitest.core.roles import PADDLE
 from apitest.core.tensors import HostTensor
 from apitest.core.verdict import Verdict
@@ -29,7 +31,7 @@ DECLARED = sorted(
     {
         spec.names[0]
         for spec in load_specs().values()
-        if spec.reference and spec.names[0].startswith("paddle.")
+        if spec.reference and spec.names[0].startswith("paddle.") and not is_class(spec.names[0])
     }
 )
 
@@ -44,7 +46,7 @@ def lines_by_declaration():
     lines = defaultdict(list)
     for line in read_lines(map(str, sorted(FAMILIES.glob("*.txt")))):
         try:
-            names = checker().catalog.find(line.config.partition("(")[0]).spec.names
+            names = checker().catalog.find(api_of(line.config)).spec.names
         except Missing:
             continue
         lines[names and names[0]].append(line.config)
