@@ -22,9 +22,11 @@ OWN = "self."
 
 
 def is_class(api: str) -> bool:
-    """A name that starts with a capital letter makes an object."""
+    """A name that starts with a capital letter makes an object, unless it is a kernel's or a tensor's."""
     owner, _, name = api.rpartition(".")
-    return name[:1].isupper() and owner != "paddle.Tensor" and api != "paddle.Tensor"
+    if not name[:1].isupper() or owner.startswith("apitest"):
+        return False
+    return owner not in ("", "paddle", "paddle.Tensor", "paddle._C_ops") or api == "paddle.ParamAttr"
 
 
 def class_of(api: str) -> str | None:
