@@ -1,6 +1,7 @@
 """Take Paddle's own path to CINN in a build without CINN: every step runs but the making of kernels."""
 
-from contextlib import ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from typing import Any
 from unittest.mock import patch
 
 import paddle
@@ -40,6 +41,33 @@ def stand_in_for_cinn() -> ExitStack:
     undo.callback(paddle.set_flags, paddle.get_flags(flags))
     paddle.set_flags(dict.fromkeys(flags, True))
     return undo
+
+
+class ReusedShapePass:
+    """Stands in for `infer_symbolic_shape_pass`, which builds a table of all ops each time it adds the pass.
+
+    That takes longer than running the pass on a small program.
+    """
+
+    def __init__(self) -> None:
+        self._pir = paddle.base.libpaddle.pir
+        self._add_pass = getattr(self._pir, "infer_symbolic_shape_pass", None)
+        self._passes = self._pir.PassManager()
+
+    def in_use(self) -> AbstractContextManager[object]:
+        return (
+            patch.object(self._pir, "infer_symbolic_shape_pass", self._run)
+            if self._add_pass
+            else nullcontext()
+        )
+
+    def _run(self, earlier_passes: Any, program: object) -> None:
+        assert self._add_pass
+        if not self._passes.passes():
+            self._add_pass(self._passes, program)
+        if earlier_passes.passes():
+            earlier_passes.run(program)
+        self._passes.run(program)
 
 
 def steps_that_run() -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 from unittest.mock import patch
@@ -23,7 +23,7 @@ from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners import cinn
 from apitest.runners.base import AFTER_THE_CALL, Results
-from apitest.runners.cinn_front_end import stand_in_for_cinn
+from apitest.runners.cinn_front_end import ReusedShapePass, stand_in_for_cinn
 from apitest.runners.compiled_programs import CompiledPrograms
 from apitest.runners.dygraph import DygraphRunner
 
@@ -76,6 +76,7 @@ class StaticRunner(DygraphRunner):
             cinn.compile_on_one_thread()
         self.backend = backend
         self._programs = CompiledPrograms()
+        self._shape_pass = ReusedShapePass()
         self._method, self._log_position, self._has_seen_device_fault = "", 0, False
         # Otherwise to_static buries the cause of an error under a listing of our own source.
         os.environ["TRANSLATOR_DISABLE_NEW_ERROR"] = "1"
@@ -89,9 +90,12 @@ class StaticRunner(DygraphRunner):
         if self.backend == "cinn":
             self._log_position = cinn.end_of_log()
         self._programs.before_run()
-        # Paddle records the Python stack of each op that it builds, which is only our own code.
-        no_stacks = patch.object(sys, "tracebacklimit", 0, create=True)
-        with stand_in_for_cinn() if self.backend == "front_end" else nullcontext(), no_stacks:
+        with ExitStack() as stack:
+            # Paddle records the Python stack of each op that it builds, which is only our own code.
+            stack.enter_context(patch.object(sys, "tracebacklimit", 0, create=True))
+            if self.backend == "front_end":
+                stack.enter_context(stand_in_for_cinn())
+                stack.enter_context(self._shape_pass.in_use())
             outcome = super().run(case, inputs)
         if outcome.failure and outcome.failure.kind == "cuda":
             self._has_seen_device_fault = True
