@@ -32,6 +32,9 @@ class Checker:
     def describe(self):
         return {"versions": {}}
 
+    def warm_up(self):
+        pass
+
     def check(self, line):
         return Verdict(line.config, runners={"dygraph": "ok", "torch": "ok"}, backward_skipped=None)
 

@@ -1,5 +1,6 @@
 """From one config line to its verdict, in this process."""
 
+import os
 import pkgutil
 import platform
 import time
@@ -42,6 +43,7 @@ from apitest.settings import Settings
 from apitest.specs.registry import load_specs
 
 _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
+_HARMLESS = 'paddle.fmax(Tensor([2, 3],"float32"), Tensor([2, 3],"float32"))'
 
 
 class NotAllowed(ParseError):
@@ -78,6 +80,15 @@ class Checker:
         }
         versions |= {name: version_of(name) for name in self._frameworks}
         return {"versions": versions, "device": self.settings.device, **self.mode.describe()}
+
+    def warm_up(self) -> None:
+        """Does the work of any first call, such as binding symbols, so that a fork need not."""
+        # With more threads Paddle might start them, and a fork would then wait for them in vain.
+        if self.mode.needs_paddle and os.environ.get("OMP_NUM_THREADS") == "1":
+            from apitest.runners.dygraph import DygraphRunner
+
+            case = self.case_of(_HARMLESS)
+            DygraphRunner().run(case, case.source.draw())
 
     def check(self, line: Line) -> Verdict:
         verdict = Verdict(line.config, self.settings.seed)

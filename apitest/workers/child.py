@@ -28,6 +28,7 @@ from apitest.runners import device_memory, new_memory, padding
 from apitest.workers import machine, sanitizer
 from apitest.workers.crash_report import CrashReporter
 from apitest.workers.estimate import estimate, time_limit
+from apitest.workers.late_imports import LateImports
 from apitest.workers.link import (
     BIG,
     END,
@@ -48,6 +49,7 @@ _CONFIRMING_RUNS, _CONFIRMING_SECONDS = 8, 2.0
 _FAILING = frozenset(FAILING)
 _LONG_ENOUGH_TO_GROW = 0.05
 _MOST_CACHED = 2 * machine.GB
+_FORKS_BEFORE_WARMING_UP, _WARM_UP_SECONDS = 4, 3
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -74,7 +76,7 @@ class Child:
     pattern = ""
 
     def __init__(self, descriptors: Descriptors) -> None:
-        self.ceiling = 0
+        self.ceiling = self.forks = 0
         self.attach(descriptors)
 
     def attach(self, descriptors: Descriptors) -> None:
@@ -102,12 +104,16 @@ class Child:
         if "paddle" in mode.frameworks and not mode.exclusive:
             new_memory.fill_with(new_memory.ALL_ONES)
         self.checker.on_failures = lambda found: self.board.set_findings([one.to_record() for one in found])
-        gc.freeze()
-        gc.enable()
+        self.late_imports = LateImports()
+        self.mark_as_loaded()
         # Paddle's handler would print a trace that reads like a crash.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         self.crash_reporter = CrashReporter()
+
+    def mark_as_loaded(self) -> None:
+        """What the process holds by now is no garbage, and no case's memory."""
+        gc.freeze()
         self.mapped_at_start, self.held_at_start = machine.mapped_memory(), machine.held_memory(os.getpid())
 
     def on_stage(self, progress: Progress, profile: str) -> None:
@@ -129,6 +135,7 @@ class Child:
     def fork(self) -> int:
         with socket.socket(fileno=os.dup(self.descriptors.messages)) as channel:
             received = socket.recv_fds(channel, 1, len(Descriptors._fields))[1]
+        self.prepare_to_fork()
         pid = os.fork()
         if pid == 0:
             os.setpgid(0, 0)
@@ -141,12 +148,24 @@ class Child:
             os.close(descriptor)
         return pid
 
+    def prepare_to_fork(self) -> None:
+        """Where workers are replaced often, does here once what each of them would do first."""
+        self.forks += 1
+        if self.forks == _FORKS_BEFORE_WARMING_UP:
+            # A hang must end this process, as a crash does. Its parent then starts another.
+            signal.alarm(_WARM_UP_SECONDS)
+            self.checker.warm_up()
+            signal.alarm(0)
+        if self.late_imports.repeat():
+            self.mark_as_loaded()
+
     def reap(self, pid: int) -> int:
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
     def run(
         self, batch: list[tuple[Any, ...]], allowance: Allowance, confirming: bool, native_trace: bool
     ) -> None:
+        gc.enable()  # It is off while libraries load, which it would slow down.
         self.checker.after_crash = confirming
         self.crash_reporter.enable(native_trace)
         self.limit_memory(allowance.ceiling)
@@ -165,6 +184,7 @@ class Child:
             numbers[TIME_LIMIT] = self.setup.timeout or time_limit(need, settings, self.setup.sanitizer)
             numbers[POSITION] = position
             verdict = self.confirm(line) if confirming else self.check(line)
+            self.late_imports.note()
             record = verdict.to_record()
             if _poisons(verdict):
                 self.report(POISONED, encode(record))

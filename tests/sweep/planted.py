@@ -50,6 +50,10 @@ class Checker:
             "device": self.settings.device,
         }
 
+    def warm_up(self) -> None:
+        if fault := os.environ.get("PLANTED_IN_WARM_UP"):
+            getattr(self, fault)()
+
     def check(self, line: Line) -> Verdict:
         self.cases += 1
         self.verdict = verdict = Verdict(line.config, self.settings.seed)
@@ -117,6 +121,11 @@ class Checker:
 
     def leave(self, status: int) -> None:
         os._exit(status)
+
+    def need(self, library: str, *_: object) -> None:
+        self.verdict.figures["was_imported"] = library in sys.modules
+        __import__(library)
+        self.verdict.spoils_worker = True
 
     def corrupt(self) -> None:
         self.corrupted = True

@@ -139,3 +139,20 @@ def test_workers_of_a_mode_that_leaks_are_replaced_when_they_have_grown(mode, me
         found = list(pool.check([f"do.leak({megabytes})", *(f"case({number})" for number in range(50))]))
     assert {record["category"] for record in found} == {"pass"}
     assert (len({record["figures"]["pid"] for record in found}) > 1) == replaced
+
+
+def test_a_new_worker_has_the_libraries_that_earlier_ones_needed():
+    lines = [f'do.need("{library}", {n})' for library in ("networkx", "wave") for n in range(2)]
+    with Pool(SETTINGS, Resources(workers=1, confirm_crashes=False)) as pool:
+        figures = [record["figures"] for record in pool.check(lines)]
+    assert len({one["pid"] for one in figures}) == 4
+    # Only listed libraries are known to be safe before a fork.
+    assert [one["was_imported"] for one in figures] == [False, True, False, False]
+
+
+@pytest.mark.parametrize("fault", ["crash", "hang"])
+def test_a_fault_in_the_warm_up_costs_no_case(monkeypatch, fault):
+    monkeypatch.setenv("PLANTED_IN_WARM_UP", fault)
+    cases = mixed_cases(50)
+    with Pool(SETTINGS, Resources(workers=1)) as pool:
+        assert [(r["config"], r["category"]) for r in pool.check(cases)] == list(cases.items())

@@ -195,7 +195,7 @@ def geometric(x: Tensor, probs: Any, got: Got) -> Tensor:
 
 @api("bernoulli_", x=template, p=chances, random=True)
 def bernoulli_in_place(x: Tensor, p: Any, got: Got) -> Tensor:
-    if torch.is_tensor(p) and torch.broadcast_shapes(p.shape, x.shape) != x.shape:
+    if torch.is_tensor(p) and torch.broadcast_tensors(p, x)[0].shape != x.shape:
         raise ValueError("p must be broadcastable to x")
 
     def check(sample: Tensor) -> None:
