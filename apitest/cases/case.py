@@ -8,6 +8,7 @@ from typing import Any
 
 from apitest.cases.step import Api, Step
 from apitest.config.call import Call
+from apitest.config.objects import objects_in
 from apitest.config.printer import format_program
 from apitest.config.program import RESULT, Program, Ref
 from apitest.core.pattern import Pattern
@@ -77,6 +78,14 @@ class Case:
     @property
     def is_random(self) -> bool:
         return any(step.is_random for step in self.steps)
+
+    @property
+    def has_own_code(self) -> bool:
+        """Whether it calls a function or a layer of the user's."""
+        classes = [
+            found.made.api for step in self.steps if step.has_objects for found in objects_in(step.call)
+        ]
+        return any(api.spec.function for api in (*classes, *[step.api for step in self.steps]))
 
     @property
     def is_exact(self) -> bool:

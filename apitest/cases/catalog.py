@@ -4,7 +4,7 @@ import importlib
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from apitest.cases.newer_apis import is_exported_tensor_api
@@ -182,6 +182,9 @@ def _member_caller(name: str) -> Callable[..., Any]:
 
 def _signature(name: str, function: Callable[..., Any] | None, spec: Spec) -> Signature:
     declared = spec.signature
+    if spec.function and inspect.isclass(owner := getattr(function, "__self__", None)):
+        # The `apply` of a PyLayer takes what its `forward` does, after the context.
+        function = partial(owner.forward, None) if hasattr(owner, "backward") else function
     signature = (
         Signature.of(function) if function and not (spec.own_signature or name.endswith("__")) else None
     )

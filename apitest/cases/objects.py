@@ -37,6 +37,8 @@ class Made:
     """Of the layer that is called, by their names in `state_dict`. None if Paddle's constructor raised."""
     layer: Any = None
     """Paddle's layer, where one serves all runs."""
+    traced_layer: Any = None
+    """Another, if it holds the user's code: to_static rewrites the `forward` of the layers that it meets."""
 
     def arguments_of(self, instance: Instance) -> dict[str, Any]:
         """The constructor's, by name."""

@@ -137,7 +137,7 @@ class Step:
         passed = {name: value for name, value in changes.items() if not self.receiver or name in self.passed}
         changed.call = _with_arguments(self.call, self.api.signature, passed)
         if self.receiver and (others := {name: changes[name] for name in changes.keys() - passed.keys()}):
-            made = replace(self.receiver.made, layer=None)
+            made = replace(self.receiver.made, layer=None, traced_layer=None)
             receiver = _with_arguments(replace(self.call.args[0], made=made), made.api.signature, others)
             changed.call = replace(changed.call, args=(receiver, *changed.call.args[1:]))
             changed.receiver = passed["self"] = _with_arguments(self.receiver, made.api.signature, others)
@@ -213,7 +213,7 @@ class Step:
     def _describe_own(self, layer: Instance) -> None:
         for name, owned in layer.made.own.items():
             slot = self.passed[OWN + name]
-            slot.domain = domain_of_own(layer, name)
+            slot.domain, slot.is_of_a_layer = domain_of_own(layer, name), True
             if owned.is_buffer:
                 slot.differentiable = False
                 self.mutated = (*self.mutated, slot.param)

@@ -10,12 +10,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from apitest.config.call import Call, TensorSpec
+from apitest.config.call import Call, Instance, TensorSpec
 from apitest.config.program import Program
 
 Path = tuple[int | str, ...]
 """A statement's name, which is the whole path of an input. In a call there follow the argument's position or
-keyword, and an index for each list or tuple around the value."""
+keyword, and an index for each list or tuple around the value. An object on the way adds `INSIDE`, and
+then the position or keyword in its constructor."""
+INSIDE = "()"
 
 _AXIS_KEYWORD = re.compile(r"(?:^|_)(?:axis|axes|dims?|perm|source|destination)\d?$")
 _NOT_A_SIZE = re.compile(r"stride|pad|dilation|offset|diagonal|shift|^p$|^(?:y|other|value|fill_value)$")
@@ -50,13 +52,16 @@ def values(program: Program) -> Iterator[tuple[Path, Any]]:
         if type(value) in (list, tuple):
             for index, item in enumerate(value):
                 yield from walk((*path, index), item)
+        elif type(value) is Instance:
+            yield from walk_arguments((*path, INSIDE), value)
+
+    def walk_arguments(path: Path, call: Call) -> Iterator[tuple[Path, Any]]:
+        for place, value in (*enumerate(call.args), *call.kwargs.items()):
+            yield from walk((*path, place), value)
 
     for statement in program.statements:
         if type(call := statement.value) is Call:
-            for position, value in enumerate(call.args):
-                yield from walk((statement.name, position), value)
-            for keyword, value in call.kwargs.items():
-                yield from walk((statement.name, keyword), value)
+            yield from walk_arguments((statement.name,), call)
         else:
             yield (statement.name,), statement.value
 
@@ -67,7 +72,13 @@ def is_axis_keyword(keyword: str) -> bool:
 
 def is_item(path: Path) -> bool:
     """Whether `path` leads into a list or tuple."""
-    return len(path) > 2
+    return len(path) > 2 and path[-2] != INSIDE
+
+
+def _keyword_in(path: Path) -> str:
+    """That of the innermost call, or nothing if the argument is given by position."""
+    start = max([place for place, step in enumerate(path) if step == INSIDE], default=0)
+    return next((step for step in path[start + 1 : start + 2] if isinstance(step, str)), "")
 
 
 def size_groups(program: Program) -> list[SizeGroup]:
@@ -81,7 +92,7 @@ def size_groups(program: Program) -> list[SizeGroup]:
     lone: dict[int, list[Site]] = defaultdict(list)
     has_empty_tensor = any(tensor.size == 0 for tensor in program.tensors())
     for path, value in values(program):
-        keyword = path[1] if len(path) > 1 and isinstance(path[1], str) else ""
+        keyword = _keyword_in(path)
         if type(value) is TensorSpec:
             for axis, size in enumerate(value.shape):
                 axes[size].append(Site(path, axis))
@@ -118,7 +129,7 @@ def resize(program: Program, sites: Iterable[Site], size: int) -> Program:
 def drop_axis(program: Program, sites: Iterable[Site]) -> Program:
     """`program` without the tensor axes and list items at `sites`. Lone integers stay, as do axis numbers."""
     # From the back, so that each removal leaves the remaining sites where they were.
-    for path, axis in sorted(sites, key=lambda site: (site.path[2:], site.axis or 0), reverse=True):
+    for path, axis in sorted(sites, key=_place_in_its_list, reverse=True):
         if axis is not None:
             tensor = value_at(program, path)
             program = with_value(
@@ -129,17 +140,25 @@ def drop_axis(program: Program, sites: Iterable[Site]) -> Program:
     return program
 
 
+def _place_in_its_list(site: Site) -> tuple[list[int], int]:
+    return [step for step in site.path[2:] if isinstance(step, int)], site.axis or 0
+
+
 def value_at(program: Program, path: Path) -> Any:
     name, *steps = path
     value: Any = next(statement.value for statement in program.statements if statement.name == name)
     for step in steps:
-        if type(value) is Call:
+        if step == INSIDE:
+            continue
+        if isinstance(value, Call):
             value = value.kwargs if isinstance(step, str) else value.args
         value = value[step]
     return value
 
 
 def with_value(program: Program, path: Path, value: Any) -> Program:
+    if path[-1] == INSIDE:
+        path = path[:-1]
     if len(path) > 1:
         return _spliced(program, path, [value])
     statements = [replace(s, value=value) if s.name == path[0] else s for s in program.statements]
@@ -157,7 +176,7 @@ def _spliced(program: Program, path: Path, items: list[Any]) -> Program:
     if isinstance(step, str):
         others = {name: value for name, value in parent.kwargs.items() if name != step}
         changed = replace(parent, kwargs={**parent.kwargs, step: items[0]} if items else others)
-    elif type(parent) is Call:
+    elif isinstance(parent, Call):
         changed = replace(parent, args=(*parent.args[:step], *items, *parent.args[step + 1 :]))
     else:
         changed = type(parent)([*parent[:step], *items, *parent[step + 1 :]])

@@ -28,12 +28,21 @@ from apitest.config.spelling import did_you_mean
 from apitest.config.tokens import END, MAX_LENGTH, ParseError, is_name
 from apitest.core.dtype_names import DTYPE_NAMES
 
-__all__ = ["MAX_DEPTH", "MAX_LENGTH", "MAX_STATEMENTS", "PROPERTIES", "ParseError", "parse", "parse_call"]
+__all__ = [
+    "MAX_DEPTH",
+    "MAX_LENGTH",
+    "MAX_STATEMENTS",
+    "PROPERTIES",
+    "RESERVED",
+    "ParseError",
+    "parse",
+    "parse_call",
+]
 
 MAX_STATEMENTS = 5000
 """Each tensor, call, method and operator is one, however deeply it is nested."""
 PROPERTIES = ("T", "mT", "shape", "ndim", "size", "itemsize", "dtype")
-_RESERVED = frozenset({*keyword.kwlist, *(word.partition(".")[0] for word in LITERAL_WORDS), "apitest"})
+RESERVED = frozenset({*keyword.kwlist, *(word.partition(".")[0] for word in LITERAL_WORDS), "apitest"})
 _TOO_LARGE = 10**MAX_DIGITS
 
 
@@ -129,7 +138,7 @@ class _Parser(Literals):
         if not (tokens[end].isidentifier() and tokens[end + 1] == "="):
             return []
         for at in range(self.at, end + 1, 2):
-            if tokens[at] in _RESERVED or not is_name(tokens[at]):
+            if tokens[at] in RESERVED or not is_name(tokens[at]):
                 self.fail(f"{tokens[at]} cannot be the name of a value", at)
         names, self.at = tokens[self.at : end + 1 : 2], end + 2
         return names
@@ -273,7 +282,7 @@ class _Parser(Literals):
         head = token.partition(".")[0]
         if head in keyword.kwlist:
             self.fail(f"a line cannot use {head!r}: it holds only tensor computation", at)
-        if head in _RESERVED:
+        if head in RESERVED:
             self.at = at + 1
             self.unexpected(f"'(' after {token[:80]}")
         if (last := token.rpartition(".")[2]) in DTYPE_NAMES:

@@ -45,20 +45,20 @@ class Probe:
             import_framework("torch")
         import torch
 
-        from apitest.runners.reference import ReferenceRunner
+        from apitest.corpus.own_code import ReferenceOrOwnCode
 
         # On tensors this small, threads cost far more than they save.
         torch.set_num_threads(1)
 
         self.catalog = Catalog(load_specs(plugins))
-        self._runner = ReferenceRunner()
+        self._runner = ReferenceOrOwnCode()
 
     def declaration(self, api: str) -> Spec | None:
         try:
             spec = self.catalog.find(api).spec
         except (Missing, Refused):
             return None
-        return spec if spec.reference else None
+        return spec if spec.reference or spec.function else None
 
     def outcome(self, program: Program, backward: bool = False, must_judge: bool = False) -> Outcome | None:
         """Of a lone call. None if the reference rejects it, or no valid inputs can be drawn for it.
@@ -75,11 +75,14 @@ class Probe:
         return failure.message if failure and failure.kind == "error" else None
 
     def _run(self, program: Program, backward: bool, must_judge: bool) -> Outcome | None:
+        from apitest.programs.objects import with_its_objects_made
+
         call = program.lone_call
         assert call, "a longer program takes a trial"
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             try:
+                call = with_its_objects_made(call, self.catalog)
                 case = Case.of_call(call, self.catalog.find(call.api), 0, backward, lambda stage: None)
                 outcome = self._runner.run(case, inputs := case.source.draw())
                 if must_judge and case.is_random and not outcome.failure:
@@ -107,10 +110,12 @@ class Probe:
             emit(json.dumps(self._trial_here(program, backward)))
 
     def _trial_here(self, program: Program, backward: bool) -> Trial:
+        from apitest.programs.objects import with_objects_made
         from apitest.programs.prepare import prepare
         from apitest.runners.dygraph import DygraphRunner
 
         try:
+            program = with_objects_made(program, self.catalog, lambda stage: None)
             case = prepare(program, self.catalog, DygraphRunner(), 0, backward, lambda stage: None)
             outcome = self._runner.run(case, case.source.draw())
         except MemoryError:

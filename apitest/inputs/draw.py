@@ -85,6 +85,7 @@ class Slot:
         "domain",
         "dtype",
         "index",
+        "is_of_a_layer",
         "ndim",
         "param",
         "position",
@@ -102,6 +103,8 @@ class Slot:
         self.param = ""
         self.position: int | None = None
         """Its place among the tensors of a list argument."""
+        self.is_of_a_layer = False
+        """Whether it is a parameter or a buffer."""
         self.args: SimpleNamespace | None = None
         """For a tensor of an object among the arguments: the arguments of that object's constructor."""
 

@@ -40,7 +40,10 @@ class Inference(PredictorMode):
         found = self.check_with(self._as_inputs, case, inputs)
         found.figures["tensors_as"] = ["inputs"]
         # Fusions need weights. After a failure the line has its verdict, and most likely the same cause.
-        if not weights_of(case) or found.category not in ("pass", "inconclusive"):
+        if weights_of(case) == weights_of(case, with_inputs=False) or found.category not in (
+            "pass",
+            "inconclusive",
+        ):
             return found
         if case.resized_from and not self._weights_model_takes(case, case.resized_from):
             return found

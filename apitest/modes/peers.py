@@ -75,7 +75,7 @@ class Peers(Mode):
             judged = self._by_reference(case, inputs, actual, expected)
             if not judged.findings or (case.is_random and judged.category == "paddle_accuracy"):
                 return judged
-        is_declared = all(step.spec.names for step in case.steps)
+        is_declared = not any(step.spec.may_draw_unseen for step in case.steps)
         if not (case.is_random if is_declared else self._follows_the_seed(case, inputs, expected)):
             return None
         formal = Verdict("", backward_skipped="the result is random, and no reference can judge it")

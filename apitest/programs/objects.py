@@ -12,10 +12,11 @@ import paddle
 from apitest.cases.case import Enter
 from apitest.cases.catalog import Catalog, Missing
 from apitest.cases.objects import Made, Owned
+from apitest.cases.step import Step
 from apitest.config.call import Call, Instance, TensorSpec, map_leaves
 from apitest.config.objects import LAYER_DTYPES, OWN, map_objects, objects_in, receiver_of
 from apitest.config.parser import ParseError
-from apitest.config.program import Program, Ref, Statement, refs_in
+from apitest.config.program import RESULT, Program, Ref, Statement, refs_in
 from apitest.core.roles import Progress
 from apitest.runners.base import FrameworkRunner
 from apitest.runners.paddle_objects import Layer
@@ -31,6 +32,14 @@ def with_objects_made(program: Program, catalog: Catalog, report: Enter) -> Prog
     if all(found.made for found in objects):
         return program
     return _Maker(program, catalog, report).program()
+
+
+def lone_step(call: Call, catalog: Catalog) -> Step:
+    return Step(RESULT, with_its_objects_made(call, catalog), catalog.find(call.api))
+
+
+def with_its_objects_made(call: Call, catalog: Catalog) -> Call:
+    return with_objects_made(Program.of(call), catalog, lambda progress: None).calls()[RESULT]
 
 
 class _Maker:
@@ -138,7 +147,7 @@ class _Maker:
         self._report(Progress("dygraph forward", FrameworkRunner.blame.crashed, runner="dygraph"))
         paddle.seed(0)
         try:
-            layer = Layer(map_leaves(stand_in, described))
+            layer = Layer(given := map_leaves(stand_in, described))
         except Exception:
             # Each run makes it again, and reports what it raises.
             return instance
@@ -150,8 +159,11 @@ class _Maker:
             raise ParseError(reason, self._column)
         own = {name: _owned(tensor) for name, tensor in layer.tensors.items()}
         # A constructor that is given tensors must run on the real ones.
-        kept = None if described.tensors() else layer
-        return replace(instance, made=replace(instance.made, layer=kept, own=own))
+        if described.tensors():
+            return replace(instance, made=replace(instance.made, own=own))
+        is_users = any(found.made.api.spec.function for found in objects_in(instance))
+        traced = Layer(given) if is_users else layer
+        return replace(instance, made=replace(instance.made, own=own, layer=layer, traced_layer=traced))
 
 
 def _owned(tensor: Any) -> Owned:

@@ -53,6 +53,7 @@ def prepare(
         slot.domain = holding(run.inputs[name]).but(edges=_EDGES[edges], smooth=smooth, plain=plain)
         if name in limits and name not in written:
             slot.domain = _limited(slot.domain, limits[name])
+        slot.is_of_a_layer = any(use.is_of_a_layer for _, use in uses.get(name, ()))
         wanted = [use.differentiable for _, use in uses.get(name, ())]
         slot.differentiable = not plain and any(wanted) and not _is_state(uses.get(name, []))
 

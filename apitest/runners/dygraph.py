@@ -11,7 +11,7 @@ import paddle
 from apitest.cases.case import Case
 from apitest.cases.step import Plain, Step
 from apitest.cases.values import Values, items_of
-from apitest.config.call import map_leaves
+from apitest.config.call import Instance, map_leaves
 from apitest.config.objects import OWN, map_objects
 from apitest.core.dtypes import DType
 from apitest.core.errors import UsageError
@@ -45,7 +45,7 @@ class DygraphRunner(FrameworkRunner):
     name = "dygraph"
     is_eager = True
     """Whether its kernels run on the calling thread."""
-    _by_argument = False
+    _by_argument = _has_own_code = False
 
     def __init__(self, device: str = "cpu", amp: bool = False) -> None:
         self.device, self.amp = device, amp
@@ -109,10 +109,11 @@ class DygraphRunner(FrameworkRunner):
         return to_paddle(tensor, self.place)
 
     def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
-        may_draw = any(step.spec.random or not step.spec.names for step in case.steps)
+        may_draw = any(step.spec.random or step.spec.may_draw_unseen for step in case.steps)
         if may_draw:
             self.seed(inputs)
         self._by_argument = case.is_lone_call
+        self._has_own_code = inputs.pattern is not None and case.has_own_code
         with self.autocast():
             results = self.execute(case, inputs, tensors, outcome)
         self.raise_pending_device_error()
@@ -189,7 +190,7 @@ class DygraphRunner(FrameworkRunner):
     def _call_layer(self, step: Step, args: Any, kwargs: dict[str, Any], values: Values) -> Any:
         instance, *rest = args
         own = {name: kwargs.pop(OWN + name) for name in instance.made.own or ()}
-        layer = instance.made.layer or paddle_objects.Layer(instance)
+        layer = self.layer_for(instance)
         layer.hold(own)
         rest, kwargs = map_objects(paddle_objects.build, (rest, kwargs))
         with paddle_objects.default_dtype(instance.made.default_dtype if own else None):
@@ -197,6 +198,9 @@ class DygraphRunner(FrameworkRunner):
         for name, tensor in layer.replaced(own).items():
             values.put(step.operands[step.passed[OWN + name].index], tensor)
         return result
+
+    def layer_for(self, instance: Instance) -> paddle_objects.Layer:
+        return instance.made.layer or paddle_objects.Layer(instance)
 
     def function(self, step: Step) -> Any:
         if step.api.function is None:
@@ -214,7 +218,10 @@ class DygraphRunner(FrameworkRunner):
             roots.append(output.clone() if id(output) in seen else output)
             seen.add(id(output))
             gradients.append(self.upstream_for(output, gradient))
-        if roots:
+        if roots and keep_graph and self._has_own_code:
+            # After `backward`, Paddle 3.3.1 crashes in a second pass through any PyLayer, even a right one.
+            paddle.grad(roots, leaves, gradients, retain_graph=True, allow_unused=True)
+        elif roots:
             paddle.autograd.backward(roots, gradients, retain_graph=keep_graph)
             self.raise_pending_device_error()
         if keep_graph:

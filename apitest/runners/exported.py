@@ -40,9 +40,20 @@ class NotSaved(Exception):
     """By design, a saved model cannot stand for this program."""
 
 
-def weights_of(case: Case) -> list[Slot]:
-    """The tensors that can be saved with the model. One that is overwritten would differ in each run."""
-    return [slot for slot in case.slots[1:] if not case.is_written(slot)]
+def weights_of(case: Case, with_inputs: bool = True) -> list[Slot]:
+    """The tensors to save with the model: those of its layers, and with `with_inputs` all but the first.
+
+    One that is overwritten would differ in each run. In eval mode, a layer leaves its buffers alone.
+    """
+    is_training = any(
+        step.receiver and step.receiver.training is not False for step in case.steps if step.mutated
+    )
+    return [
+        slot
+        for slot in case.slots
+        if (slot.is_of_a_layer or (with_inputs and slot.index))
+        and (not case.is_written(slot) or (slot.is_of_a_layer and not is_training))
+    ]
 
 
 def first_tensors(case: Case, inputs: Inputs, weights: list[Slot]) -> list[HostTensor] | None:
@@ -124,7 +135,7 @@ class ExportedRunner(StaticRunner):
         }
 
     def _weights(self, case: Case) -> list[Slot]:
-        return weights_of(case) if self.with_weights else []
+        return weights_of(case, self.with_weights)
 
     def _export_of(self, case: Case, inputs: Inputs, tensors: list[Any]) -> _Export:
         slots, case = self._weights(case), case.resized_from or case

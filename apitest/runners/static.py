@@ -14,6 +14,8 @@ from paddle.jit import dy2static
 from apitest.cases.case import Case
 from apitest.cases.step import Step
 from apitest.cases.values import Values
+from apitest.config.call import Instance
+from apitest.config.objects import objects_in
 from apitest.config.program import Ref
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome
@@ -26,6 +28,7 @@ from apitest.runners.base import AFTER_THE_CALL, Results
 from apitest.runners.cinn_front_end import ReusedShapePass, stand_in_for_cinn
 from apitest.runners.compiled_programs import CompiledPrograms
 from apitest.runners.dygraph import DygraphRunner
+from apitest.runners.paddle_objects import Layer
 
 Backend = Literal["plain", "front_end", "cinn"]
 _COMPUTED = object()
@@ -187,11 +190,16 @@ class StaticRunner(DygraphRunner):
         copy.stop_gradient = True
         return copy
 
+    def layer_for(self, instance: Instance) -> Layer:
+        return instance.made.traced_layer or Layer(instance)
+
     def function(self, step: Step) -> Any:
         method = step.api.method
         self._method = method or ""
+        if step.receiver and any(found.made.api.spec.function for found in objects_in(step.receiver)):
+            return _call_rewritten
         if method is None:
-            return super().function(step)
+            return _rewritten(step.api.function) if step.spec.function else super().function(step)
         if method in _REWRITTEN:
             return _REWRITTEN[method]
 
@@ -207,3 +215,15 @@ class StaticRunner(DygraphRunner):
         missing_method = f"Value' object has no attribute '{self._method}'"
         stated = _DYGRAPH_ONLY.search(message) or _NO_KERNEL.search(message)
         return super().is_unsupported(message) or missing_method in message or bool(stated)
+
+
+def _call_rewritten(layer: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return _rewritten(layer)(*args, **kwargs)
+
+
+def _rewritten(code: Any) -> Any:
+    """The user's own code, as to_static changes all that a traced function calls."""
+    owner = getattr(code, "__self__", None)
+    if isinstance(owner, type) and issubclass(owner, paddle.autograd.PyLayer):
+        code = dy2static.Ld(owner).apply
+    return dy2static.Call(code)

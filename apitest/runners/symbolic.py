@@ -31,11 +31,11 @@ def declared_shapes(case: Case, choice: str) -> Shapes:
         # It reports an unknown size as -1, by design.
         return case.shapes
     # Sizes 0 and 1 decide broadcasting and squeezing, and a tensor that stands for a list has a set length.
-    # So has an object's own tensor, such as `self.weight`.
+    # So has a layer's parameter.
     return tuple(
         tuple(
             -1
-            if size > 1 and not slot.domain.plain and "." not in slot.param and is_symbolic(slot, axis)
+            if size > 1 and not (slot.domain.plain or slot.is_of_a_layer) and is_symbolic(slot, axis)
             else size
             for axis, size in enumerate(slot.shape)
         )

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
-from apitest.config.objects import CALL, is_class
+from apitest.config.objects import CALL, class_of, is_class
+from apitest.config.parser import RESERVED
+from apitest.config.tokens import is_name
 from apitest.inputs.draw import Domain
 from apitest.inputs.generate import AdjustUpstream
 from apitest.specs.plugins import load_plugin
@@ -60,6 +62,16 @@ class Spec:
     def signature(self) -> Signature | None:
         return Signature.of(self.reference, without="got") if self.reference else None
 
+    @property
+    def home(self) -> str:
+        """The module that holds the reference, or else the user's own code."""
+        return str(getattr(self.reference or self.function, "__module__", ""))
+
+    @property
+    def may_draw_unseen(self) -> bool:
+        """Whether nothing says if it is random: it has no declaration, or is the user's code alone."""
+        return not self.names or (self.function is not None and self.reference is None)
+
     @cached_property
     def got_is_only_for_draws(self) -> bool:
         """Whether a call that draws nothing has one answer: `random` is a function, and `got` optional."""
@@ -95,7 +107,21 @@ def api(*names: str, **declared: Any) -> Callable[[Reference], Reference]:
 
 
 def declare(name: str, function: Any, reference: Callable[..., Any] | None = None, **declared: Any) -> None:
-    """Let lines call your own Paddle function, `Layer`, `PyLayer` or C++ op as `name`, such as `my.swish`."""
+    """Let lines call your own Paddle function, `Layer`, `PyLayer` or C++ op as `name`, such as `my.swish`.
+
+    The keywords are those of `api`.
+    """
+    if inspect.isclass(function) and not hasattr(function, "named_parameters"):
+        function = getattr(function, "apply", None)  # A PyLayer.
+    prefix, *rest = name.split(".")
+    if not (rest and all(map(is_name, (prefix, *rest)))) or prefix in (*RESERVED, "F") or class_of(name):
+        raise ValueError(f"declare({name!r}): give a name with a prefix of your own, such as my.swish")
+    if not callable(function):
+        raise TypeError(f"declare({name!r}): this is not a function, a Layer or a PyLayer")
+    if is_class(name) != inspect.isclass(function):
+        raise ValueError(
+            f"declare({name!r}): the name of a Layer, and of nothing else, starts with a capital"
+        )
     _register((name,), reference, {**declared, "function": function})
 
 

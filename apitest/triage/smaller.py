@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import combinations
 
 from apitest.config import dimensions
-from apitest.config.call import TensorSpec
-from apitest.config.dimensions import Site, SizeGroup
+from apitest.config.call import Instance, TensorSpec
+from apitest.config.dimensions import INSIDE, Site, SizeGroup
 from apitest.config.program import Program, Ref, refs_in, simplest_form
 from apitest.core.strides import INT32_LIMIT, far_strides, span
 
@@ -128,6 +128,12 @@ def _without_an_argument(program: Program) -> Iterator[Program]:
             yield dimensions.without_item(program, path)
         elif type(value) in (TensorSpec, Ref) and path[1:] not in ((), (0,)):
             yield dimensions.with_value(program, path, None)
+        elif type(value) is Instance:
+            yield from (
+                dimensions.without_item(program, (*path, INSIDE, keyword)) for keyword in value.kwargs
+            )
+            if dimensions.is_item(path) or (path[-2] == INSIDE and type(path[-1]) is int):
+                yield dimensions.without_item(program, path)
         elif type(value) in (list, tuple) and len(value) > 3:
             yield dimensions.with_value(program, path, value[: len(value) // 2])
 

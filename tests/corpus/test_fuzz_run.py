@@ -8,6 +8,7 @@ import pytest
 from apitest.cli.main import main
 from apitest.corpus.fuzz.feed import Feed, Limit
 from apitest.corpus.fuzz.thrift import Thrift
+from apitest.sweep.plan import fingerprint
 
 # The reference is wrong above rank 2, so Paddle seems to be.
 PLANTED = """
@@ -63,6 +64,12 @@ def test_it_does_not_write_over_its_input(tmp_path):
 def test_shards_share_out_the_same_lines():
     shards = [[made.config for made in Feed(map(line, range(99)), Limit(40), (i, 2))] for i in range(2)]
     assert all(shards) and sorted(shards[0] + shards[1]) == sorted(map(line, range(40)))
+
+
+def test_a_resumed_run_keeps_to_its_count_though_the_first_left_lines_out():
+    feed = Feed(map(line, range(99)), Limit(30), (0, 1))
+    feed.seen.update(fingerprint(line(size)) for size in range(0, 50, 2))
+    assert len(list(feed)) == 5
 
 
 def test_minutes_end_a_run_that_has_no_count():

@@ -13,10 +13,9 @@ from dataclasses import replace
 import paddle
 
 from apitest.cases.catalog import Catalog, Missing, Refused
-from apitest.cases.step import Step
 from apitest.cases.values import Values
 from apitest.config.call import Call, TensorSpec
-from apitest.config.program import RESULT
+from apitest.programs.objects import lone_step
 from apitest.runners.dygraph import DygraphRunner
 from apitest.triage.causes import without_particulars
 
@@ -47,7 +46,7 @@ class ArgumentChecks:
         """Without its particulars. An API that works only in dygraph has one for valid calls too."""
         call = self._out_of_place(call)
         as_checked = {} if exact_dtypes else _AS_CHECKED
-        step = Step(RESULT, call, self._catalog.find(call.api))
+        step = lone_step(call, self._catalog)
         with (
             warnings.catch_warnings(),
             _without_call_stacks(),
@@ -60,7 +59,7 @@ class ArgumentChecks:
                     paddle.static.data(f"x{s.index}", s.shape, as_checked.get(s.dtype.name, s.dtype.name))
                     for s in step.slots
                 ]
-                self._runner.call(step, tensors, Values())
+                self._runner.call(step, tensors, Values(zip([ref.name for ref in step.operands], tensors)))
             except Exception as error:
                 return without_particulars(f"{type(error).__name__}: {error}")
         return None

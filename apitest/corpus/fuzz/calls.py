@@ -1,14 +1,15 @@
 """Make valid lone calls. Each starts as a seed, and takes those random changes that leave it valid."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from random import Random
 
-from apitest.cases.step import Step
 from apitest.config.call import Call, TensorSpec
 from apitest.config.dimensions import is_item, resize
+from apitest.config.objects import receiver_of
 from apitest.config.printer import format_call
-from apitest.config.program import RESULT, Program
+from apitest.config.program import Program
 from apitest.core.tensors import HostTensor
 from apitest.corpus.calls import elements
 from apitest.corpus.fuzz import forms, shapes
@@ -24,6 +25,7 @@ from apitest.corpus.mutations import takes_strides
 from apitest.corpus.probe import Probe
 from apitest.corpus.spellings import fits_in_place
 from apitest.inputs.domains import ordinary
+from apitest.programs.objects import lone_step
 from apitest.specs.helpers.storage import depends_on_layout
 
 _MOST_ELEMENTS = 1 << 18
@@ -106,10 +108,19 @@ class Walk:
             # Each choice of a string mostly has code of its own.
             if self._chance(max(eagerness, 0.6) if parameter.docs.choices else eagerness):
                 self._try(partial(with_other_value, random, self.call, parameter))
+        if receiver_of(self.call) and self._chance(0.3):
+            self._try(self._in_the_other_mode)
         if self._chance(0.2):
             self._try(partial(with_item_of_1, random, self.call))
         if self._chance(0.1):
             self._try(partial(forms.with_number_as_tensor, random, self.call, parameters))
+
+    def _in_the_other_mode(self) -> Call:
+        """Only a layer has one, and the probe refuses this for any other object."""
+        layer, *rest = self.call.args
+        return replace(
+            self.call, args=(replace(layer, training=None if layer.training is False else False), *rest)
+        )
 
     def change_tensors(self) -> None:
         """Paddle is seldom asked about these: to refuse an empty tensor or a documented dtype is a fault."""
@@ -131,7 +142,7 @@ class Walk:
         if self._chance(0.1):
             self._take(forms.with_out(self.call, api, self._results), as_it_is=True)
         elif self._chance(0.08):
-            step = Step(RESULT, self.call, api)
+            step = lone_step(self.call, self._probe.catalog)
             # One set of values must suit both places.
             free = [slot.spec for slot in step.slots if slot.domain is ordinary and not step.is_written(slot)]
             for tensor in free:
@@ -165,7 +176,7 @@ class Walk:
         """By steps, since the results may grow much faster than the inputs."""
         sites = shapes.tied_sites(self._random, Program.of(self.call))[1]
         steps = self._random.randint(1, len(shapes.LONG))
-        if ".linalg." in self._subject.target.spec.reference.__module__:
+        if ".linalg." in self._subject.target.spec.home:
             steps = min(steps, 2)  # torch's gradients of these may make a square matrix of the long side.
         for sizes in shapes.LONG[:steps]:
             is_taken = self._take(
@@ -218,7 +229,7 @@ class Walk:
         """References miss these: they write to no tensor, and are lenient about formats and lists."""
         if has_layout_of_other_rank(call) and not has_layout_of_other_rank(self.call):
             return False
-        step = Step(RESULT, call, self._probe.catalog.find(call.api))
+        step = lone_step(call, self._probe.catalog)
         if any(slot.domain.plain and slot.ndim > 1 for slot in step.slots):
             return False
         return not (step.target and results) or fits_in_place(call.api, step.target.spec, results[0])

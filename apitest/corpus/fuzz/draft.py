@@ -10,10 +10,12 @@ from apitest.cases.catalog import Catalog
 from apitest.cases.step import Operand, Plain, Step
 from apitest.cases.values import Path, Values, items_of, map_items
 from apitest.config.call import Call, TensorSpec
+from apitest.config.objects import objects_in
 from apitest.config.operators import METHODS
 from apitest.config.program import Ref, Statement, refs_in
 from apitest.corpus.spellings import fits_in_place
 from apitest.inputs.generate import InputSource
+from apitest.programs.objects import lone_step
 from apitest.runners.reference import ReferenceRunner
 
 _MOST_ELEMENTS = 1 << 14
@@ -22,7 +24,7 @@ _LARGEST_VALUE = 1e6
 
 class Draft:
     def __init__(self, catalog: Catalog, runner: ReferenceRunner, seed: int) -> None:
-        self._runner, self._seed = runner, seed
+        self._catalog, self._runner, self._seed = catalog, runner, seed
         self._binder, self._values = Binder(catalog), Values()
         self.statements: list[Statement] = []
         self.calls: dict[str, Call] = {}
@@ -113,7 +115,7 @@ class Draft:
         assert type(statement.value) is Call
         name = statement.name
         try:
-            if not (step := self._binder.bind(name, statement.value)):
+            if not (step := self._step_for(name, statement.value)):
                 return True
             if is_choosy and any(slot.size > self._most for slot in step.slots):
                 return False
@@ -133,6 +135,16 @@ class Draft:
         self._overwritten = step.operands[step.target.index].name if step.target else None
         self.has_writes |= step.target is not None
         return True
+
+    def _step_for(self, name: str, call: Call) -> Step | None:
+        if not objects_in(call):
+            return self._binder.bind(name, call)
+        # Only the form of the result matters here, so a call with objects runs on inputs of its own.
+        call = call.map(self._binder.described).map(lambda leaf: leaf.spec if type(leaf) is Operand else leaf)
+        step = lone_step(call, self._catalog)
+        for ref in step.operands:
+            self._values.pop(ref.name, None)
+        return step
 
     def _operands(self, step: Step) -> list[Any]:
         """An input is drawn from the domain of the first call that takes it."""

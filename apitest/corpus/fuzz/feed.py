@@ -32,6 +32,8 @@ class Feed(Plan):
         self._retests: deque[Line] = deque()
         self._thrift = Thrift()
         self._taken = 0
+        self._earlier: set[int] | None = None
+        """The lines of an earlier run that have not been made again yet."""
         self._deadline: float | None = None
         self.least_lines = limit.count or 1 << 20
         self.causes: set[Cause] = set()
@@ -45,6 +47,8 @@ class Feed(Plan):
         return []
 
     def __next__(self) -> Line:
+        if self._earlier is None:
+            self._earlier = self.seen | {fingerprint(line.config) for line in self._retests}
         while self._retests:
             if self._claim((line := self._retests.popleft()).config):
                 return line
@@ -52,7 +56,8 @@ class Feed(Plan):
             config = None if self._is_at_limit() else next(self._made, None)
             if config is None:
                 self.fully_read = True
-            elif fingerprint(config) in self.seen or self._thrift.is_worth_running(config):
+            elif (key := fingerprint(config)) in self.seen or self._thrift.is_worth_running(config):
+                self._earlier.discard(key)
                 self._taken += 1
                 if self._claim(config):
                     return Line(config, "fuzz", self._taken)
@@ -75,7 +80,8 @@ class Feed(Plan):
         if minutes and self._deadline is None and self.count:
             self._deadline = time.monotonic() + 60 * minutes
         is_late = self._deadline is not None and time.monotonic() > self._deadline
-        return is_late or (count is not None and self._taken >= count)
+        # What is left out depends on when results arrive, so an earlier run may have read further.
+        return is_late or (count is not None and self._taken + len(self._earlier or ()) >= count)
 
     def note(self, results: list[Result]) -> list[str]:
         news = []

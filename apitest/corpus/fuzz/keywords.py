@@ -2,6 +2,7 @@
 
 from apitest.cases.step import Api
 from apitest.config.call import Call, TensorSpec
+from apitest.config.objects import objects_in
 from apitest.inputs.draw import Slot
 
 
@@ -11,8 +12,10 @@ def takes_keywords(api: Api) -> bool:
 
 
 def by_keyword(call: Call, api: Api) -> Call:
-    """With every argument under its parameter's name, unless the call is one of an overload."""
+    """With every argument under its parameter's name, unless the call is of an overload or has objects."""
     signature = api.signature
+    if objects_in(call):
+        return call
     if signature.rest or len(call.args) > len(signature.positional) or _is_overload(call, api):
         return call
     if call.kwargs and not takes_keywords(api):

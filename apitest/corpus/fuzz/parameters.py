@@ -63,7 +63,7 @@ class Subject:
     @cached_property
     def is_general(self) -> bool:
         """False where axes stand for boxes, edges or steps. Those references also loop in Python."""
-        module = self.target.spec.reference.__module__
+        module = self.target.spec.home
         return not any(part in _SPECIALISED for part in module.split("."))
 
     def parameters(self, name: str) -> dict[str, Parameter]:

@@ -18,8 +18,8 @@ from apitest.corpus.fuzz.targets import targets_of
 from apitest.corpus.fuzz.vocabulary import Word, suits_programs
 from apitest.corpus.fuzz.writer import Writer
 from apitest.corpus.mutations import renaming, takes_strides
+from apitest.corpus.own_code import ReferenceOrOwnCode
 from apitest.corpus.probe import Probe
-from apitest.runners.reference import ReferenceRunner
 
 _TRIES_A_CALL = 12
 _FLOATS = ("float32", "float64")
@@ -29,7 +29,7 @@ class ProgramGenerator(Generator):
     def __init__(self, request: Request, probe: Probe | None = None) -> None:
         super().__init__(request)
         self._catalog = (probe or Probe(request.plugins)).catalog
-        self._runner, self._checks = ReferenceRunner(), ArgumentChecks(self._catalog)
+        self._runner, self._checks = ReferenceOrOwnCode(), ArgumentChecks(self._catalog)
         lone = tuple(program for program in request.given if program.lone_call) if request.ops > 1 else ()
         patterns = request.patterns if request.ops > 1 else ()
         is_confined = bool(patterns or lone)

@@ -9,6 +9,7 @@ from apitest.config.allowed import OPS, listed_apis
 from apitest.config.call import Call
 from apitest.config.files import read_lines
 from apitest.config.names import apis_of, selects_api
+from apitest.config.objects import is_class
 from apitest.config.parser import parse
 from apitest.config.spelling import did_you_mean, nearest_apis
 from apitest.config.suites import suites
@@ -81,14 +82,14 @@ def _all_targets(catalog: Catalog, request: Request, called: list[str]) -> list[
             spec = catalog.find(name).spec
         except (Missing, Refused):
             continue
-        if spec.reference:
+        if (spec.reference or spec.function) and not is_class(name):
             names[spec].append(name)
     return [Target(spec, its_names) for spec, its_names in names.items()]
 
 
 def _named(pattern: str, targets: list[Target]) -> list[Target]:
-    """As --include. A bare name may also be in nn.functional or linalg, or failing that, anywhere."""
-    usual = [pattern, f"nn.functional.{pattern}", f"linalg.{pattern}"]
+    """As --include. A bare name may also be in nn.functional, linalg or nn, or failing that, anywhere."""
+    usual = [pattern, f"nn.functional.{pattern}", f"linalg.{pattern}", f"nn.{pattern}"]
     for patterns in (usual, [f"*.{pattern}"]):
         if found := [t for t in targets if t.is_among(patterns)]:
             return found

@@ -8,8 +8,9 @@ from typing import Any
 
 from apitest.cases.catalog import Catalog
 from apitest.cases.step import Step
-from apitest.config.call import Call, TensorSpec
+from apitest.config.call import Call, TensorSpec, map_leaves
 from apitest.config.dimensions import is_integer_list
+from apitest.config.objects import objects_in, receiver_of
 from apitest.config.program import RESULT, Program
 from apitest.core.dtypes import DTYPES
 from apitest.corpus.calls import elements
@@ -19,6 +20,7 @@ from apitest.corpus.fuzz.parameters import Subject
 from apitest.corpus.fuzz.shapes import followed
 from apitest.corpus.fuzz.targets import Target
 from apitest.corpus.mutations import renaming
+from apitest.programs.objects import lone_step
 from apitest.specs.helpers.storage import depends_on_layout
 
 _MOST_ELEMENTS = 2048
@@ -57,7 +59,12 @@ class Template:
             dtype = value.dtype if leaf.dtype == old.dtype else leaf.dtype
             return TensorSpec(followed(random, leaf.shape, old.shape, value.shape), dtype)
 
-        call = self.call.map(fit)
+        def resized(leaf: Any) -> Any:
+            return sizes.get(leaf, leaf) if type(leaf) is int and leaf > 1 else leaf
+
+        call, sizes = self.call.map(fit), dict(zip(reversed(old.shape), reversed(value.shape)))
+        if layer := receiver_of(call):
+            call = replace(call, args=(map_leaves(resized, layer), *call.args[1:]))
         for name, argument in call.kwargs.items():
             if name.endswith("shape") and is_integer_list(argument):
                 call.kwargs[name] = list(followed(random, tuple(argument), old.shape, value.shape))
@@ -84,13 +91,16 @@ class Word:
             if self._checks and not (0 < elements(Program.of(call)) <= _MOST_ELEMENTS):
                 continue
             api = self._catalog.find(call.api)
-            step = Step(RESULT, by_position(call, api), api)
+            step = lone_step(by_position(call, api), self._catalog)
             if self._checks and (step.target or step.mutated or step.is_random or "out" in call.kwargs):
                 continue
             free = [
                 place
                 for place, slot in enumerate(Step(RESULT, call, api).slots if not call.args else step.slots)
-                if slot.domain.edges == "all" and slot.domain.smooth and not slot.domain.sparse
+                if slot.domain.edges == "all"
+                and slot.domain.smooth
+                and not slot.domain.sparse
+                and place < len(call.tensors())
             ]
             found.setdefault(repr(call), Template(call, call.tensors(), free))
         templates = list(found.values())
@@ -120,15 +130,16 @@ class Word:
 
 def family_of(target: Target) -> str:
     """The name of the file that declares it."""
-    return str(getattr(target.spec.reference, "__module__", "")).rpartition(".")[2]
+    return target.spec.home.rpartition(".")[2]
 
 
 def suits_programs(target: Target) -> bool:
     """Whether it is used without being asked for."""
     spec = target.spec
-    homes = [str(getattr(spec.reference, "__module__", "")), target.names[-1]]
+    homes = [spec.home, target.names[-1]]
     is_special = any(part in _SPECIAL for home in homes for part in home.split("."))
-    return not (is_special or spec.uninitialised or any(map(depends_on_layout, target.names)))
+    has_objects = any(map(objects_in, target.seeds))
+    return not (is_special or has_objects or spec.uninitialised or any(map(depends_on_layout, target.names)))
 
 
 def _in_single_precision(call: Call) -> Call:

@@ -3,15 +3,18 @@
 import inspect
 import keyword
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from apitest.cases.case import Case
 from apitest.cases.step import Plain, Step
-from apitest.config.call import Call, find, map_leaves
+from apitest.config.call import Call, Instance, find, map_leaves
+from apitest.config.objects import CALL, OWN, PROPERTIES, map_objects, objects_in
 from apitest.config.operators import BINARY, PREFIX
 from apitest.config.program import Ref
 from apitest.inputs.draw import Slot
 from apitest.programs.forms import needing_gradient
+from apitest.triage.repro.objects import Layers, in_its_mode
 from apitest.triage.repro.source import Block, Code, Names, literal
 
 # to_static rewrites the builtins, and not the methods behind them.
@@ -25,14 +28,26 @@ _PREFIX = {method: symbol for symbol, method in PREFIX.items()}
 class Variables:
     """The variable for each value of a case."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, makes_layers: bool = True) -> None:
+        """Without `makes_layers`, the parameters of layers are inputs like any other."""
         self.names = Names()
+        self.layers = Layers(case if makes_layers else replace(case, steps=[]), self.names)
+        apis = [one.made.api for step in case.steps for one in objects_in(step.call)]
+        apis += [step.api for step in case.steps if not step.receiver]
+        by_name = {api.name: api for api in apis if api.spec.function and makes_layers}
+        self.own_code = {
+            name: (self.names.new(name.rpartition(".")[2]), api) for name, api in by_name.items()
+        }
+        """By its name in lines, the variable for each of the user's own functions and classes."""
         used = {ref.name for step in case.steps for ref in step.operands}
         used.update(ref.name for ref in find(Ref, case.results))
         self.slots = [slot for slot, ref in zip(case.slots, case.refs) if ref.name in used]
         """The inputs, but for those of calls that were cut off."""
         self._refs = case.refs
-        self._by_name = {case.refs[slot.index].name: self.names.new(slot.name) for slot in self.slots}
+        self.passed = [slot for slot in self.slots if case.refs[slot.index].name not in self.layers.tensors]
+        """Those that `call` takes. Layers hold the others."""
+        self._by_name = {case.refs[slot.index].name: self.names.new(slot.name) for slot in self.passed}
+        self._by_name |= self.layers.tensors
         self._by_name |= {step.name: self.names.new(step.name, is_local=True) for step in case.steps}
 
     def of(self, ref: Ref) -> Code:
@@ -42,7 +57,10 @@ class Variables:
         return self.of(self._refs[slot.index])
 
     def parameters(self) -> str:
-        return ", ".join(map(self.of_input, self.slots))
+        return ", ".join(map(self.of_input, self.passed))
+
+    def callable(self, api: str) -> str:
+        return self.own_code[api][0] if api in self.own_code else api
 
 
 class CallPrinter:
@@ -100,16 +118,40 @@ class CallPrinter:
             leaf = leaf.ref
         return self._variables.of(leaf) if type(leaf) is Ref else self._argument(leaf)
 
-    def _expression(self, step: Step, operands: list[Code]) -> str:
+    def constructor(self, step: Step) -> str:
+        """Of the layer that the step calls."""
+        call = self._with_code(step, [self._variables.of(ref) for ref in step.operands])
+        return call.args[0]
+
+    def _object(self, instance: Instance) -> Code:
+        arguments = map_objects(self._object, (instance.args, instance.kwargs))
+        return Code(format_call(self._variables.callable(instance.api), *arguments))
+
+    def _method(self, step: Step, call: Call) -> str:
+        assert step.receiver
+        owner = in_its_mode(self._variables.layers.variable_for(step) or call.args[0], step.receiver)
+        method = step.api.name.rpartition(".")[2]
+        if method in PROPERTIES:
+            return f"{owner}.{method}"
+        kwargs = {name: value for name, value in call.kwargs.items() if not name.startswith(OWN)}
+        return format_call(owner if method == CALL else f"{owner}.{method}", call.args[1:], kwargs)
+
+    def _with_code(self, step: Step, operands: list[Code]) -> Call:
         args = tuple(map(_as_one_value, step.call.args))
         kwargs = {name: _as_one_value(value) for name, value in step.call.kwargs.items()}
         call = Call(step.call.api, args, kwargs).map(
             lambda leaf: operands[leaf.index] if type(leaf) is Slot else self._leaf(leaf)
         )
+        return Call(call.api, *map_objects(self._object, (call.args, call.kwargs)))
+
+    def _expression(self, step: Step, operands: list[Code]) -> str:
+        call = self._with_code(step, operands)
+        if step.receiver:
+            return self._method(step, call)
         # An operator on numbers has the bare name of its method.
         method = step.api.name if step.api.name.startswith("__") else step.api.method
         if method is None or not call.args:
-            return format_call(step.api.name, call.args, call.kwargs)
+            return format_call(self._variables.callable(step.api.name), call.args, call.kwargs)
         if not call.kwargs and (text := _with_syntax(method, call.args, len(step.slots))):
             return text
         return format_call(f"{_grouped(call.args[0])}.{method}", call.args[1:], call.kwargs)

@@ -52,8 +52,8 @@ class Exported(_PredictorScript):
         return DYGRAPH
 
     def definitions(self) -> list[Block]:
-        slots = self.variables.slots
-        weights = weights_of(self.case) if self.found["figures"].get("weights") else []
+        slots = self.variables.passed
+        weights = weights_of(self.case, bool(self.found["figures"].get("weights")))
         names = {slot: f"weight_{at}" if slot in weights else f"input_{at}" for at, slot in enumerate(slots)}
         fed = [slot for slot in slots if slot not in weights]
         arguments = [f"self.{name}" if slot in weights else name for slot, name in names.items()]
@@ -67,6 +67,7 @@ class Exported(_PredictorScript):
             options = ", skip_prune_program=True"
         body = [
             "model = Model()",
+            *[f'model.add_sublayer("{layer}_", {layer})' for layer in self.variables.layers.first_calls],
             *[f'model.register_buffer("{names[s]}", {names[s]})' for s in slots if s in weights],
             "specs = [",
             *indented([self._spec(slot, names[slot]) for slot in fed]),

@@ -20,7 +20,7 @@ class Static(Script):
     def subject(self) -> Side:
         setup = self.preparation()
         arguments = ["call", "full_graph=True", f"backend={self.backend}"]
-        if self.settings.dynamic_shapes and self.variables.slots:
+        if self.settings.dynamic_shapes and self.variables.passed:
             setup += ["input_spec = [", *indented(self._input_specs()), "]"]
             arguments.insert(1, "input_spec")
         function = f"paddle.jit.to_static({', '.join(arguments)})"
@@ -41,13 +41,13 @@ class Static(Script):
         return [
             f'paddle.static.InputSpec({list(shapes[slot.index])}, "{slot.dtype.name}", '
             f"stop_gradient={slot not in self.leaves}),"
-            for slot in self.variables.slots
+            for slot in self.variables.passed
         ]
 
     @cached_property
     def _first_call(self) -> Block:
         assert self.case.resized_from
-        tensors, slots = self.case.resized_from.source.draw().tensors, self.variables.slots
+        tensors, slots = self.case.resized_from.source.draw().tensors, self.variables.passed
         names = {slot.index: self.variables.names.new(f"first {slot.name}") for slot in slots}
         block = ["# The same program runs on the line's own shapes first."]
         for slot in slots:

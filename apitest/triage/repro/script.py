@@ -21,6 +21,7 @@ from apitest.triage.repro.calls import CallPrinter, Variables
 from apitest.triage.repro.checks import Check
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.frameworks import Framework, Paddle
+from apitest.triage.repro.importing import importing_own_code
 from apitest.triage.repro.source import Arrays, Block, indented
 
 _DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
@@ -61,7 +62,7 @@ class Script:
         self.evidence, self.case, self.found = evidence, evidence.case, evidence.found
         self.settings, self.thorough = evidence.settings, thorough
         self.framework = self.framework_type(self.settings.device)
-        self.arrays, self.variables = Arrays(), Variables(self.case)
+        self.arrays, self.variables = Arrays(), Variables(self.case, self.framework.module == "paddle")
         self.check = Check(evidence, self.framework, self.arrays, self.variable) if evidence.proof else None
 
     # What a mode may change.
@@ -104,7 +105,9 @@ class Script:
     # The whole.
 
     def draft(self, data_file: str) -> Draft:
-        blocks = [block for block in self.body() if block]
+        own_code, plugins = self.variables.own_code.values(), self.settings.plugins
+        blocks = [importing_own_code(variable, api, plugins) for variable, api in own_code]
+        blocks += [block for block in self.body() if block]
         setup = self.framework.setup()
         if self.arrays.stored:
             setup.append(f"data = np.load(Path(__file__).with_name({data_file!r}))")
@@ -134,6 +137,8 @@ class Script:
         if failing.arguments == "call" and baseline is None:
             return self._in_a_row(failing)
         run = [*self.inputs(), *self.calls(self.calling("function"))]
+        if layers := self.variables.layers.first_calls:
+            run.insert(0, f"global {', '.join(layers)}")
         ending = [*failing.setup, f"run({failing.arguments})"]
         if self.check:
             run.append(f"return {self.check.observed(baseline is not None)}")
@@ -207,9 +212,21 @@ class Script:
 
     def inputs(self) -> Block:
         inputs, name_of = self.evidence.inputs, self.variables.of_input
-        block = [f"{self.framework.module}.seed({inputs.seed})"] if self.case.is_random else []
-        block += [f"{name_of(s)} = {self.input(s, inputs.tensors[s.index])}" for s in self.variables.slots]
+        block = [f"{name_of(s)} = {self.input(s, inputs.tensors[s.index])}" for s in self.variables.passed]
+        block += self._layers()
+        if self.case.is_random or self.variables.own_code:
+            block.append(f"{self.framework.module}.seed({inputs.seed})")
         return block + self.framework.want_gradients([*map(name_of, self.leaves)])
+
+    def _layers(self) -> Block:
+        variables, tensors = self.variables, self.evidence.inputs.tensors
+        own = [slot for slot in variables.slots if slot not in variables.passed]
+        block = variables.layers.making(self._printer.constructor) if own else []
+        for slot in own:
+            block.append(f"{variables.of_input(slot)}.set_value({self.input(slot, tensors[slot.index])})")
+            if slot.differentiable and slot not in self.leaves:
+                block.append(f"{variables.of_input(slot)}.stop_gradient = True")
+        return block
 
     def calls(self, call: Block) -> Block:
         """`call`, with what must come before and after it."""
@@ -257,7 +274,13 @@ class Script:
 
     def backward(self) -> Block:
         block, function, arguments = self._backward_call()
-        if self.evidence.has_pattern("twice"):
+        if self.evidence.has_pattern("twice") and self.variables.own_code:
+            root = function.removesuffix(".backward")
+            both = arguments if root == "paddle.autograd" else f"[{root}], [{arguments}]"
+            leaves = ", ".join(map(self.variables.of_input, self.leaves))
+            block.append(f"roots, gradients = {both}")
+            block.append(f"paddle.grad(roots, [{leaves}], gradients, retain_graph=True, allow_unused=True)")
+        elif self.evidence.has_pattern("twice"):
             block.append(f"{function}({arguments}, retain_graph=True)")
             block += self.framework.clear_gradients([*map(self.variables.of_input, self.leaves)])
         return [*block, f"{function}({arguments})"]

@@ -1,0 +1,58 @@
+"""How a script makes a line's layers. They are real layers, whose parameters are set to the drawn values."""
+
+from collections.abc import Callable
+
+from apitest.cases.case import Case
+from apitest.cases.step import Step
+from apitest.config.call import Instance
+from apitest.config.objects import OWN
+from apitest.triage.repro.source import Block, Code, Names
+
+
+class Layers:
+    """Those that have parameters or buffers. Any other object is made in the expression that uses it."""
+
+    def __init__(self, case: Case, names: Names) -> None:
+        self.first_calls: dict[str, Step] = {}
+        """By the layer's variable."""
+        self.tensors: dict[str, Code] = {}
+        """By the name of an input, the expression for it, such as `layer.weight`."""
+        self._variables: dict[str, str] = {}
+        for step in case.steps:
+            if not (step.receiver and step.receiver.made.own):
+                continue
+            if (key := step.receiver.name or step.name) not in self._variables:
+                self._variables[key] = names.new(step.receiver.name or "layer")
+                self.first_calls[self._variables[key]] = step
+            for name in step.receiver.made.own:
+                ref = step.operands[step.passed[OWN + name].index]
+                self.tensors[ref.name] = _attribute(self._variables[key], name)
+
+    def variable_for(self, step: Step) -> str | None:
+        return self._variables.get(step.receiver.name or step.name) if step.receiver else None
+
+    def making(self, constructor: Callable[[Step], str]) -> Block:
+        block, dtype = [], "float32"
+        for variable, step in self.first_calls.items():
+            assert step.receiver
+            if (wanted := step.receiver.made.default_dtype or "float32") != dtype:
+                block.append(f'paddle.set_default_dtype("{(dtype := wanted)}")')
+            block.append(f"{variable} = {constructor(step)}")
+            if step.receiver.dtype:
+                block.append(f'{variable}.astype("{step.receiver.dtype}")')
+        return block
+
+
+def in_its_mode(layer: str, instance: Instance) -> str:
+    if instance.training is None:
+        return layer
+    return f"{layer}.train()" if instance.training else f"{layer}.eval()"
+
+
+def _attribute(layer: str, name: str) -> Code:
+    for part in name.split("."):
+        if part.isdigit():
+            layer += f"[{part}]"
+        else:
+            layer = f"{layer}.{part}" if part.isidentifier() else f"getattr({layer}, {part!r})"
+    return Code(layer)
