@@ -43,6 +43,8 @@ MAX_STATEMENTS = 5000
 """Each tensor, call, method and operator is one, however deeply it is nested."""
 PROPERTIES = ("T", "mT", "shape", "ndim", "size", "itemsize", "dtype")
 RESERVED = frozenset({*keyword.kwlist, *(word.partition(".")[0] for word in LITERAL_WORDS), "apitest"})
+_VALUES_FOR_AN_OBJECT = 50
+"""It takes about as long to read as that many plain values."""
 _TOO_LARGE = 10**MAX_DIGITS
 
 
@@ -72,6 +74,7 @@ class _Parser(Literals):
         self._numbers = count(1)
         self._expanded = 0
         self._has_objects = False
+        self._changed_layers: dict[str | None, Instance] = {}
 
     # Statements.
 
@@ -247,6 +250,8 @@ class _Parser(Literals):
             return self.attributes(self.recalled(head, at), attributes, at)
         if head not in keyword.kwlist and self.accept("("):
             api = f"paddle.nn.functional{token[1:]}" if token.startswith("F.") else token
+            if owner := objects.class_of(api):
+                self.fail(f"a method is called on an object, as in {owner[:80]}(...).method(...)", at)
             args, kwargs = self.arguments(")")
             if not objects.is_class(api):
                 return self.emit(api, args, kwargs, at)
@@ -266,6 +271,7 @@ class _Parser(Literals):
             if type(value) is slice:
                 value = value.start, value.stop, value.step
             elif type(value) is Instance:
+                self._expanded += _VALUES_FOR_AN_OBJECT
                 value = *value.args, *value.kwargs.values()
             elif type(value) is dict:
                 value = *value, *value.values()
@@ -275,8 +281,10 @@ class _Parser(Literals):
             elif type(value) is str:
                 self._expanded += len(value)
 
-        measure(self.bound[name], self.depth)
-        return self.bound[name]
+        measure(value := self.bound[name], self.depth)
+        if not self._changed_layers:
+            return value
+        return objects.map_objects(lambda found: self._changed_layers.get(found.name, found), value)
 
     def undefined(self, token: str, at: int) -> NoReturn:
         head = token.partition(".")[0]
@@ -339,9 +347,8 @@ class _Parser(Literals):
             changed = objects.with_setting(receiver, name, [*args, *kwargs.values()])
         except ValueError as error:
             self.fail(str(error), at)
-        for other, value in self.bound.items() if changed.name else ():
-            if type(value) is Instance and value.name == changed.name:
-                self.bound[other] = changed
+        if changed.name:
+            self._changed_layers[changed.name] = changed
         return changed
 
     def method(self, receiver: Instance, name: str, args: Any, kwargs: dict[str, Any], at: int) -> Ref:

@@ -14,7 +14,7 @@ from apitest.cases.catalog import Catalog, Missing
 from apitest.cases.objects import Made, Owned
 from apitest.cases.step import Step
 from apitest.config.call import Call, Instance, TensorSpec, map_leaves
-from apitest.config.objects import LAYER_DTYPES, OWN, map_objects, objects_in, receiver_of
+from apitest.config.objects import LAYER_DTYPES, OWN, map_objects, objects_in, outer_objects, receiver_of
 from apitest.config.parser import ParseError
 from apitest.config.program import RESULT, Program, Ref, Statement, refs_in
 from apitest.core.roles import Progress
@@ -71,6 +71,10 @@ class _Maker:
     def _completed(self, name: str, written: Call) -> Call:
         call = Call(written.api, *map_objects(self._with_class, (written.args, written.kwargs)))
         receiver = receiver_of(call)
+        if any(one.made.is_layer and one is not receiver for one in outer_objects((call.args, call.kwargs))):
+            raise ParseError(
+                "a layer can be called, or be a part of another, but is no argument", self._column
+            )
         for other in objects_in(call):
             if other is not receiver or not receiver.made.is_layer:
                 self._require_plain(other)
