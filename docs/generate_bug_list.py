@@ -4,7 +4,7 @@ import html
 import re
 from pathlib import Path
 
-from apitest.sweep.known import Entry, load_entries
+from apitest.sweep.known_file import KnownCause, load_causes
 
 KNOWN = Path(__file__).parents[1] / "api_configs/known/paddle-3.3.1-cpu.yaml"
 STATIC_MODES = {"static_vs_dygraph", "cinn_vs_dygraph"}
@@ -19,19 +19,20 @@ Check an example with `python -m apitest --mode accuracy --values all --config '
 """
 
 
-def section_of(entry: Entry) -> str:
+def section_of(cause: KnownCause) -> str:
+    entry = cause.matchers[0]
     if entry.mode and set(entry.mode) <= STATIC_MODES:
         return "Static mode and prim decomposition"
     return "On edge values" if entry.needs_edge_values else "On ordinary values"
 
 
-def row(entry: Entry) -> str:
-    reason = re.sub(r"([\\`*_|\[\]])", r"\\\1", html.escape(entry.reason, quote=False))
+def row(entry: KnownCause) -> str:
+    reason = re.sub(r"([\\`*_|\[\]])", r"\\\1", html.escape(entry.description, quote=False))
     return f"| `{entry.example}` | {reason} |"
 
 
 def page() -> str:
-    entries = load_entries(str(KNOWN))
+    entries = load_causes(str(KNOWN))
     lines = [INTRODUCTION.format(count=len(entries), name=KNOWN.name, stem=KNOWN.stem)]
     for title in ("On ordinary values", "On edge values", "Static mode and prim decomposition"):
         lines += [f"## {title}", "", "| Example | Fault |", "|---|---|"]

@@ -26,7 +26,7 @@ from apitest.sweep.selection import Selection
 parse_arguments = sweep_command.parse_arguments
 _DEFAULT_COUNT = 1000
 _DEFAULT_SHRINK_SECONDS = 60.0
-_ONLY_FOR_A_RUN = ("minutes", "log_dir", "shard", "retest", "known", "max_failures", "cluster")
+_ONLY_FOR_A_RUN = ("minutes", "log_dir", "shard", "retest", "known", "fail_on", "max_failures", "cluster")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -1,6 +1,7 @@
 """The options that every command which checks cases shares."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
@@ -10,6 +11,7 @@ from apitest.modes import MODES, VALUES, validated
 from apitest.settings import Settings
 from apitest.sweep.environment import with_environment
 from apitest.sweep.replay import OPTIONS, flag_of
+from apitest.sweep.severity import HARMS
 from apitest.workers.resources import Resources
 
 _FILE: dict[str, Any] = {"type": values.existing_file, "metavar": "FILE"}
@@ -84,6 +86,15 @@ def add_settings_arguments(parser: ArgumentParser) -> None:
         elif default == ():
             option["action"] = "append"
         group.add_argument(flag_of(name), dest=name, **option)
+
+
+def add_fail_on_argument(add: Callable[..., Any], default: str = "every failure counts") -> None:
+    add(
+        "--fail-on",
+        choices=HARMS,
+        metavar="SEVERITY",
+        help=f"fail only for this severity or a worse one: {', '.join(HARMS)} (default: {default})",
+    )
 
 
 def add_resource_arguments(parser: ArgumentParser) -> None:

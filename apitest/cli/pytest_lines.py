@@ -10,7 +10,14 @@ from typing import Any, NoReturn
 
 import pytest
 
-from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
+from apitest.cli.options import (
+    add_fail_on_argument,
+    add_resource_arguments,
+    add_settings_arguments,
+    resources_from,
+    settings_from,
+)
+from apitest.cli.sources import known_file
 from apitest.config.files import Line, read_lines
 from apitest.config.names import api_of
 from apitest.core.errors import UsageError
@@ -20,6 +27,7 @@ from apitest.core.verdict import CATEGORIES, FAILING
 from apitest.sweep.details import describe_record
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.pool import Pool
+from apitest.sweep.severity import counts_as_failure, worst_severity
 from apitest.sweep.tally import why_nothing_was_checked
 
 
@@ -35,11 +43,12 @@ class ConfigLines:
         parser = _Parser(add_help=False)
         add_settings_arguments(parser)
         add_resource_arguments(parser)
-        parser.add_argument("--known")
+        parser.add_argument("--known", type=known_file)
+        add_fail_on_argument(parser.add_argument)
         try:
             options = shlex.split(config.getoption("apitest_options"))
             args = parser.parse_args([*options, f"--mode={config.getoption('apitest')}"])
-            self.settings = settings_from(args)
+            self.settings, self.fail_on = settings_from(args), args.fail_on
             self._known = KnownFailures(args.known, self.settings) if args.known else None
         except (UsageError, ValueError) as error:
             raise pytest.UsageError(f"apitest: {error}") from None
@@ -107,6 +116,9 @@ class ConfigTest(pytest.Item):
         category = record["category"]
         self.user_properties.append(("category", category))
         if category in FAILING:
+            severity, fail_on = worst_severity(record, self._plugin.settings.invalid), self._plugin.fail_on
+            if severity and not counts_as_failure(severity, fail_on):
+                pytest.xfail(f"{category} of severity {severity}, under --fail-on {fail_on}")
             pytest.fail(describe_record(record, self._plugin.settings), pytrace=False)
         if category == "known":
             pytest.xfail(printable("; ".join(record["known"])))

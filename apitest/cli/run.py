@@ -10,11 +10,18 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from apitest.cli import sources, values
-from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
+from apitest.cli.options import (
+    add_fail_on_argument,
+    add_resource_arguments,
+    add_settings_arguments,
+    resources_from,
+    settings_from,
+)
 from apitest.core.errors import UsageError
 from apitest.core.text import plural, printable
 from apitest.modes import MODES
 from apitest.sweep.job import Job
+from apitest.sweep.severity import count_failing
 
 if TYPE_CHECKING:
     from apitest.sweep.sweep import Report
@@ -45,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="run the log directory's cases of these categories again",
     )
     add("--known", type=sources.known_file, metavar="FILE", help="expected failures: YAML, or a shipped name")
+    add_fail_on_argument(add)
     add("--max-failures", type=values.positive_int, metavar="N", help="stop after this many failures")
     add("--cluster", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
     add("--job", metavar="FILE", help="a YAML file of these options; the command line overrides it")
@@ -90,6 +98,7 @@ def job_from(args: Namespace) -> Job:
         exclude=tuple(args.exclude),
         max_failures=args.max_failures,
         cluster=args.cluster,
+        fail_on=args.fail_on,
     )
 
 
@@ -125,6 +134,9 @@ def conclude(job: Job, outcome: "Report", started: float) -> int:
         f"{tally.failures:,} failed, in {duration(time.monotonic() - started)}"
     )
     print(*tally.details(), headline, *tally.summary(), *map(printable, outcome.notes), sep="\n")
+    failing = count_failing(tally.severities, job.fail_on)
+    if tolerated := tally.failures - failing:
+        print(f"\nFailures that do not count under --fail-on {job.fail_on}: {tolerated:,}.")
     if outcome.stopped_early:
         print(f"\nStopped by --max-failures. Run again with --log-dir {outcome.directory} to go on.")
     if report := MODES[settings.mode].report:
@@ -132,6 +144,6 @@ def conclude(job: Job, outcome: "Report", started: float) -> int:
     print(f"\nLogs: {outcome.directory}{' (details in failures.log)' if tally.failures else ''}", flush=True)
     for problem in outcome.problems:
         sources.note(problem)
-    if tally.failures:
+    if failing:
         return 1
     return 2 if outcome.problems else 0

@@ -7,6 +7,7 @@ import numpy as np
 
 from apitest.cases.case import Case
 from apitest.compare.dispute import Dispute
+from apitest.compare.tolerance import scale_of
 from apitest.core.outcome import label
 from apitest.core.verdict import ErrorSize
 from apitest.inputs.generate import ORDINARY, Inputs
@@ -66,10 +67,15 @@ def error_size(dispute: Dispute) -> ErrorSize:
     target = dispute.at(dispute.target)
     errors, worst = np.abs(dispute.at(dispute.actual) - target), worst_first(dispute)[0]
     relative = float(errors[worst] / np.abs(target[worst]))
+    # Where all of the tensor should be zero, the inputs' ordinary size of 1 is the measure.
+    sizes = np.maximum(np.abs(target), dispute.scale or scale_of(dispute.target) or 1)
+    scaled = float((errors / sizes).max())
     return ErrorSize(
         float(errors.max(where=np.isfinite(errors), initial=0)),
         relative if np.isfinite(relative) else None,
         dispute.index.size / dispute.actual.size,
+        scaled if np.isfinite(scaled) else None,
+        dispute.precision.name,
     )
 
 

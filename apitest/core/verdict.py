@@ -38,6 +38,8 @@ ACCEPTED = "accepted"
 """The symptom of an invalid call or value that Paddle ran."""
 NEEDS_TORCH = "needs-torch"
 """The symptom of a difference that only a reference can judge, where torch is not installed."""
+UNRECORDED = "unrecorded"
+"""The stage and the symptom of a failure that is known only from a list of configs."""
 _MOST_LISTED = 64
 GRAVITY = {category: rank for rank, category in enumerate(CATEGORIES)}
 
@@ -61,6 +63,11 @@ class ErrorSize(NamedTuple):
     """The difference at the worst element over that element's expected size; None if either is not finite."""
     share: float
     """Of the tensor's elements, those that differ."""
+    scaled: float | None = None
+    """The largest difference over its element's expected size, or over the tensor's typical size if that is
+    larger. None if it is not finite."""
+    precision: str | None = None
+    """The dtype to whose precision the tensor was held."""
 
 
 @dataclass(slots=True)

@@ -75,7 +75,7 @@ class _Loader(_SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_versioned(path: str, kind: str, version: int) -> dict[str, Any]:
+def load_versioned(path: str, kind: str, *versions: int) -> dict[str, Any]:
     """The file's top-level mapping without its `version`, which may be left out."""
     try:
         with Path(path).open("rb") as file:
@@ -97,8 +97,11 @@ def load_versioned(path: str, kind: str, version: int) -> dict[str, Any]:
     if not isinstance(content, dict):
         problem = "is empty" if content is None else "is not a mapping of names to values"
         raise UsageError(f"{path} {problem}; {kind}.")
-    if str(found := content.pop("version", version)) != str(version):
-        raise UsageError(f"{path} has version {found}, and this apitest reads version {version}.")
+    readable = list(map(str, versions))
+    if str(found := content.pop("version", readable[0])) not in readable:
+        raise UsageError(
+            f"{path} has version {found}, and this apitest reads version {' and '.join(readable)}."
+        )
     return content
 
 

@@ -4,8 +4,11 @@ from textwrap import indent
 
 from apitest.core.records import Record
 from apitest.core.text import printable
+from apitest.core.verdict import FAILING
 from apitest.settings import Settings
+from apitest.sweep.migration import upgraded
 from apitest.sweep.replay import replay_command
+from apitest.sweep.severity import severity_of
 
 _LONGEST_CONFIG = 50_000
 
@@ -16,9 +19,14 @@ def describe_record(record: Record, settings: Settings) -> str:
     lines = [f"[{record['category']}] {config if is_readable else config[:200] + '...'}"]
     for finding in record.get("findings", ()):
         profile = "" if finding["profile"] == "ordinary" else f", {finding['profile']} values"
-        lines.append(f"  {finding['category']} in {finding['stage']} ({finding['symptom']}{profile}):")
+        heading = f"  {finding['category']} in {finding['stage']} ({finding['symptom']}{profile}):"
+        if finding["category"] in FAILING:
+            heading += f" severity {severity_of(upgraded(finding), settings.invalid)}"
+        lines.append(heading)
         lines.append(indent(finding["message"].rstrip(), "    "))
     lines += [f"  known: {reason}" for reason in record.get("known", ())]
+    if ids := record.get("known_ids"):
+        lines.append(f"  listed as: {', '.join(ids)}")
     if record.get("output"):
         lines += ["  the worker printed:", indent(record["output"].rstrip(), "    | ", lambda _: True)]
     for attempt in record.get("unconfirmed", ()):

@@ -20,3 +20,5 @@ class Job:
     exclude: tuple[str, ...] = ()
     max_failures: int | None = None
     cluster: str | None = None
+    fail_on: str | None = None
+    """The least severity that fails the run. None for every failure."""

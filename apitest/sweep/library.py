@@ -13,8 +13,10 @@ from apitest.modes import validated
 from apitest.settings import Settings
 from apitest.sweep.environment import with_environment
 from apitest.sweep.job import Job
+from apitest.sweep.manifest import read_manifest, settings_of
 from apitest.sweep.pool import Pool
 from apitest.sweep.records import read_records
+from apitest.sweep.severity import worst_severity
 from apitest.sweep.sweep import Sweep
 from apitest.sweep.tally import CHECKED
 from apitest.workers.devices import default_device
@@ -33,10 +35,13 @@ class Checked:
     message: str
     record: Record = field(repr=False)
     """Everything, as in results.jsonl."""
+    severity: str | None = None
+    """Of its most harmful finding, also where that is known. None if nothing failed."""
 
     @classmethod
-    def of(cls, record: Record) -> "Checked":
-        return cls(record["config"], record["category"], record.get("message", ""), record)
+    def of(cls, record: Record, invalid: bool = False) -> "Checked":
+        severity = worst_severity(record, invalid)
+        return cls(record["config"], record["category"], record.get("message", ""), record, severity)
 
     @property
     def failed(self) -> bool:
@@ -56,9 +61,12 @@ class Swept:
     directory: Path
     categories: dict[str, int]
     failures: int
+    severities: dict[str, int] = field(default_factory=dict)
+    """The failures by their severity."""
 
     def results(self) -> Iterator[Checked]:
-        return map(Checked.of, read_records(self.directory))
+        invalid = settings_of(read_manifest(self.directory)).invalid
+        return (Checked.of(record, invalid) for record in read_records(self.directory))
 
 
 def check_line(
@@ -76,7 +84,7 @@ def check_lines(
         raise UsageError("check_lines takes a list of lines; check_line takes one.")
     lines = [_only_line(config) for config in configs]
     with Pool(_settings(settings, resources), resources) as pool:
-        return list(map(Checked.of, pool.check(lines)))
+        return [Checked.of(record, pool.settings.invalid) for record in pool.check(lines)]
 
 
 def sweep_files(
@@ -102,7 +110,8 @@ def sweep_files(
     report = Sweep(job).run()
     if report.problems:
         raise UsageError(f"{' '.join(report.problems)} The logs are in {report.directory}.")
-    return Swept(report.directory, dict(report.tally.categories), report.tally.failures)
+    tally = report.tally
+    return Swept(report.directory, dict(tally.categories), tally.failures, dict(tally.severities))
 
 
 def _only_line(config: str) -> Line:

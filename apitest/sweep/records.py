@@ -18,6 +18,7 @@ def unexcused(result: Result) -> Result:
         return result
     record = result.record()
     record.pop("known", None)
+    record.pop("known_ids", None)
     return Result.of(record | {"category": record["findings"][0]["category"]})
 
 

@@ -22,6 +22,7 @@ from apitest.sweep.pool import Pool
 from apitest.sweep.progress import Progress
 from apitest.sweep.records import read_results, unexcused
 from apitest.sweep.selection import Selection
+from apitest.sweep.severity import count_failing
 from apitest.sweep.status import read_progress
 from apitest.sweep.tally import Tally, why_nothing_was_checked
 from apitest.sweep.withdrawal import Withdrawal
@@ -92,9 +93,8 @@ class Sweep:
             if plan.fully_read and (gone := withdrawal.gone(plan.unread)):
                 self._withdraw(gone, logs, self._progress, resumed + plan.count)
                 resumed -= len(gone)
-        notes = [line for notice in self._notices for line in ("", notice)]
-        if self._known and finished:
-            notes += self._known.stale_report(set(logs.tally.apis))
+            stale = self._known.stale_report(logs.tally.apis, pool.run) if self._known and finished else []
+        notes = [line for notice in self._notices for line in ("", notice)] + stale
         problems, remarks = self._selection.complaints(logs.tally.apis) if plan.fully_read else ([], [])
         notes += [line for remark in remarks for line in ("", remark)]
         if self._not_asked_for != 0:
@@ -181,7 +181,7 @@ class Sweep:
         for results in logs.load():
             plan.seen.update([fingerprint(result.config) for result in results])
             plan.unread.update(withdrawal.candidates(results))
-            plan.note(self._excused(results))  # An entry that matched earlier is not stale.
+            plan.note(self._excused(results))  # A cause that matched earlier is not stale.
         plan.add(logs.awaiting_retest())
 
     def _revised(self, logs: LogDirectory) -> Iterator[Result]:
@@ -202,8 +202,9 @@ class Sweep:
 
     def _check(self, pool: "Pool | Cluster", plan: Plan, logs: LogDirectory, progress: Progress) -> bool:
         """Returns whether every case has its verdict."""
-        tally, most_failures = logs.tally, self._job.max_failures
-        resumed, failed_before, kept_total = tally.total, tally.failures, self._total_of_a_retest(logs)
+        tally, most_failures, fail_on = logs.tally, self._job.max_failures, self._job.fail_on
+        resumed, failed_before = tally.total, count_failing(tally.severities, fail_on)
+        kept_total = self._total_of_a_retest(logs)
         while not plan.exhausted:
             for results in pool.run(plan):
                 skipped = map(self._skipped, plan.read_ahead(_READ_AHEAD_SECONDS))
@@ -216,7 +217,8 @@ class Sweep:
                     progress.update(total + others)
                 else:
                     progress.update(kept_total)
-                if most_failures and tally.failures - failed_before >= most_failures and tally.total != total:
+                failed = count_failing(tally.severities, fail_on) - failed_before
+                if most_failures and failed >= most_failures and tally.total != total:
                     return False
         logs.forget_retests()
         return True

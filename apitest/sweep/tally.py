@@ -11,6 +11,7 @@ from apitest.core.text import plural, printable
 from apitest.core.verdict import CATEGORIES, FAILING, NEEDS_TORCH
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
+from apitest.sweep.severity import RANK, failing_findings, failure_record, severity_line, severity_of
 
 FEW = 10
 _WORST_APIS = 10
@@ -62,6 +63,8 @@ class Tally:
         self.settings = settings
         self.categories: Counter[str] = Counter()
         self.apis: Counter[str] = Counter()
+        self.severities: Counter[str] = Counter()
+        self._severities_by_api: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._failures_by_api: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._compiled = self._unconfirmed = self._need_torch = 0
         self._cinn_steps: list[str] = []
@@ -83,8 +86,8 @@ class Tally:
             [api for r in results if r.category != "config_parse" for api in _each_api(r.config)]
         )
         for result in results:
-            if result.category in _FAILING and result.category != "config_parse":
-                self._failures_by_api[_blamed_api(result)][result.category] += 1
+            if result.category in _FAILING:
+                self._add_failure(result)
             elif result.category == "unsupported" and _NO_SUCH_API in result.encoded:
                 self._absent.setdefault(apis_of(result.config), result)
             elif result.category == "inconclusive":
@@ -97,6 +100,16 @@ class Tally:
             ):
                 self._cinn_steps = first.record()["figures"]["cinn_steps"]
 
+    def _add_failure(self, result: Result) -> None:
+        record, invalid = failure_record(result), self.settings.invalid
+        worst = failing_findings(record, invalid)[0]
+        severity = severity_of(worst, invalid)
+        self.severities[severity] += 1
+        if result.category != "config_parse":
+            api = blamed_api(record, worst)
+            self._failures_by_api[api][result.category] += 1
+            self._severities_by_api[api][severity] += 1
+
     def details(self) -> list[str]:
         """For a run of a few cases, all that is known of those that did not pass."""
         shown = [r for r in self._first if self.total <= FEW and not r.category.startswith(("pass", "skip"))]
@@ -104,6 +117,8 @@ class Tally:
 
     def summary(self) -> list[str]:
         lines = category_table(self.categories)
+        if self.severities:
+            lines += ["", f"Failures by severity: {severity_line(self.severities)}."]
         if self._failures_by_api and self.total > 1:
             lines += ["", "Worst APIs:", *self._worst_apis()]
         if self._absent and self.total > FEW:
@@ -131,11 +146,15 @@ class Tally:
             yield f"  and {len(messages) - FEW:,} more, in api_config_unsupported.txt"
 
     def _worst_apis(self) -> Iterable[str]:
-        ranked = sorted(self._failures_by_api.items(), key=lambda item: (-item[1].total(), item[0]))
-        width = max(len(api) for api, _ in ranked[:_WORST_APIS])
-        for api, failures in ranked[:_WORST_APIS]:
+        """By their worst severity, and then by their failures of that severity."""
+        worst = {api: min(counts, key=RANK.__getitem__) for api, counts in self._severities_by_api.items()}
+        ranked = sorted(worst, key=lambda a: (RANK[worst[a]], -self._severities_by_api[a][worst[a]], a))
+        width = max(map(len, ranked[:_WORST_APIS]))
+        for api in ranked[:_WORST_APIS]:
+            failures = self._failures_by_api[api]
             kinds = ", ".join(f"{category} {count:,}" for category, count in failures.most_common())
-            yield f"  {api:<{width}}  {failures.total():,} of {self.apis[api]:,} failed: {kinds}"
+            counts = f"{failures.total():,} of {self.apis[api]:,} failed: {kinds}"
+            yield f"  {worst[api]:<9}{api:<{width}}  {counts}"
         if len(ranked) > _WORST_APIS:
             yield f"  and {len(ranked) - _WORST_APIS:,} more"
 
@@ -143,8 +162,3 @@ class Tally:
 def _each_api(config: str) -> Iterable[str]:
     apis = apis_of(config)
     return apis if len(apis) == 1 else set(apis)
-
-
-def _blamed_api(result: Result) -> str:
-    apis = apis_of(result.config)
-    return apis[0] if len(apis) == 1 else blamed_api(result.record())

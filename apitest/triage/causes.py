@@ -2,24 +2,19 @@
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from apitest.config.names import apis_of, blamed_api
 from apitest.core.dtype_names import DTYPE_NAMES
 from apitest.core.records import Record
-from apitest.core.verdict import FAILING, INVALID
-from apitest.sweep.migration import upgraded
+from apitest.core.verdict import INVALID, UNRECORDED
+from apitest.sweep.severity import Found, failing_findings, is_slight
 
-Found = dict[str, Any]
-"""A finding, as a record holds it."""
 PLACEHOLDER = "#"
-UNRECORDED = "unrecorded"
-"""The stage and the symptom of a failure that is known only from a list of configs."""
 UNPLACED = "a program"
 """The operation of a failure that names no call of its program, as a crash in backward cannot."""
 WRONG_VALUES = frozenset({"value", "nan", "inf"})
 
-_FAILING = frozenset(FAILING)
 _OPERATORS = {
     "sub": "subtract", "mul": "multiply", "div": "divide", "truediv": "divide", "floordiv": "floor_divide",
     "mod": "remainder", "floor_mod": "remainder", "eq": "equal", "ne": "not_equal", "lt": "less_than",
@@ -40,7 +35,6 @@ _KINDS_OF_VALUES = {
 }
 _KIND_OF_PROFILE = {profile: kind for kind, profiles in _KINDS_OF_VALUES.items() for profile in profiles}
 _BAD_MEMORY = ("SIGSEGV", "SIGABRT", "SIGBUS")
-_SLIGHT = 1e-3
 INVALID_VALUES = "invalid values"
 
 _PREAMBLE = re.compile(
@@ -94,11 +88,6 @@ def operation_of(api: str) -> str:
     return _OPERATORS.get(name, name)
 
 
-def failing_findings(record: Record) -> list[Found]:
-    """Gravest first."""
-    return [upgraded(found) for found in record.get("findings", ()) if found["category"] in _FAILING]
-
-
 def was_survived(found: Found) -> bool:
     """Whether the process in which this happened was fit to go on."""
     return found["symptom"] == "error" or found["stage"].startswith("compare ")
@@ -108,7 +97,7 @@ def cause_of(record: Record, found: Found) -> Cause:
     category, symptom, profile = found["category"], found["symptom"], found["profile"]
     detail = ""
     if symptom in WRONG_VALUES:
-        symptom = "precision" if symptom == "value" and _is_slight(found) else "value"
+        symptom = "precision" if symptom == "value" and is_slight(found) else "value"
     elif symptom.startswith("SIG"):
         # Corrupted memory ends in any of these, by chance.
         symptom = "memory" if symptom in _BAD_MEMORY else symptom
@@ -147,12 +136,6 @@ def without_particulars(message: str) -> str:
     """An error's first line, with a placeholder for each number, address, shape and dtype."""
     line = _PREAMBLE.sub("", message).strip().partition("\n")[0].partition(" (at ")[0]
     return " ".join(_LISTS.sub(PLACEHOLDER, _PARTICULARS.sub(PLACEHOLDER, line[:400])).split())[:200]
-
-
-def _is_slight(found: Found) -> bool:
-    """Whether the worst element has lost some digits, rather than being another number altogether."""
-    relative = found.get("error", {}).get("relative")
-    return isinstance(relative, float) and relative < _SLIGHT
 
 
 def headline(cause: Cause) -> str:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from apitest.config.names import api_of
 from apitest.core.errors import UsageError
 from apitest.core.records import Result
-from apitest.core.verdict import FAILING, GRAVITY
+from apitest.core.verdict import FAILING, GRAVITY, UNRECORDED
 from apitest.sweep.environment import environment_differences
 from apitest.sweep.records import unexcused
+from apitest.sweep.severity import failure_record
 from apitest.sweep.tally import CHECKED
-from apitest.triage.causes import INVALID_VALUES, UNRECORDED, Cause, causes_of, headline, operation_of
-from apitest.triage.logs import Run, failure_record
+from apitest.triage.causes import INVALID_VALUES, Cause, causes_of, headline, operation_of
+from apitest.triage.logs import Run
 
 KINDS = ("new", "fixed", "changed", "missing", "lost", "added")
 _FAILING = frozenset((*FAILING, "known"))

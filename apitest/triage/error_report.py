@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apitest.config.files import read_lines
-from apitest.core.verdict import GRAVITY, Finding
-from apitest.triage.causes import UNRECORDED
+from apitest.core.verdict import GRAVITY, UNRECORDED, Finding
 
 LOG, CONFIGS = "error_log.log", "error_config.txt"
 _STARTED = re.compile(r"(?:test begin|Processing Task [0-9]+): *(\S.*)")

@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 import yaml
 
 from apitest.core.text import printable
-from apitest.sweep import known
+from apitest.core.verdict import UNRECORDED
 from apitest.sweep.replay import fits_an_argument, replay_command
-from apitest.triage.causes import PLACEHOLDER, UNRECORDED, Cause, headline
+from apitest.triage.causes import PLACEHOLDER, Cause, headline
 from apitest.triage.groups import Group, Triage
 from apitest.triage.repro import why_no_script
 from apitest.triage.text import clipped, names, totals
@@ -134,7 +134,7 @@ def as_known(found: Triage) -> str:
         if group.cause.category != "config_parse"
         for entry in _known_entries(group)
     ]
-    content = {"version": known.VERSION, "known": entries}
+    content = {"version": 1, "known": entries}
     return yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=1 << 20)
 
 

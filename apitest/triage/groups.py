@@ -13,10 +13,11 @@ from apitest.config.parser import ParseError, parse
 from apitest.config.program import Program, Ref, refs_in
 from apitest.core.records import Record, Result
 from apitest.core.verdict import FAILING, GRAVITY
-from apitest.triage.causes import Cause, Found, cause_of, failing_findings, headline, operation_of
+from apitest.sweep.severity import Found, failing_findings, failure_record
+from apitest.triage.causes import Cause, cause_of, headline, operation_of
 from apitest.triage.contrast import Example, contrast, example_of
 from apitest.triage.fewer_calls import Forms, read_forms
-from apitest.triage.logs import Run, failure_record
+from apitest.triage.logs import Run
 
 T = TypeVar("T")
 _EdgeFailures = dict[tuple[str, frozenset[Cause]], list[str]]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from apitest.config.files import read_lines
 from apitest.core.errors import UsageError
-from apitest.core.records import RESULTS, Record, Result
-from apitest.core.verdict import ALWAYS_RECORDED, FAILING, GRAVITY, Finding, Verdict
+from apitest.core.records import RESULTS, Result
+from apitest.core.verdict import GRAVITY, UNRECORDED, Finding, Verdict
 from apitest.settings import Settings
 from apitest.sweep.logdir import CHECKPOINT, own_files
 from apitest.sweep.manifest import FILE_SETTINGS, MANIFEST, files_of, read_manifest, settings_of
@@ -17,9 +17,6 @@ from apitest.sweep.status import why_unfinished
 from apitest.sweep.tally import why_nothing_was_checked
 from apitest.sweep.withdrawal import NOT_A_FILE, sources_of
 from apitest.triage import error_report
-from apitest.triage.causes import UNRECORDED
-
-_FINDING_TYPES = {**dict.fromkeys(ALWAYS_RECORDED, str), "figures": dict}
 
 
 @dataclass
@@ -133,21 +130,3 @@ def _find_lists(run: Run) -> None:
             f"{run.directory} is not a log directory: it has no {RESULTS}, no api_config_<category>.txt, "
             f"no {error_report.LOG} and no {error_report.CONFIGS}."
         )
-
-
-def failure_record(result: Result) -> Record:
-    """The record of a failure, with the findings that only `config` and `category` are sure to imply."""
-    record = result.record()
-    findings = record.get("findings")
-    if not (
-        type(findings) is list
-        and all(map(_is_finding, findings))
-        and any(found["category"] in FAILING for found in findings)
-    ):
-        finding = Finding(result.category, UNRECORDED, UNRECORDED, str(record.get("message", "")))
-        return Verdict(result.config, 0, [finding]).to_record()
-    return record
-
-
-def _is_finding(found: object) -> bool:
-    return type(found) is dict and all(type(found.get(name)) is kind for name, kind in _FINDING_TYPES.items())

@@ -10,9 +10,11 @@ from apitest.config.printer import format_program
 from apitest.config.program import Program
 from apitest.core.errors import UsageError
 from apitest.core.records import Record
+from apitest.core.verdict import UNRECORDED
 from apitest.sweep.pool import Pool
+from apitest.sweep.severity import Found, failing_findings
 from apitest.triage import fewer_calls
-from apitest.triage.causes import UNRECORDED, Found, cause_of, failing_findings
+from apitest.triage.causes import cause_of
 from apitest.triage.fatal import last_notes
 from apitest.triage.groups import Group
 from apitest.triage.smaller import smaller_programs, starts_to_broadcast, weight

@@ -8,22 +8,22 @@ import paddle
 import pytest
 
 from apitest.settings import Settings
-from apitest.sweep.known import load_entries
+from apitest.sweep.known_file import load_causes
 from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
 
 DOCS = Path(__file__).parents[2] / "docs"
 GENERATOR = runpy.run_path(str(DOCS / "generate_bug_list.py"))
-ENTRIES = load_entries(str(GENERATOR["KNOWN"]))
+ENTRIES = load_causes(str(GENERATOR["KNOWN"]))
 
 
 def mode_of(entry):
-    return "cinn_vs_dygraph" if entry.mode and "accuracy" not in entry.mode else "accuracy"
+    return "accuracy" if entry.settings["mode"] == "accuracy" else "cinn_vs_dygraph"
 
 
 def is_erratic(entry):
     """Slowness, heap damage and stale memory do not show the same way on every run."""
-    return {"timeout", "paddle_crash"} & set(entry.category) or re.search("heap|uninitialised", entry.reason)
+    return entry.flaky or re.search("heap|uninitialised", entry.description)
 
 
 def not_shown(entries, settings):
@@ -32,7 +32,9 @@ def not_shown(entries, settings):
     return [
         entry
         for entry, record in zip(entries, records)
-        if not any(entry.matches(entry.example, finding) for finding in record.get("findings", ()))
+        if not any(
+            entry.matchers[0].matches(entry.example, finding) for finding in record.get("findings", ())
+        )
     ]
 
 

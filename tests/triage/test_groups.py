@@ -124,7 +124,7 @@ def test_a_written_known_file_excuses_these_failures_and_no_others(tmp_path):
     known = KnownFailures(str(path), SETTINGS)
     assert [known.apply(result).category for result in read_results(log)].count("known") == 7
     for other in (verdict(call(), raised("KeyError: new")), verdict(call("cos"), wrong(profile="inf"))):
-        assert not known.reasons(other.to_record())
+        assert not known.causes(other.to_record())
     assert main(["triage", str(log), "--write-known", str(path)]) == 2
 
 
@@ -142,7 +142,7 @@ def test_a_paddleapitest_directory_is_read_under_old_and_new_names(tmp_path):
     assert found.categories["pass"] == 1 and found.groups[0].contrast == "perhaps only float16"
     assert "mystery" in found.run.gaps[0] and "checkpoint.txt" in found.run.gaps[-1]
     assert main(["triage", str(tmp_path), "--write-known", str(tmp_path / "known.yaml")]) == 0
-    assert KnownFailures(str(tmp_path / "known.yaml"), SETTINGS).reasons(verdict(call(), wrong()).to_record())
+    assert KnownFailures(str(tmp_path / "known.yaml"), SETTINGS).causes(verdict(call(), wrong()).to_record())
 
 
 @pytest.mark.parametrize("results", ["", '{"config": "paddle.abs(", "category": "timeout"}\n'])

@@ -11,8 +11,8 @@ from apitest.core.records import Result
 from apitest.core.verdict import FAILING
 from apitest.corpus.fuzz.thrift import Thrift
 from apitest.sweep.plan import Plan, fingerprint
-from apitest.triage.causes import Cause, cause_of, failing_findings, headline
-from apitest.triage.logs import failure_record
+from apitest.sweep.severity import failing_findings, failure_record
+from apitest.triage.causes import Cause, cause_of, headline
 
 _NOT_JUDGED = ("known", "unsupported")
 _LONGEST_SHOWN = 300

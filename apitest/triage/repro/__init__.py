@@ -15,7 +15,8 @@ from apitest.core.text import printable
 from apitest.core.verdict import INVALID
 from apitest.settings import Settings
 from apitest.sweep.replay import replay_command
-from apitest.triage.causes import Found, cause_of, failing_findings, headline, native_frames, was_survived
+from apitest.sweep.severity import Found, failing_findings
+from apitest.triage.causes import cause_of, headline, native_frames, was_survived
 from apitest.triage.fatal import last_notes
 from apitest.triage.files import write_text, writing
 from apitest.triage.repro.verify import PASSED, doubt_about

@@ -17,7 +17,8 @@ from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.modes.checker import Checker
 from apitest.settings import Settings
-from apitest.triage.causes import Found, failing_findings, was_survived
+from apitest.sweep.severity import Found, failing_findings
+from apitest.triage.causes import was_survived
 from apitest.triage.repro.expectation import Expectation, expectation_of
 
 _IDENTIFYING = ("stage", "tensor", "call", "pattern")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from apitest.core.records import Record
 from apitest.core.text import printable
-from apitest.triage.causes import PLACEHOLDER, failing_findings, without_particulars
+from apitest.sweep.severity import failing_findings
+from apitest.triage.causes import PLACEHOLDER, without_particulars
 
 PASSED = "The script was run, and did NOT fail: it leaves out something that the failure needs."
 _PATIENCE = 300
