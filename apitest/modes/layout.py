@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from apitest.cases.case import Case
+from apitest.cases.step import Step
 from apitest.core.verdict import FAILING, GRAVITY, Verdict
+from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.modes.peers import Peers
 from apitest.runners.views import LAYOUTS, ContiguousRunner, ViewRunner, has_layout
@@ -20,7 +22,7 @@ class Layout(Peers):
         super().__init__(settings, self._views, self._contiguous)
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
-        if any(depends_on_layout(step.api.name) for step in case.steps):
+        if any(depends_on_layout(step.api.name) or _remakes_its_output(step) for step in case.steps):
             return verdict.add("inconclusive", "inputs", "about-memory", "its result depends on the layout")
         if not any(map(has_layout, inputs.tensors)):
             return verdict.add(
@@ -44,3 +46,11 @@ class Layout(Peers):
         verdict.findings += gravest.findings
         verdict.outcomes = gravest.outcomes
         verdict.backward_skipped = gravest.backward_skipped
+
+
+def _remakes_its_output(step: Step) -> bool:
+    """`assign` gives its output the shape and dtype of x. A view cannot take others than its own."""
+    x, output = step.arguments.get("x"), step.arguments.get("output")
+    if step.api.name != "paddle.assign" or type(output) is not Slot:
+        return False
+    return type(x) is not Slot or (x.shape, x.dtype) != (output.shape, output.dtype)

@@ -1,5 +1,6 @@
 """Every exemption has a reason, and what only followed Paddle is held to mathematics and the docstrings."""
 
+import math
 from dataclasses import replace
 from functools import cache, wraps
 from pathlib import Path
@@ -14,7 +15,7 @@ from apitest.modes.checker import Checker
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
 from apitest.specs.exemptions import exemptions_of
-from apitest.specs.nn import dropouts, loss_classes, loss_margins, normalisation
+from apitest.specs.nn import dropouts, loss_classes, loss_elementwise, loss_margins, normalisation
 from apitest.specs.registry import SPECS, load_specs
 from apitest.specs.signal import audio
 from apitest.specs.tensor import reshaping
@@ -27,6 +28,13 @@ F = "paddle.nn.functional."
 
 def T(*shape, dtype="float64"):
     return f'Tensor({list(shape)},"{dtype}")'
+
+
+MATRIX_NMS = f"paddle.vision.ops.matrix_nms({T(2, 9, 4)}, {T(2, 3, 9)}, 0.2, 0.1, 10, 12)"
+PROPOSALS = (
+    f"paddle.vision.ops.generate_proposals({T(1, 2, 3, 3)}, {T(1, 8, 3, 3)}, {T(1, 2)}, "
+    f"{T(3, 3, 2, 4)}, {T(3, 3, 2, 4)}, return_rois_num=True)"
+)
 
 
 @cache
@@ -84,6 +92,14 @@ def test_coverage_shows_the_reasons_and_a_plugin_needs_none(tmp_path, capsys):
             "[8, 12, 20, 14, 40, 50], [0, 1], 3, 0.4, 16)",
             "gt_box",
         ),
+        (
+            f"paddle.vision.ops.yolo_box({T(2, 16, 3, 3)}, {T(2, 2, dtype='int32')}, "
+            "[8, 12, 20, 14], 3, 0.1, 16)",
+            "x",
+        ),
+        (f"paddle.vision.ops.box_coder({T(2, 4)}, {T(2, 4)}, {T(3, 4)})", "target_box"),
+        *[(MATRIX_NMS, name) for name in ("bboxes", "scores")],
+        *[(PROPOSALS, name) for name in ("scores", "bbox_deltas", "anchors")],
     ],
 )
 def test_a_gradient_that_paddle_lacks_is_a_finite_difference(config, name):
@@ -128,6 +144,41 @@ def test_references_follow_the_docstrings():
     )
     assert audio.hz_to_mel(6400, False) == pytest.approx(42, rel=1e-14)
     assert SPECS["paddle.floor"].reference(torch.tensor([1])).dtype == torch.float32
+
+
+def test_binary_cross_entropy_has_no_floor():
+    x = torch.tensor([0.0, 1, 0, 1], requires_grad=True)
+    losses = loss_elementwise.binary_cross_entropy(x, torch.tensor([0.0, 1, 1, 0]), None, "none")
+    assert losses.tolist() == [0, 0, math.inf, math.inf]
+    assert torch.autograd.grad(losses.sum(), x)[0][:2].tolist() == [1, -1]
+
+
+X, IMAGE = T(4, 3), T(1, 1, 4, 4)
+
+
+@pytest.mark.parametrize(
+    ("refused", "accepted"),
+    [
+        (f"paddle.var({X}, unbiased=True, correction=2)", f"paddle.var({X}, unbiased=True)"),
+        (f"paddle.pow_({X}, {X})", f"paddle.pow({X}, {X})"),
+        (f"{F}interpolate({IMAGE}, [6, 6], 2)", f"{F}interpolate({IMAGE}, [6, 6])"),
+        (f"{F}interpolate({IMAGE}, [6, 6], align_corners=True)", f"{F}interpolate({IMAGE}, [6, 6])"),
+        (f"{F}interpolate({IMAGE}, None, 0.5, 'area')", f"{F}interpolate({IMAGE}, [2, 2], None, 'area')"),
+    ],
+)
+def test_a_call_that_only_paddle_refuses_has_the_documented_result(refused, accepted):
+    assert check(refused).category == "paddle_error"
+    case, twin = checker().case_of(refused), checker().case_of(accepted)
+    inputs = replace(twin.source.draw(), upstream=None)
+    ours, paddles = ReferenceRunner().run(case, inputs), checker().mode.subject.run(twin, inputs)
+    np.testing.assert_allclose(ours.outputs["out"].values, paddles.outputs["out"].values)
+
+
+def test_assign_cannot_resize_a_view():
+    view = 'Tensor([3, 4],"float64",is_contiguous=False)'
+    assert check(f"paddle.assign({T(6)}, {view})").category == "both_error"
+    assert check(f"paddle.assign({T(6)}, {T(3, 4)})", "layout").category == "inconclusive"
+    assert check(f"paddle.assign({T(3, 4)}, {T(3, 4)})", "layout").category == "pass"
 
 
 def test_dropout1d_may_not_share_a_mask_between_samples():

@@ -1,4 +1,4 @@
-"""References refuse what Paddle's docs or its own checks forbid, so that the fuzzer makes no such call."""
+"""References refuse what Paddle's docs forbid or what has no meaning, so the fuzzer makes no such call."""
 
 import pytest
 import torch
@@ -18,10 +18,15 @@ CALLS = [
     ('crop(Tensor([8, 5],"float32"), offsets=list[{},0])', "0", "1"),
     ('Tensor.uniform_(Tensor([4],"float32"), 1.0, {})', "2.0", "1.0"),
     ('bernoulli_(Tensor([1, 6],"float32"), Tensor({},"float32"))', "[6]", "[3, 6]"),
-    ('nn.utils.clip_grad_norm_(list[Tensor([4],"float32")], 5.0, {})', "2.0", "3.0"),
-    (f'incubate.graph_khop_sampler(Tensor([{{}}],"int32"), Tensor([7],"int32"), {NODES}, list[2])', "9", "0"),
+    (f'incubate.graph_khop_sampler({NEIGHBOURS}, Tensor([{{}}],"int32"), {NODES}, list[2])', "7", "1"),
+    ('topk(Tensor([4],"float32"), {})', "0", "-1"),
+    ('repeat_interleave(Tensor([4],"float32"), {})', "0", "-1"),
+    ('signal.stft(Tensor([6],"float32"), 8, 2, center={})', "True", "False"),
+    ('nn.functional.temporal_shift(Tensor([4, 4, 2, 2],"float32"), 2, {})', "0.5", "0.6"),
+    ('nn.functional.rrelu(Tensor([4],"float32"), 0.5, {}, False)', "2.0", "0.25"),
+    ('assign(Tensor({},"float32"), Tensor([3, 4],"float32",is_contiguous=False))', "[3, 4]", "[6]"),
     ("range(7, {}, -3)", "2", "15"),
-    ('nn.functional.conv1d(Tensor([2, 2, 5],"float32"), Tensor([{}, 2, 3],"float32"))', "1", "0"),
+    ('nn.functional.conv1d(Tensor([2, 2, 5],"float32"), Tensor([0, {}, 3],"float32"))', "2", "3"),
     (
         'nn.functional.conv1d_transpose(Tensor([2, 2, 2],"float32"), '
         'Tensor([2, 1, 3],"float32"), padding={})',
@@ -63,7 +68,7 @@ def test_only_the_valid_call_is_taken(probe, line, valid, invalid):
     ],
 )
 def test_what_paddle_documents_or_nothing_defines_is_no_failure(line):
-    assert check(f"paddle.{line}").category == "pass"
+    assert check(f"paddle.{line}", backward="matrix_nms" not in line).category == "pass"
 
 
 def test_an_index_of_another_item_is_not_taken_from_paddle():

@@ -126,9 +126,7 @@ def graph_khop_sampler(
 ) -> tuple[Tensor, ...]:
     if return_eids and sorted_eids is None:
         raise ValueError("return_eids needs sorted_eids")
-    if not row.numel():
-        raise RuntimeError("Paddle's own check asks for at least one edge")
-    if colptr.numel() < 2:
+    if row.numel() and colptr.numel() < 2:
         raise ValueError("there are edges, but no nodes")
     if got is None:
         return ()

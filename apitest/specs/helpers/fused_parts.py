@@ -25,9 +25,12 @@ FLOAT8_LARGEST = 448
 
 def without_gradients(reason: str, *names: str, **declared: Any) -> Callable[[Any], Any]:
     """As `api`, for an operator that is differentiable in none of its arguments."""
-    return lambda reference: api(
-        *names, constants=dict.fromkeys(inspect.signature(reference).parameters, reason), **declared
-    )(reference)
+
+    def declare(reference: Any) -> Any:
+        arguments = [name for name in inspect.signature(reference).parameters if name != "got"]
+        return api(*names, constants=dict.fromkeys(arguments, reason), **declared)(reference)
+
+    return declare
 
 
 def only_outputs(defined: Callable[[Any], Sequence[bool]]) -> Callable[..., Any]:

@@ -2,7 +2,9 @@
 
 AN_EPSILON = "Like `epsilon`, it only guards a division, so its eighth digit means nothing."
 A_SCALE = "A scale is part of how quantised numbers are stored, and changes only with them."
-QUANTISES = "It rounds to 8 bits or fewer, so the result is piecewise constant."
+QUANTISES = (
+    "It is rounded to 8 bits or fewer, which is piecewise constant. Scales only say how that is stored."
+)
 IS_BACKWARD = "It is itself a step of a backward pass."
 
 INDICES = "Indices, offsets and lengths must fit the other arguments."

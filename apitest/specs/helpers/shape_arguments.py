@@ -7,6 +7,7 @@ import numpy as np
 
 from apitest.inputs.domains import as_list, as_number
 from apitest.inputs.draw import Domain, Draw, Slot
+from apitest.inputs.generate import strides_of
 from apitest.specs.toolkit import Tensor, torch
 
 Args = tuple[Any, ...]
@@ -106,3 +107,19 @@ def axis_where(fits: Callable[[Any, int], bool], of: str = "x") -> Domain:
         return draw.rng.choice([axis for axis in range(-rank, rank) if fits(draw.args, axis)] or [0])
 
     return as_number(Domain(draw_axis))
+
+
+Strides = tuple[int, ...] | None
+
+
+def with_strides(name: str, place: int, then: Rebind | None = None) -> Rebind:
+    """Passes on the `strides` that a line gives one argument: the reference's tensors are all contiguous."""
+
+    def rebind(args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
+        tensor = args[place] if place < len(args) else kwargs.get(name)
+        args, kwargs = then(args, kwargs) if then else (args, kwargs)
+        if type(tensor) is Slot and (strides := strides_of(tensor)):
+            return args, kwargs | {"strides": strides}
+        return args, kwargs
+
+    return rebind

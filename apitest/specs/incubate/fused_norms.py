@@ -60,7 +60,7 @@ def fused_layer_norm(
     got: Got,
 ) -> list[Tensor]:
     if begin_norm_axis < 0:
-        raise ValueError("only fused_rms_norm counts begin_norm_axis from the end")
+        raise RuntimeError("the docstring gives a negative begin_norm_axis no meaning")
     total = _summed_rows(x, bias, residual, residual_alpha, begin_norm_axis)
     sums = [total.reshape(x.shape).to(x.dtype)]
     if norm_weight is None and norm_bias is None:

@@ -51,9 +51,9 @@ def moe_gate_dispatch_permute(
     ]
 
 
-@without_gradients(
-    reasons.QUANTISES,
+@api(
     FUSED + "moe_gate_dispatch_and_quant",
+    constants={"x": reasons.QUANTISES},
     x=quantisable,
     narrowed="Which expert wins among equal or NaN scores is not defined.",
     **_GATE,

@@ -55,14 +55,12 @@ def fused_rotary_position_embedding(
     length, size = q.shape[0 if time_major else 1], q.shape[3]
     if any(x.shape[:2] != q.shape[:2] or x.shape[3] != size for x in given):
         raise ValueError("q, k and v may differ only in their number of heads")
-    if sin is None or cos is None:
-        if position_ids is not None or not use_neox_rotary_style:
-            raise ValueError("position_ids and the rotation of halves need sin and cos")
-        angles = torch.tensor(
-            parts.for_both_of_pair(parts.rotary_angles(length, size, rotary_emb_base), True)
-        )
-        sin, cos = (table.to(widened(q).dtype) for table in (angles.sin(), angles.cos()))
     positions = torch.arange(length)[None] if position_ids is None else position_ids
+    if sin is None or cos is None:
+        count = int(positions.max()) + 1 if positions.numel() else 0
+        pairs = parts.rotary_angles(count, size, rotary_emb_base)
+        angles = torch.tensor(parts.for_both_of_pair(pairs, use_neox_rotary_style))
+        sin, cos = (table.to(widened(q).dtype) for table in (angles.sin(), angles.cos()))
     sin, cos = (
         table.flatten(0, -2)[positions.T if time_major else positions][:, :, None] for table in (sin, cos)
     )

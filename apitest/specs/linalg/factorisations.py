@@ -42,7 +42,7 @@ def lu(x: Tensor, pivot: bool, get_infos: bool) -> tuple[Tensor, ...]:
 def _without_unwanted_gradients(
     function: Any, x: Any, y: Any, unpack_ludata: bool = True, unpack_pivots: bool = True, name: Any = None
 ) -> list[Any]:
-    """An output that was not asked for holds nothing, so backward must not start from it."""
+    """An output that was not asked for has no memory and no `place`, so backward must not start from it."""
     outputs = function(x, y, unpack_ludata, unpack_pivots, name)
     wanted = (unpack_pivots, unpack_ludata, unpack_ludata)
     return [out if is_wanted else out.detach() for out, is_wanted in zip(outputs, wanted)]

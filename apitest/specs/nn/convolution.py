@@ -46,8 +46,6 @@ def _convolution(rank: int) -> Callable[..., Tensor]:
             raise ValueError("the channels do not fit the weight and the groups")
         if x.numel() and not all(counts):
             raise ValueError("the kernel is larger than the padded input")
-        if not len(weight):
-            raise RuntimeError("Paddle's own check asks for at least one filter")
         if not (x.numel() and weight.numel()):
             out = batch.new_zeros(len(x), len(weight), *counts)
         else:
@@ -107,7 +105,7 @@ def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
         if output_size is None:
             extra, limits = per_axis(output_padding, rank), list(map(max, stride, dilation))
         elif output_padding:
-            raise ValueError("output_size and output_padding exclude each other")
+            raise RuntimeError("output_size and output_padding both set the size of the result")
         else:
             wanted = np.broadcast_to(output_size, rank).tolist()
             extra, limits = [size - smallest for size, smallest in zip(wanted, least)], stride

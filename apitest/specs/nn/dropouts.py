@@ -32,7 +32,7 @@ def element_dropout(
 ) -> Tensor:
     axes = None if axis is None else listed(axis)
     if training and 0 < p < 1 and axes is not None and not 0 <= min(axes) <= max(axes) < x.ndim:
-        raise ValueError("an axis is negative or out of range")
+        raise ValueError("an axis is out of range; the docstring counts none from the end")
     return dropout(x, nonzero_in(got, x), p, training, mode, axes)
 
 
@@ -99,8 +99,8 @@ def feature_alpha_dropout(x: Tensor, p: float, training: bool, got: Got) -> Tens
 
 @api("nn.functional.rrelu", x=with_edges_if(droppable, lambda a: not a.training), random=lambda a: a.training)
 def rrelu(x: Tensor, lower: float, upper: float, training: bool, got: Got) -> Tensor:
-    if not 0 <= lower <= upper <= 1:
-        raise ValueError("the slopes must satisfy 0 <= lower <= upper <= 1")
+    if lower > upper:
+        raise ValueError("the lower bound of a uniform distribution cannot exceed the upper")
     result = result_like(got, x.shape)
     if not training or result is None:
         return F.leaky_relu(x, (lower + upper) / 2)

@@ -63,8 +63,8 @@ def embedding(
     scale_grad_by_freq: bool = False,
 ) -> Tensor:
     rows, width = weight.shape
-    if (sparse and scale_grad_by_freq) or (rows and not -rows <= (padding_idx or 0) < rows):
-        raise ValueError("padding_idx is out of range, or a sparse gradient is to be scaled")
+    if rows and not -rows <= (padding_idx or 0) < rows:
+        raise ValueError("padding_idx is out of range")
     if max_norm:
         embedding_renorm(x, weight, max_norm, norm_type)
     flat = x.flatten().long()

@@ -203,7 +203,7 @@ def flashmask_attention(
     allowed = causal_keys(queries, keys, keys - queries if causal else keys)
     if window_size is not None:
         if startend_row_indices is not None:
-            raise ValueError("window_size and startend_row_indices exclude each other")
+            raise RuntimeError("the docstring does not say how window_size and startend_row_indices combine")
         window = listed(window_size)
         allowed = (
             allowed & causal_keys(queries, keys, window[-1]) & ~causal_keys(queries, keys, -window[0] - 1)
@@ -216,7 +216,7 @@ def flashmask_attention(
 
 
 @without_gradients(
-    "Paddle refuses inputs that want a gradient: it is for inference only.",
+    "It raises 'for inference only' if an input wants a gradient, so none is silently lost.",
     _FLASH + "calc_reduced_attention_scores",
     softmax_lse=between(3, 6),
     **UNSATURATED,

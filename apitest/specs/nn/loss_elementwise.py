@@ -8,7 +8,7 @@ from apitest.inputs.domains import between, derived, moderate, one_of, positive,
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers import reasons
 from apitest.specs.helpers.loss_common import check_same_shape, reduced
-from apitest.specs.toolkit import F, Tensor, api, torch
+from apitest.specs.toolkit import F, Tensor, api, torch, widened
 
 
 def _some_rounded(values: np.ndarray, draw: Draw) -> np.ndarray:
@@ -24,7 +24,6 @@ def _saturated(draw: Draw) -> np.ndarray:
 _unit_labels = Domain(_saturated).because(reasons.PROBABILITIES)
 """From 0 to 1, with a third exactly at either end."""
 _uncertain = strictly(0.01, 0.99).because(reasons.PROBABILITIES)
-# At 0 and 1 the gradient is capped by a constant that frameworks agree on to seven digits only.
 _predictions = _uncertain.but(
     own_edges={
         "saturated": lambda draw: (_uncertain if draw.dtype.name == "float64" else _unit_labels).draw(draw)
@@ -70,11 +69,12 @@ def smooth_l1_loss(
     weight=_weights,
 )
 def binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
-    # Both frameworks floor each logarithm at -100.
-    losses = F.binary_cross_entropy(input, label.detach(), reduction="none")
-    # torch's gradient of the label ignores that floor.
-    slope = (-input).log1p().clamp(min=-100) - input.log().clamp(min=-100)
-    return reduced(_weighted(losses + (label - label.detach()) * slope.detach(), weight), reduction)
+    check_same_shape(input, label)
+    # The docstring's formula, which has no floor. A term whose share is 0 is 0, and so is its gradient.
+    wide, share = widened(input), widened(label)
+    if_true = share * wide.where((wide != 0) | (share != 0), 1).log()
+    if_false = (1 - share) * (-wide.where((wide != 1) | (share != 1), 0)).log1p()
+    return reduced(_weighted((-if_true - if_false).to(input.dtype), weight), reduction)
 
 
 def _share_of(logarithm: Tensor, share: Tensor) -> Tensor:

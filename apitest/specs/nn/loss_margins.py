@@ -68,7 +68,7 @@ def triplet_margin_with_distance_loss(
 )
 def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float) -> Tensor:
     if not (anchor.numel() and positive.numel()):
-        raise ValueError("there are no embeddings")
+        raise RuntimeError("a mean over no embeddings is not defined")
     same = (labels.reshape(-1, 1) == labels.reshape(1, -1)).to(anchor.dtype)
     penalty = l2_reg / 4 * (anchor.square().sum(1).mean() + positive.square().sum(1).mean())
     return penalty + F.cross_entropy(anchor @ positive.mT, same / same.sum(1, keepdim=True))

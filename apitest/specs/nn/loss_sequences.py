@@ -81,11 +81,13 @@ def ctc_loss(
 
 @api(
     "nn.functional.rnnt_loss",
-    input=derived(probabilities(), lambda values, draw: np.log(values)),
+    input=derived(probabilities(), lambda values, draw: np.log(values)).because(
+        "The docstring asks for the logarithms of probabilities."
+    ),
     label=_labels("input"),
     input_lengths=_lengths_up_to(lambda a: length(a.input, 1)),
     label_lengths=_lengths_up_to(lambda a: max(min(length(a.input, 2) - 1, length(a.label, -1)), 0)),
-    narrowed="The input holds logarithms of probabilities, and the lengths must fit it.",
+    narrowed=reasons.INDICES,
 )
 def rnnt_loss(
     input: Tensor,

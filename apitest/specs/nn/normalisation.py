@@ -130,8 +130,10 @@ def instance_norm(
 def local_response_norm(
     x: Tensor, size: int, alpha: float, beta: float, k: float, data_format: str
 ) -> Tensor:
-    if x.ndim < 3 or 0 in x.shape[1:]:
-        raise ValueError("expected 3 or more dimensions, of which only the batch may be empty")
+    if x.ndim < 3:
+        raise ValueError("x must have 3 or more dimensions")
+    if not x.numel():
+        return x.clone()
     batch = channels_first(widened(x), data_format).movedim(1, -1)
     energy = padded(batch.square(), [(size // 2, (size - 1) // 2)]).unfold(-1, size, 1).sum(-1)
     return in_format((batch / (k + alpha * energy) ** beta).movedim(-1, 1), data_format).to(x.dtype)

@@ -137,8 +137,8 @@ def channel_shuffle(x: Tensor, groups: int, data_format: str) -> Tensor:
 @api("nn.functional.temporal_shift", exact=True)
 def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float, data_format: str) -> Tensor:
     check_rank(x, 2)
-    if not 0 < shift_ratio < 0.5:
-        raise ValueError("shift_ratio must be between 0 and 0.5")
+    if not 0 <= shift_ratio <= 0.5:
+        raise ValueError("two shares of shift_ratio must fit in the channels")
     clips = channels_first(x, data_format).unflatten(0, (len(x) // seg_num, seg_num))
     first, second = int(clips.shape[2] * shift_ratio), int(clips.shape[2] * 2 * shift_ratio)
     frames = F.pad(clips, (0, 0, 0, 0, 0, 0, 1, 1))

@@ -98,11 +98,11 @@ def interpolate(
     antialias: bool = False,
 ) -> Tensor:
     batch, mode, rank = channels_first(x, data_format), mode.lower(), x.ndim - 2
-    if rank not in option(_RANKS, mode) or align_mode not in (0, 1) or (align_corners and mode == "nearest"):
-        raise ValueError(f"{mode} does not take this rank or alignment")
-    if (size is None) == (scale_factor is None) or (mode == "area" and size is None):
-        raise ValueError("give either size or scale_factor; area needs size")
-    if mode == "area":
+    if rank not in option(_RANKS, mode) or align_mode not in (0, 1):
+        raise ValueError(f"{mode} does not take this rank, or align_mode is neither 0 nor 1")
+    if size is None and scale_factor is None:
+        raise ValueError("one of size and scale_factor must be set")
+    if mode == "area" and size is not None:
         return adaptive_average(x, rank, np.asarray(size, int).tolist(), data_format, got)
     theirs = channels_first(got[0], data_format) if got and got[0].ndim == x.ndim else None
     if size is None:
@@ -113,7 +113,9 @@ def interpolate(
     else:
         sizes = [int(length) for length in per_axis(size, rank)]
     if min(*sizes, *batch.shape[2:]) <= 0:
-        raise ValueError("an image cannot be empty")
+        raise ValueError("an image, or its result, needs at least one pixel")
+    if mode == "area":
+        return adaptive_average(x, rank, sizes, data_format, got)
     by_scale = size is None and not recompute_scale_factor and tuple(sizes) != batch.shape[2:]
     steps = (
         [1 / Fraction(str(s)) for s in scales] if by_scale else list(map(Fraction, batch.shape[2:], sizes))
@@ -162,7 +164,7 @@ def _grid_on_borders(draw: Draw) -> np.ndarray:
 )
 def grid_sample(x: Tensor, grid: Tensor, mode: str, padding_mode: str, align_corners: bool) -> Tensor:
     if mode not in ("bilinear", "nearest"):
-        raise ValueError(f"no mode {mode}")
+        raise ValueError(f"no mode is called {mode!r}")
     return F.grid_sample(widened(x), widened(grid), mode, padding_mode, align_corners).to(x.dtype)
 
 

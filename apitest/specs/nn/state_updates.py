@@ -48,12 +48,10 @@ _CLIPS: dict[str, Any] = {"mutates": ("parameters",), "invoke": _with_tensors_as
 
 @api("nn.utils.clip_grad_norm_", **_CLIPS)
 def clip_grad_norm_(parameters: Any, max_norm: float, norm_type: float, error_if_nonfinite: bool) -> Tensor:
-    if norm_type not in (0, 1, 2, float("inf")):
-        raise RuntimeError("Paddle's own check allows only the norm types 0, 1, 2 and inf")
     gradients = listed(parameters)
     norm = torch.linalg.vector_norm(torch.cat([gradient.flatten() for gradient in gradients]), norm_type)
     if error_if_nonfinite and not norm.isfinite():
-        raise RuntimeError("the norm is not finite")
+        raise RuntimeError("error_if_nonfinite asks for an error, since the norm is not finite")
     for gradient in gradients:
         gradient *= torch.where(norm <= max_norm, 1, max_norm / norm)
     return norm

@@ -82,7 +82,7 @@ _quantisable = (
 def weight_quantize(x: Tensor, algo: str, arch: int | None, group_size: int, got: Got) -> list[Tensor]:
     (rows, columns), bits, is_plain = x.shape, option(_BITS, algo), algo == "llm.int8"
     if rows % 16 or columns % 16:
-        raise ValueError("x must have multiples of 16 for its sizes")
+        raise RuntimeError("the packed result is made of tiles, so each size must be a multiple of 16")
     largest, size = 2 ** (bits - 1) - 1, widened(x).abs()
     if group_size == -1:
         peaks = size.amax(0) if rows else size.sum(0)
@@ -140,9 +140,9 @@ def _losslessly_quantised(draw: Draw) -> np.ndarray:
     return levels
 
 
-@without_gradients(
-    reasons.QUANTISES,
+@api(
     "nn.quant.llm_int8_linear",
+    constants={"x": reasons.QUANTISES, "weight_scale": reasons.A_SCALE},
     x=Domain(_losslessly_quantised),
     weight=strictly(-127, 127),
     weight_scale=_scales,

@@ -111,10 +111,12 @@ def stft(
     normalized: bool,
     onesided: bool | None,
 ) -> Tensor:
-    if x.ndim not in (1, 2) or not 0 < n_fft <= x.shape[-1]:
-        raise ValueError("x must be one signal or a batch of them, each of at least n_fft samples")
+    if x.ndim not in (1, 2) or not x.shape[-1]:
+        raise ValueError("x must be one signal or a batch of them, with at least one sample")
     if center:
         x = F.pad(x[None], (n_fft // 2, n_fft // 2), pad_mode)[0]
+    if not 0 < n_fft <= x.shape[-1]:
+        raise ValueError("a frame of n_fft samples must fit in the padded signal")
     frames = frame(x, n_fft, n_fft // 4 if hop_length is None else hop_length, -1)
     frames = frames * _centred_window(x, window, win_length, n_fft)
     kind = "rfft" if onesided or (onesided is None and not frames.is_complex()) else "fft"

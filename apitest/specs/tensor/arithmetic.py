@@ -141,13 +141,6 @@ def power(x: Tensor, y: Any) -> Tensor:
     return power_operator(x, int(y)) if y == int(y) else x.double().pow(y).to(x.dtype)
 
 
-@api("pow_", **_POWER_DOMAINS)
-def power_in_place(x: Tensor, y: float) -> Tensor:
-    if torch.is_tensor(y):
-        raise TypeError("y must be a number")
-    return power(x, y)
-
-
 @api("Tensor.__rpow__", x=exponents, y=by_kind(positive, _whole_bases))
 def power_of(x: Tensor, y: Any) -> Tensor:
     x, y = promoted_tensors(x, y)
@@ -184,7 +177,7 @@ def logaddexp(x: Tensor, y: Tensor) -> Tensor:
 @api("heaviside", x=sprinkled(ordinary, 0).but(smooth=False), exact=True)
 def heaviside(x: Tensor, y: Tensor) -> Tensor:
     if x.dtype != y.dtype:
-        raise TypeError("heaviside does not promote")
+        raise RuntimeError("the docs give no dtype for the result of mixed dtypes")
     return torch.where(x == 0, y, (x > 0).to(x.dtype))
 
 

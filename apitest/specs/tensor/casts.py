@@ -9,6 +9,7 @@ from apitest.core.dtypes import DTYPES, DType, dtype_called
 from apitest.inputs.domains import between, derived, nonzero, ordinary
 from apitest.inputs.draw import Domain, Draw, Slot
 from apitest.specs.helpers.elementwise_domains import often_zero
+from apitest.specs.helpers.shape_arguments import Strides, with_strides
 from apitest.specs.toolkit import Tensor, api, is_inexact, torch
 
 
@@ -126,11 +127,13 @@ def holds_tensors(data: Any) -> bool:
     return torch.is_tensor(data) or (isinstance(data, list | tuple) and any(map(holds_tensors, data)))
 
 
-@api("assign", mutates=("output",), exact=True)
-def assign(x: Any, output: Tensor | None) -> Tensor:
+@api("assign", mutates=("output",), rebind=with_strides("output", 1), exact=True)
+def assign(x: Any, output: Tensor | None, strides: Strides = None) -> Tensor:
     value = from_python([x] if isinstance(x, int | float) else x)
     if output is None:
         return value.clone()
+    if strides is not None and (output.shape, output.dtype) != (value.shape, value.dtype):
+        raise RuntimeError("an output that is a view of other memory cannot take another shape or dtype")
     output.data = torch.empty_like(value)
     return output.copy_(value)
 

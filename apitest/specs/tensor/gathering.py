@@ -296,8 +296,8 @@ def scatter_reduce(
 
 @api("multiplex", index=below(lambda a: len(a.inputs)), exact=True)
 def multiplex(inputs: list[Tensor], index: Tensor) -> Tensor:
-    if len(inputs) < 2 or inputs[0].ndim < 2 or index.shape[1:] != (1,):
-        raise ValueError("multiplex takes two or more tensors of rank 2 or more, and a column of indices")
+    if not inputs or inputs[0].ndim < 2 or index.shape[1:] != (1,):
+        raise ValueError("multiplex takes tensors of rank 2 or more, and a column of indices")
     return torch.stack(inputs)[index[:, 0].long(), torch.arange(len(index))]
 
 

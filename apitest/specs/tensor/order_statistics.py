@@ -27,8 +27,6 @@ def _variance(x: Tensor, axis: Any, keepdim: bool, correction: float) -> Tensor:
 
 @api("var")
 def var(x: Tensor, axis: Any, unbiased: bool | None, keepdim: bool, correction: float = 1) -> Tensor:
-    if unbiased is not None and correction != 1:
-        raise ValueError("give unbiased or correction, not both")
     return _variance(x, axis, keepdim, correction if unbiased is None else unbiased).to(x.dtype)
 
 

@@ -8,13 +8,12 @@ import numpy as np
 
 from apitest.config.call import DtypeArg
 from apitest.inputs.domains import as_list, axes, between
-from apitest.inputs.draw import Domain, Draw, Limits, Slot
-from apitest.inputs.generate import strides_of
+from apitest.inputs.draw import Domain, Draw, Limits
 from apitest.specs.helpers.shape_arguments import (
     Args,
     Known,
     Kwargs,
-    Rebind,
+    Strides,
     entries,
     length,
     listed,
@@ -22,6 +21,7 @@ from apitest.specs.helpers.shape_arguments import (
     packed,
     pick,
     with_aliases,
+    with_strides,
 )
 from apitest.specs.nn.state_updates import OVERWRITES_A_LEAF
 from apitest.specs.toolkit import Got, Tensor, api, is_inexact, require, torch
@@ -75,22 +75,6 @@ def reshape(x: Tensor, shape: Any) -> Tensor:
     return x.reshape(shape)
 
 
-Strides = tuple[int, ...] | None
-
-
-def _with_strides(name: str, place: int, then: Rebind | None = None) -> Rebind:
-    """Passes on the `strides` that a line gives one argument: the reference's tensors are all contiguous."""
-
-    def rebind(args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
-        tensor = args[place] if place < len(args) else kwargs.get(name)
-        args, kwargs = then(args, kwargs) if then else (args, kwargs)
-        if type(tensor) is Slot and (strides := strides_of(tensor)):
-            return args, kwargs | {"strides": strides}
-        return args, kwargs
-
-    return rebind
-
-
 def _memory_behind(x: Tensor, strides: Strides) -> Tensor:
     """As `HostTensor.buffer` fills it."""
     if strides is None:
@@ -117,7 +101,7 @@ def _none_through_bits(args: Any, outputs: list[np.ndarray], upstream: list[np.n
 @api(
     "view",
     shape_or_dtype=_all_elements,
-    rebind=_with_strides("x", 0, with_aliases(packed, size="shape_or_dtype", dtype="shape_or_dtype")),
+    rebind=with_strides("x", 0, with_aliases(packed, size="shape_or_dtype", dtype="shape_or_dtype")),
     upstream=_none_through_bits,
     exact=True,
 )
@@ -129,7 +113,7 @@ def view(x: Tensor, shape_or_dtype: Any, strides: Strides = None) -> Tensor:
     return x if target == x.dtype else x.detach().view(target)
 
 
-@api("view_as", rebind=_with_strides("x", 0), exact=True)
+@api("view_as", rebind=with_strides("x", 0), exact=True)
 def view_as(x: Tensor, other: Tensor, strides: Strides = None) -> Tensor:
     return view(x, other.shape, strides)
 
@@ -146,7 +130,7 @@ def _offset_in_elements(place: int) -> Callable[[Args, Kwargs], tuple[Args, Kwar
     return rebind
 
 
-@api("as_strided", rebind=_with_strides("x", 0, _offset_in_elements(3)), exact=True, reads_storage=True)
+@api("as_strided", rebind=with_strides("x", 0, _offset_in_elements(3)), exact=True, reads_storage=True)
 def as_strided(x: Tensor, shape: Any, stride: Any, offset: int, strides: Strides = None) -> Tensor:
     memory = _memory_behind(x, strides)
     # By index, since torch's own gradient is divided among elements that overlap.
@@ -158,7 +142,7 @@ _REPLACES_STORAGE = "It changes which memory a tensor stands for, and computes n
 
 @api(
     "Tensor.set_",
-    rebind=_with_strides("source", 1, _offset_in_elements(4)),
+    rebind=with_strides("source", 1, _offset_in_elements(4)),
     constants=dict.fromkeys(("x", "source"), _REPLACES_STORAGE),
     exact=True,
 )
@@ -338,8 +322,8 @@ def _repeats(draw: Draw) -> Any:
     narrowed="A count is not negative, and the result must fit in memory.",
 )
 def repeat_interleave(x: Tensor, repeats: Any, axis: int | None, output_size: int | None = None) -> Tensor:
-    if isinstance(repeats, int) and repeats < 1:
-        raise ValueError("a number of repeats must be positive")
+    if isinstance(repeats, int) and repeats < 0:
+        raise ValueError("a number of repeats cannot be negative")
     repeated = x.repeat_interleave(repeats, axis)
     if output_size not in (None, -1, repeated.shape[axis or 0]):
         raise ValueError("output_size is not the sum of the repeats")
@@ -349,7 +333,7 @@ def repeat_interleave(x: Tensor, repeats: Any, axis: int | None, output_size: in
 @api("flip", exact=True)
 def flip(x: Tensor, axis: Any) -> Tensor:
     if not x.ndim and listed(axis):
-        raise IndexError("x has no axes")
+        raise IndexError("a 0-D tensor has no axis to flip")
     return x.flip(listed(axis))
 
 

@@ -109,8 +109,6 @@ def _sample_and_shift(
     """The sample, and a zero with the gradient of `mean + std * noise`, which is `transform(sample)`."""
     like = mean if torch.is_tensor(mean) else std
     if not torch.is_tensor(like):
-        if isinstance(mean, complex) and mean.real != mean.imag:
-            raise ValueError("Paddle takes a complex mean only with equal parts")
         dtype = torch.complex64 if isinstance(mean, complex) else torch.float32
         return _checked(got, shape_of(shape), dtype, check(mean, std)), 0
     std = std.reshape(like.shape) if torch.is_tensor(std) else std

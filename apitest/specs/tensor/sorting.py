@@ -87,8 +87,8 @@ def _largest_k(args: Any) -> int:
 
 @api("topk", k=as_number(between(1, _largest_k)), exact=True)
 def topk(x: Tensor, k: int, axis: int | None, largest: bool, sorted: bool, got: Got) -> tuple[Tensor, Tensor]:
-    if k < 1:
-        raise ValueError("k must be positive")
+    if k < 0:
+        raise ValueError("k cannot be negative")
     dim = -1 if axis is None else axis
     index = x.detach().topk(k, dim, largest).indices
     if not sorted and x.ndim and (theirs := offered(got, 1, index, x.shape[dim])) is not None:

@@ -100,7 +100,7 @@ def round_half_to_even(x: Tensor, decimals: int) -> Tensor:
 @api("clip", min=as_number(between(-3, -1)), max=as_number(between(1, 3)))
 def clip(x: Tensor, min: Any, max: Any) -> Tensor:
     if min is not None and max is not None and min > max:
-        raise ValueError("min exceeds max")
+        raise RuntimeError("no value lies between a lower bound and a smaller upper bound")
     if x.dtype in (torch.float16, torch.bfloat16):
         # torch refuses a bound that the dtype cannot hold.
         return clip(widened(x), min, max).to(x.dtype)

@@ -1,4 +1,4 @@
-"""Operators of paddle.vision.ops that make, code and select boxes. None of them is differentiable."""
+"""Operators of paddle.vision.ops that make, code and select boxes."""
 
 import math
 from typing import Any
@@ -181,9 +181,6 @@ def _best_first(detections: Tensor, most: int, paddles: Tensor | None) -> Tensor
     "vision.ops.matrix_nms",
     bboxes=_side_unless("normalized"),
     scores=distinct_scores,
-    constants=dict.fromkeys(
-        ("bboxes", "scores"), "It selects detections, and its source marks the result `stop_gradient`."
-    ),
     narrowed=reasons.PLACES,
 )
 def matrix_nms(
@@ -232,10 +229,6 @@ def matrix_nms(
     img_size=strictly(0.7 * _IMAGE_SIDE, _IMAGE_SIDE),
     anchors=clustered(lambda a: _IMAGE_SIDE),
     variances=strictly(0.05, 0.3),
-    constants=dict.fromkeys(
-        ("scores", "bbox_deltas", "img_size", "anchors", "variances"),
-        "It selects proposals, and its source and its docstring's example mark the results `stop_gradient`.",
-    ),
     narrowed=reasons.PLACES,
 )
 def generate_proposals(
@@ -295,8 +288,8 @@ def distribute_fpn_proposals(
     pixel_offset: bool,
     rois_num: Tensor | None,
 ) -> tuple[list[Tensor], Tensor, list[Tensor] | None]:
-    if not 0 < min_level < max_level:
-        raise ValueError("the levels must be positive, and max_level above min_level")
+    if min_level > max_level:
+        raise ValueError("no level lies between min_level and max_level")
     scale = centre_and_size(fpn_rois, int(pixel_offset))[1].prod(1).sqrt()
     level = ((scale / refer_scale).log2() + refer_level).floor().clamp(min_level, max_level)
     on_level = [level == each for each in range(min_level, max_level + 1)]

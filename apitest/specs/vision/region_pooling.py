@@ -138,7 +138,12 @@ def roi_align(
     return bins.as_output(pooled)
 
 
-@api("vision.ops.deform_conv2d", offset=strictly(-2.5, 2.5), mask=strictly(0.1, 1), narrowed=reasons.PLACES)
+@api(
+    "vision.ops.deform_conv2d",
+    offset=strictly(-2.5, 2.5),
+    mask=strictly(0.1, 1).because("A mask weighs each sample by a number between 0 and 1."),
+    narrowed=reasons.PLACES,
+)
 def deform_conv2d(
     x: Tensor,
     offset: Tensor,

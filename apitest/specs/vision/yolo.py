@@ -80,8 +80,9 @@ def _cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
 
 @api(
     "vision.ops.yolo_loss",
-    # Finite, since no overlap says whether the confidence of a box with a NaN corner is ignored.
-    x=strictly(-1.5, 1.5).but(own_edges={"large_logits": between(-110, 110).draw}),
+    x=strictly(-1.5, 1.5)
+    .but(own_edges={"large_logits": between(-110, 110).draw})
+    .because("No overlap says whether the confidence of a box with a NaN corner is ignored."),
     gt_box=four_columns(_true_boxes),
     gt_label=small_integers(lambda a: a.class_num),
     gt_score=strictly(0.2, 1),
