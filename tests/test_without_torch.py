@@ -122,3 +122,12 @@ def test_a_wrong_call_is_found_beside_one_with_many_answers(no_reference, monkey
     monkeypatch.setattr(paddle, "sin", lambda x: real_sin(x) * (1.0 if paddle.in_dynamic_mode() else 1.01))
     verdict = check(f"y = {SIN}; paddle.topk(y, 2)", "static_vs_dygraph")
     assert (verdict.category, verdict.gravest.call.api) == ("paddle_accuracy", "paddle.sin")
+
+
+def test_rounding_in_a_program_with_many_answers_is_still_explained(no_reference):
+    program = (
+        'y = paddle.nn.functional.layer_norm(Tensor([64, 300],"float32"), 300); '
+        "z = paddle.exp(y * 6); paddle.topk(paddle.sin(z), 300)[0]"
+    )
+    verdict = check(program, "cinn_vs_dygraph")
+    assert (verdict.category, verdict.figures["checked_call_by_call"]) == ("pass_without_cinn", True)

@@ -95,7 +95,7 @@ def _packages_of(distributions: Iterable[metadata.Distribution]) -> list[Package
     """Paddle, torch and NVIDIA's libraries."""
     found = set()
     for each in distributions:
-        name = _name_in(each.metadata.get("Name", ""))
+        name = _name_in(each.name or "")
         if name == "torch" or name.startswith((_PADDLE, _NVIDIA)):
             found.add(
                 Package(name, each.version, _files_of(each), frozenset(map(_name_in, each.requires or ())))

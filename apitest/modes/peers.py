@@ -104,11 +104,10 @@ class Peers(Mode):
             return None
         else:
             doubt = "rounding may explain it"
-        first = compared.findings[0]
-        unjudged = Verdict("", backward_skipped="a difference could not be judged without torch")
-        message = f"{doubt}, and the reference that could tell needs torch. {first.message}"
-        unjudged.add("inconclusive", first.stage, NEEDS_TORCH, message)
-        return unjudged
+        for finding in compared.findings:
+            finding.category, finding.symptom = "inconclusive", NEEDS_TORCH
+            finding.message = f"{doubt}, and the reference that could tell needs torch. {finding.message}"
+        return compared
 
     def _differs_in_float64(self, case: Case, inputs: Inputs, compared: Verdict) -> bool:
         """Whether an error stays as large when both sides have more digits. Rounding would not."""

@@ -21,7 +21,7 @@ from apitest.programs.cutting import first_failing_step
 
 _WRONG = ("paddle_accuracy", "paddle_bitwise", "paddle_error", "torch_accuracy")
 """What running less of the program can say more about."""
-_ROUNDING_MAY_EXPLAIN = ("value", "nan", "inf", "shape", "missing", "ill-conditioned")
+_ROUNDING_MAY_EXPLAIN = ("value", "nan", "inf", "shape", "missing", "ill-conditioned", NEEDS_TORCH)
 _Pair = tuple[Outcome, Outcome]
 
 
