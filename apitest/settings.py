@@ -35,6 +35,8 @@ class Settings:
     weights: str | None = None
     invalid: bool = False
     """Whether the lines are meant to be rejected."""
+    order: int = 1
+    """With 2, second derivatives are compared too."""
 
     @property
     def variables(self) -> dict[str, str]:

@@ -50,6 +50,10 @@ class Case:
     """A call raised on the values that were tried, so the steps end there."""
     resized_from: "Case | None" = None
     """The same calls on the line's own shapes. A compiler runs the program that it made of that."""
+    upstream_slots: dict[str, Slot] = field(default_factory=dict)
+    """At second order, by the path of each float result, the input that holds its upstream gradient."""
+    differentiated: list[Slot] = field(default_factory=list)
+    """At second order, the inputs whose gradients take the place of the results."""
 
     @classmethod
     def of_call(cls, call: Call, api: Api, seed: int, backward: bool, report: Enter) -> "Case":
@@ -64,6 +68,10 @@ class Case:
     @property
     def is_lone_call(self) -> bool:
         return len(self.program.statements) == 1
+
+    @property
+    def is_second_order(self) -> bool:
+        return bool(self.upstream_slots)
 
     @property
     def step(self) -> Step:
@@ -89,7 +97,7 @@ class Case:
 
     @property
     def is_exact(self) -> bool:
-        return all(step.spec.exact for step in self.steps)
+        return all(step.spec.exact for step in self.steps) and not self.is_second_order
 
     @property
     def is_uninitialised(self) -> bool:

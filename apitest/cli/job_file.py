@@ -64,5 +64,5 @@ def _convert(action: Action, text: str, folder: Path) -> Any:
         text = str(folder / os.path.expanduser(text))  # noqa: PTH111 - Path raises for an unknown user
     value = action.type(text) if callable(action.type) else text
     if action.choices is not None and value not in action.choices:
-        raise ValueError(f"expected one of {', '.join(action.choices)}, not {text!r}")
+        raise ValueError(f"expected one of {', '.join(map(str, action.choices))}, not {text!r}")
     return value

@@ -7,7 +7,7 @@ from typing import Any
 
 from apitest.cli import values
 from apitest.core.errors import UsageError
-from apitest.modes import MODES, VALUES, validated
+from apitest.modes import MODES, ORDERS, VALUES, validated
 from apitest.settings import Settings
 from apitest.sweep.environment import with_environment
 from apitest.sweep.replay import OPTIONS, flag_of
@@ -40,6 +40,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "seed": {"type": values.natural, "metavar": "N", "help": "varies the inputs (default: 0)"},
     "amp": {"help": "run under autocast"},
     "backward": {"help": "check no gradients"},
+    "order": {"type": int, "choices": ORDERS, "help": "2 also compares second derivatives (default: 1)"},
     "plugins": {**_FILE, "help": "a Python file that adds or replaces declarations (repeatable)"},
     "reference_device": {
         "choices": _DEVICES,

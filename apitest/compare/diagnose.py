@@ -71,5 +71,6 @@ def finite_difference(
         conclusion = f"the {names[int(gaps[1] > gaps[0])]} gradient is the wrong one"
     else:
         conclusion = "it does not tell the two apart"
-    measured = f"a finite difference of the {names[0]} forward pass gives {slope:.6g} at the first of these"
+    function = "first gradients" if case.is_second_order else "forward pass"
+    measured = f"a finite difference of the {names[0]} {function} gives {slope:.6g} at the first of these"
     return f"  {measured}: {conclusion}"

@@ -12,6 +12,8 @@ from apitest.core.tensors import HostTensor
 
 Output = HostTensor | str
 """A result that is not numeric, such as None or an empty list, is kept as its text."""
+GRADIENT_SUFFIX = ".grad"
+"""At second order, the path of a result is an input's name with this."""
 
 
 @dataclass(slots=True)

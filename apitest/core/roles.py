@@ -35,5 +35,7 @@ class Progress(NamedTuple):
     runner: str = ""
     shapes: str = ""
     """Those of the inputs, encoded, if the case has been resized."""
+    order: str = ""
+    """`2` while second derivatives are being checked."""
     figures: str = ""
     """As JSON, for the finding of a crash here."""

@@ -92,6 +92,8 @@ class Finding:
     pattern: Pattern | None = None
     shapes: Shapes | None = None
     """Of the inputs, if they are not the line's own."""
+    order: int = 1
+    """2 if it arose while second derivatives were being checked."""
     statement: str | None = None
     """The call in which a runner failed, until `call` is worked out from it."""
     proof: Any = field(default=None, repr=False, compare=False)
@@ -99,6 +101,10 @@ class Finding:
 
     def under(self, pattern: Pattern) -> "Finding":
         self.pattern, self.message = pattern, f"{pattern.words}: {self.message}"
+        return self
+
+    def at_second_order(self) -> "Finding":
+        self.order, self.message = 2, f"in a second derivative: {self.message}"
         return self
 
     def on_shapes(self, shapes: Shapes) -> "Finding":
@@ -112,6 +118,8 @@ class Finding:
                 record[name] = value._asdict() if isinstance(value, tuple) else value  # type: ignore[attr-defined]
         if self.shapes:
             record["shapes"] = [list(shape) for shape in self.shapes]
+        if self.order != 1:
+            record["order"] = self.order
         return record
 
 
@@ -126,6 +134,8 @@ class Evidence:
     gradients: dict[str, None] = field(default_factory=dict)
     profiles: dict[str, None] = field(default_factory=dict)
     patterns: dict[str, None] = field(default_factory=dict)
+    second_derivatives: dict[str, None] = field(default_factory=dict)
+    """The inputs and upstream gradients by which the gradients were differentiated."""
 
     def note(self, profile: str, name: str, is_gradient: bool) -> None:
         (self.gradients if is_gradient else self.outputs)[name] = self.profiles[profile] = None
@@ -135,9 +145,13 @@ class Evidence:
         self.gradients |= other.gradients
         self.profiles |= other.profiles
         self.patterns |= other.patterns
+        self.second_derivatives |= other.second_derivatives
 
     def to_record(self) -> dict[str, list[str]]:
-        return {name: list(getattr(self, name))[:_MOST_LISTED] for name in self.__slots__}
+        record = {name: list(getattr(self, name))[:_MOST_LISTED] for name in self.__slots__}
+        if not self.second_derivatives:
+            del record["second_derivatives"]
+        return record
 
 
 @dataclass(slots=True)

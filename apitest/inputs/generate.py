@@ -91,6 +91,10 @@ class InputSource:
     def reseeded(self, step: int) -> "InputSource":
         return InputSource(self._slots, self._args, self._seed + step, self._backward, self._adjust)
 
+    def extended(self, slots: list[Slot]) -> "InputSource":
+        """With more slots, and another seed: its upstream gradients must not repeat this source's."""
+        return InputSource([*self._slots, *slots], self._args, self._seed + 2**32, self._backward, None)
+
     def edge_profiles(self) -> list[str]:
         shared = [name for name, profile in PROFILES.items() if profile.choose(self._slots, self._args)]
         own = [name for slot in self._slots for name in slot.domain.own_edges if name not in PROFILES]

@@ -15,6 +15,7 @@ from apitest.core.verdict import Verdict
 from apitest.inputs.domains import exactly
 from apitest.kernels.declaration import kernel
 from apitest.kernels.functional import as_function, state_paths
+from apitest.modes import validated
 from apitest.modes.checker import Checker
 from apitest.settings import Settings
 from apitest.specs.registry import Spec
@@ -39,6 +40,7 @@ def check_kernel(
     values: str = "ordinary",
     seed: int = 0,
     backward: bool = True,
+    order: int = 1,
     compile_backend: str = "inductor",
     **declared: Any,
 ) -> Verdict:
@@ -66,9 +68,10 @@ def check_kernel(
 
     on_gpu = tree_any_only(torch.Tensor, lambda tensor: tensor.is_cuda, (args, kwargs))
     device = "gpu" if on_gpu else "cpu"
-    checker = Checker(
-        Settings("kernel", device, values, seed, backward=backward, compile_backend=compile_backend)
+    settings = Settings(
+        "kernel", device, values, seed, backward=backward, compile_backend=compile_backend, order=order
     )
+    checker = Checker(validated(settings))
     checker.catalog = Catalog(specs, with_paddle=False)
     call = Call(_NAME, map_leaves(_as_written, tuple(args)), map_leaves(_as_written, kwargs))
     verdict = checker.check(Line(format_call(call), "check_kernel", 1))

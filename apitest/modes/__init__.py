@@ -89,6 +89,15 @@ MODES = {
     ),
 }
 VALUES = ("ordinary", "all", "invalid")
+ORDERS = (1, 2)
+_OF_SECOND_ORDER = (
+    "paddle_only",
+    "accuracy",
+    "static_vs_dygraph",
+    "cinn_vs_dygraph",
+    "device_vs_cpu",
+    "kernel",
+)
 _JUDGING_PADDLE = (
     *("paddle_only", "accuracy", "static_vs_dygraph", "cinn_vs_dygraph", "inference"),
     *("stability", "layout", "device_vs_cpu"),
@@ -110,10 +119,20 @@ def validated(settings: Settings) -> Settings:
     if settings.values == "invalid" and (settings.mode not in _JUDGING_PADDLE or settings.model):
         choices = " or ".join(_JUDGING_PADDLE)
         raise UsageError(f"--values invalid goes only with --mode {choices}, and not with a saved model.")
+    _validate_order(settings)
     for name, modes in _ONLY_FOR.items():
         if getattr(settings, name) and settings.mode not in modes:
             raise UsageError(f"--{name.replace('_', '-')} goes only with --mode {' or '.join(modes)}.")
     return _with_weights(settings, settings.model) if settings.model or settings.weights else settings
+
+
+def _validate_order(settings: Settings) -> None:
+    if settings.order not in ORDERS:
+        raise UsageError(f"order is 1 or 2, not {settings.order!r}.")
+    if settings.order == 2 and settings.mode not in _OF_SECOND_ORDER:
+        raise UsageError(f"--order 2 goes only with --mode {' or '.join(_OF_SECOND_ORDER)}.")
+    if settings.order == 2 and (settings.dynamic_shapes or not settings.backward):
+        raise UsageError("--order 2 goes with neither --no-backward nor --dynamic-shapes.")
 
 
 def _with_weights(settings: Settings, model: str | None) -> Settings:

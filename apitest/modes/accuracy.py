@@ -40,6 +40,17 @@ class Accuracy(Mode):
             if not verdict.findings:
                 self._check_distributions(case, inputs, actual, verdict)
 
+    def check_second_order(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
+        self.hold_to_reference(case, inputs, verdict, self._dygraph)
+
+    def hold_to_reference(self, case: Case, inputs: Inputs, verdict: Verdict, subject: Runner) -> None:
+        """At second order, where the first has shown that the call is valid and what it draws is right."""
+        actual = subject.run(case, inputs)
+        if actual.failure:
+            return note_failures(verdict, actual)
+        note_autocast(self.settings, case, inputs, actual)
+        return self.judge(case, inputs, verdict, subject, actual)
+
     def _check_distributions(self, case: Case, inputs: Inputs, actual: Outcome, verdict: Verdict) -> None:
         draw, judge = self._dygraph.run, self._reference.run
         if case.is_lone_call:

@@ -55,6 +55,10 @@ class Mode(ABC):
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """Run the case on one set of inputs, and add what is found to `verdict`."""
 
+    def check_second_order(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
+        """As `check`, for a case whose results are gradients."""
+        self.check(case, inputs, verdict)
+
     def conclude(self, verdict: Verdict) -> None:  # noqa: B027
         """Called once the verdict's findings are final."""
 

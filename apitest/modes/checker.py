@@ -36,6 +36,7 @@ from apitest.modes.invalid_values import InvalidValueCheck
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
 from apitest.modes.resizing import resized, resized_cases
+from apitest.modes.second_order import SecondOrderCheck
 from apitest.modes.unwritten import check_written
 from apitest.programs.forms import forms_of
 from apitest.runners.base import FrameworkRunner
@@ -150,6 +151,11 @@ class Checker:
             self._try_patterns(case, inputs, verdict.outcomes.get("subject"), verdict)
         self.mode.end_case()
 
+    def check_second_order(self, case: Case, inputs: Inputs, first: Outcome | None, verdict: Verdict) -> None:
+        """`first` is the subject's outcome at first order."""
+        SecondOrderCheck(self.mode, case, inputs, first).run(verdict)
+        _name_calls(case, verdict.findings)
+
     def _check_fully(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """With every gradient wanted and every output used."""
         if case.is_lone_call:
@@ -229,6 +235,9 @@ class Checker:
             self._profile = ORDINARY
             self._announce_failures(verdict)
             self._try_patterns(case, inputs, full, verdict)
+        if self.settings.order == 2 and not is_device_lost(verdict):
+            self._announce_failures(verdict)
+            self.check_second_order(case, inputs, full, verdict)
         if self.settings.values == "invalid" and is_valid and not is_device_lost(verdict):
             InvalidValueCheck(self.mode, case, verdict).run(partial(self._enter_profile, verdict))
             _name_calls(case, verdict.findings)

@@ -42,21 +42,21 @@ def patterns_of(case: Case, inputs: Inputs, full: Outcome) -> list[Pattern]:
     for slot in case.slots:
         if slot.differentiable:
             by_argument[slot.param].append(slot.name)
-    names = [name for listed in by_argument.values() for name in _spread(listed, _MOST_OF_A_LIST)]
+    names = [name for listed in by_argument.values() for name in spread(listed, _MOST_OF_A_LIST)]
     if len(names) > 1:
-        patterns += [Pattern("input", name) for name in _spread(names, most)]
+        patterns += [Pattern("input", name) for name in spread(names, most)]
     if len(names) > 2:
         # As in a model's first layer.
         patterns.append(Pattern("frozen", names[0]))
     if len(paths := list(inputs.upstream(full.outputs))) > 1:
-        patterns += [Pattern("output", path) for path in _spread(paths, _MOST_OF_A_LIST + case.is_lone_call)]
+        patterns += [Pattern("output", path) for path in spread(paths, _MOST_OF_A_LIST + case.is_lone_call)]
     # Paddle has no way to clear the gradient of a sparse tensor between two passes.
     if not any(tensor.sparse for tensor in inputs.tensors):
         patterns.append(Pattern("twice"))
     return patterns
 
 
-def _spread(items: Sequence[T], most: int) -> list[T]:
+def spread(items: Sequence[T], most: int) -> list[T]:
     """The first, the last, and some between."""
     if len(items) <= most:
         return list(items)

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, Protocol
 
 from apitest.cases.case import Case
@@ -10,7 +11,7 @@ from apitest.cases.values import Values, map_items
 from apitest.config.call import map_leaves
 from apitest.config.program import Ref
 from apitest.core.dtypes import DTYPES, DType, widest
-from apitest.core.outcome import Failure, Outcome, flatten
+from apitest.core.outcome import GRADIENT_SUFFIX, Failure, Outcome, flatten
 from apitest.core.pattern import Pattern
 from apitest.core.roles import PADDLE, Progress, Role
 from apitest.core.tensors import HostTensor, same_bits
@@ -59,6 +60,8 @@ class FrameworkRunner(ABC):
     blame = PADDLE
     makes_choices = True
     """Whether a call that has many right answers picks its own. A reference follows the subject's."""
+    differentiates_in_forward = False
+    """Whether at second order `forward` calls `first_gradients` itself, as a part of a graph."""
     _statement: str | None = None
 
     @abstractmethod
@@ -93,6 +96,10 @@ class FrameworkRunner(ABC):
         With `keep_graph`, it leaves all ready for a second pass, and its own gradients are not used.
         """
 
+    @abstractmethod
+    def gradients_with_graph(self, outputs: list[Any], upstream: list[Any], leaves: list[Any]) -> list[Any]:
+        """Each leaf's gradient, such that it can be differentiated again. Zeros where there is none."""
+
     def is_unsupported(self, message: str) -> bool:
         return False
 
@@ -112,6 +119,9 @@ class FrameworkRunner(ABC):
     def run(self, case: Case, inputs: Inputs) -> Outcome:
         outcome = Outcome(self.name, role=self.role, blame=self.blame)
         self._statement = None
+        if case.is_second_order and inputs.upstream is None:
+            # Its results are gradients, so the inputs must want them even if no backward pass follows.
+            inputs = replace(inputs, upstream=lambda outputs: {})
         case.report(self.progress(stage := f"{self.name} forward"))
         try:
             leaves = [slot for slot in case.slots if inputs.wants_gradient(slot)]
@@ -120,6 +130,9 @@ class FrameworkRunner(ABC):
                 for tensor, slot in zip(inputs.tensors, case.slots)
             ]
             results = self.forward(case, inputs, tensors, outcome)
+            if case.is_second_order and not self.differentiates_in_forward:
+                case.report(self.progress(stage := f"{self.name} backward"))
+                results = self.first_gradients(case, inputs, tensors, results)
             if inputs.profile.startswith(INVALID):
                 # The value was taken. Whether the damage goes on to kill the process is chance.
                 case.report(self.progress(stage)._replace(crashed="paddle_unchecked"))
@@ -176,6 +189,22 @@ class FrameworkRunner(ABC):
             self._statement = None
             case.report(self.progress(f"{self.name} forward"))
         return self.results(case, values) | choices
+
+    def first_gradients(self, case: Case, inputs: Inputs, tensors: list[Any], results: Results) -> Results:
+        """The results of a case of second order, given those of its calls."""
+        outputs, upstream = [], []
+        for path, slot in case.upstream_slots.items():
+            if self.is_tensor(output := results[path]) and self.needs_gradient(output):
+                gradient, dtype = tensors[slot.index], self.dtype_of(output)
+                outputs.append(output)
+                upstream.append(gradient if self.dtype_of(gradient) is dtype else self.cast(gradient, dtype))
+        leaves = [slot for slot in case.differentiated if inputs.wants_gradient(slot)]
+        gradients = self.gradients_with_graph(outputs, upstream, [tensors[slot.index] for slot in leaves])
+        if case.is_lone_call and case.step.spec.takes_got:
+            choices = {(case.step.name, path): result for path, result in results.items()}
+        else:
+            choices = {path: result for path, result in results.items() if type(path) is not str}
+        return {slot.name + GRADIENT_SUFFIX: gradient for slot, gradient in zip(leaves, gradients)} | choices
 
     def read(self, values: Values, ref: Ref) -> Any:
         return values.at(ref)

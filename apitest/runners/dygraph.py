@@ -31,6 +31,7 @@ _NO_KERNEL = re.compile(
     r"|kernel of \(\w+\) for input tensors is unimplemented|eager\.ops(?:\.legacy)?' has no attribute"
     r"|data type of input (?:Variable )?must be|does not have '\S+' op registered"
     r"|no kernels which are registered"
+    r"|The Op \w+ doesn't have any grad op|op '\S+_grad' has no grad op"
     # What GPU-only APIs trip over first in a CPU build.
     r"|arch only support|Flag FLAGS_cudnn\w+ cannot get its value|flash_attn_version is \d, conflicts",
     re.IGNORECASE,
@@ -228,6 +229,18 @@ class DygraphRunner(FrameworkRunner):
             for leaf in leaves:
                 leaf.clear_gradient(False)
         return [leaf.grad for leaf in leaves]
+
+    def gradients_with_graph(self, outputs: list[Any], upstream: list[Any], leaves: list[Any]) -> list[Any]:
+        gradients = [None] * len(leaves)
+        if outputs:
+            # Paddle takes no tensor twice, though an API may return one twice.
+            roots = [
+                paddle.assign(output) if any(output is earlier for earlier in outputs[:number]) else output
+                for number, output in enumerate(outputs)
+            ]
+            gradients = paddle.grad(roots, leaves, upstream, create_graph=True, allow_unused=True)
+            self.raise_pending_device_error()
+        return [paddle.zeros_like(leaf) if found is None else found for leaf, found in zip(leaves, gradients)]
 
     def upstream_for(self, output: Any, gradient: HostTensor) -> Any:
         return gradient_for(output, gradient)

@@ -81,7 +81,7 @@ class KernelRunner(TorchRunner):
         self.function = function
         self.observer: AbstractContextManager[Any] = nullcontext()
         """Entered around the kernel's forward and backward."""
-        self._placement = Placement()
+        self._placement, self._is_second_order = Placement(), False
         self._placed: dict[int, Guarded] = {}
         self._replaced: list[tuple[str, Guarded, HostTensor]] = []
         self._upstream: list[tuple[Guarded, HostTensor]] = []
@@ -90,7 +90,7 @@ class KernelRunner(TorchRunner):
         self._earlier_results = self._results
 
     def run(self, case: Case, inputs: Inputs, placement: Placement | None = None) -> KernelOutcome:
-        self._placement = placement or Placement()
+        self._placement, self._is_second_order = placement or Placement(), case.is_second_order
         self._replaced, self._upstream, self._allocated = [], [], []
         self._earlier_results, self._results = self._results, {}
         with torch.inference_mode(self._placement.inference):
@@ -188,6 +188,10 @@ class KernelRunner(TorchRunner):
                 tuple(roots), upstream, keep_graph, False, tuple(leaves), True, accumulate_grad=False
             )
 
+    def gradients_with_graph(self, outputs: list[Any], upstream: list[Any], leaves: list[Any]) -> list[Any]:
+        with self.watching():
+            return super().gradients_with_graph(outputs, upstream, leaves)
+
     def _place_upstream(self, output: Any, gradient: HostTensor) -> Any:
         strides = scattered_strides(output.shape) if self._placement.awkward and output.numel() else None
         placed = self._place(gradient, strides)
@@ -232,7 +236,9 @@ class KernelRunner(TorchRunner):
                 yield "result-reused", f"this call overwrote the {path} that the call before had returned"
 
     def is_unsupported(self, message: str) -> bool:
-        return bool(_NO_KERNEL.search(message))
+        # Without a formula, a custom op has no gradient. That is a fault only at first order.
+        lacks_formula = self._is_second_order and "no autograd formula was registered" in message
+        return bool(_NO_KERNEL.search(message)) or lacks_formula or super().is_unsupported(message)
 
     def failure(self, stage: str, error: Exception) -> Failure:
         if isinstance(error, Unsupported):

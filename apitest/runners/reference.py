@@ -91,7 +91,9 @@ class ReferenceRunner(TorchRunner):
         if step.mutated:
             tensors = [t.clone() if s.param in step.mutated else t for s, t in zip(step.slots, tensors)]
         if self._is_lone_call or not step.spec.takes_got:
-            result = self._reference(step, tensors, self._judged.outputs if self._judged else None)
+            # At second order the outputs are gradients, and what the call itself gave is a choice.
+            got = self._judged.choices.get(step.name, self._judged.outputs) if self._judged else None
+            result = self._reference(step, tensors, got)
         else:
             result = self._follow_choice(step, tensors)
         for slot in step.slots:

@@ -70,6 +70,7 @@ class StaticRunner(DygraphRunner):
 
     name = "static"
     is_eager = False
+    differentiates_in_forward = True
 
     def __init__(self, backend: Backend, device: str = "cpu", amp: bool = False) -> None:
         super().__init__(device, amp)
@@ -125,6 +126,7 @@ class StaticRunner(DygraphRunner):
         forms = [(tensor.dtype, tensor.stop_gradient) for tensor in tensors]
         shapes = self.declared_shapes(source)
         key = (*source.steps, repr(source.results), shapes, *forms, inputs.precision, inputs.disturb)
+        key += tuple(case.differentiated)
         if key not in self._programs.by_key:
             self._programs.by_key[key] = self._to_static(source, inputs, tensors)
         function, results = self._programs.by_key[key]
@@ -142,16 +144,18 @@ class StaticRunner(DygraphRunner):
     def _to_static(self, case: Case, inputs: Inputs, tensors: list[Any]) -> _Compiled:
         """Its first call traces and compiles the case, and fills in the results."""
         results: Results = {}
-        inputs = replace(inputs, tensors=[], upstream=None)
+        inputs = replace(inputs, tensors=[])
 
         # A fresh function, since programs are cached by a hash that confuses -1 with -2. Paddle never
         # rewrites the source of its own APIs, so rewriting this one would only leave files behind.
         @paddle.jit.not_to_static
         def trace(values: list[Any]) -> list[Any]:
             traced = self.compute(case, inputs, self.writable(case, list(values)))
+            if case.is_second_order:
+                traced = self.first_gradients(case, inputs, list(values), traced)
             for slot in case.state:
                 # An update either makes a new value, or is written straight into the caller's tensor.
-                if traced[slot.name + AFTER_THE_CALL] is values[slot.index]:
+                if traced.get(slot.name + AFTER_THE_CALL) is values[slot.index]:
                     traced[slot.name + AFTER_THE_CALL] = slot
             computed = {path: item for path, item in traced.items() if isinstance(item, paddle.pir.Value)}
             results.update(traced | dict.fromkeys(computed, _COMPUTED))

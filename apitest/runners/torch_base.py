@@ -1,5 +1,6 @@
 """What the runners that work on torch tensors share."""
 
+import re
 from typing import Any
 
 import torch
@@ -13,6 +14,10 @@ from apitest.runners.base import FrameworkRunner
 TORCH_DTYPES = {name: getattr(torch, name) for name in DTYPES}
 _OUR_DTYPES = {theirs: DTYPES[name] for name, theirs in TORCH_DTYPES.items()}
 _BUILTIN_TYPES = {"bool": "bool", "int": "int64", "float": "float64", "complex": "complex128"}
+_NO_SECOND_DERIVATIVE = re.compile(
+    r"marked once_differentiable|derivative for '?\S*backward\S* is not implemented"
+    r"|not (?:currently )?support double backward"
+)
 
 
 class TorchRunner(FrameworkRunner):
@@ -68,6 +73,19 @@ class TorchRunner(FrameworkRunner):
             roots, gradients, keep_graph, False, tuple(leaves), True, accumulate_grad=False
         )
 
+    def gradients_with_graph(self, outputs: list[Any], upstream: list[Any], leaves: list[Any]) -> list[Any]:
+        gradients = [None] * len(leaves)
+        if outputs:
+            gradients = torch.autograd.graph._engine_run_backward(
+                tuple(outputs), tuple(upstream), True, True, tuple(leaves), True, accumulate_grad=False
+            )
+        if _is_once_differentiable(gradients):
+            raise NotImplementedError("the backward pass is marked once_differentiable")
+        return [torch.zeros_like(leaf) if found is None else found for leaf, found in zip(leaves, gradients)]
+
+    def is_unsupported(self, message: str) -> bool:
+        return bool(_NO_SECOND_DERIVATIVE.search(message))
+
     def plain_values(self, tensor: Any) -> list[Any]:
         return tensor.reshape(-1).tolist()
 
@@ -93,3 +111,16 @@ class TorchRunner(FrameworkRunner):
             return leaf
 
         return map_leaves(convert, value)
+
+
+def _is_once_differentiable(gradients: Any) -> bool:
+    """torch raises for it only in a backward pass that reaches every leaf, and else gives no gradient."""
+    nodes, seen = [gradient.grad_fn for gradient in gradients if gradient is not None], set()
+    while nodes:
+        if (node := nodes.pop()) is None or node in seen:
+            continue
+        if node.name() == "torch::autograd::Error":
+            return True
+        seen.add(node)
+        nodes += [following for following, _ in node.next_functions]
+    return False

@@ -74,6 +74,7 @@ class Child:
     setup: Setup
     checker: Any
     pattern = ""
+    """With the order, if that is the second."""
 
     def __init__(self, descriptors: Descriptors) -> None:
         self.ceiling = self.forks = 0
@@ -118,10 +119,10 @@ class Child:
 
     def on_stage(self, progress: Progress, profile: str) -> None:
         self.board.set_stage(progress, profile)
-        if progress.pattern != self.pattern:
+        if (pattern := progress.order + progress.pattern) != self.pattern:
             # Each gradient pattern runs the case again, and has the time limit to itself.
-            self.pattern = progress.pattern
-            if progress.pattern:
+            self.pattern = pattern
+            if pattern:
                 self.board.numbers[STARTED] = time.monotonic()
 
     def serve(self) -> NoReturn:

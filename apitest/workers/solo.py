@@ -107,6 +107,8 @@ def place(finding: Finding, line: Line, progress: Progress, profile: str) -> Non
     finding.runner = progress.runner or None
     if pattern := Pattern.decoded(progress.pattern):
         finding.under(pattern)
+    if progress.order:
+        finding.at_second_order()
     if resized := shapes.decoded(progress.shapes):
         finding.on_shapes(resized)
     with contextlib.suppress(ValueError):  # There are none, or they were cut short.

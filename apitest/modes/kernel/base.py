@@ -4,6 +4,7 @@ import importlib.util
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -73,7 +74,8 @@ class KernelMode(Mode):
             )
         if (api := with_defaults(case.step.api, kernel)) is not case.step.api:
             call, settings = case.program.calls()[RESULT], self.settings
-            case = Case.of_call(call, api, settings.seed, settings.backward, case.report)
+            bound = Case.of_call(call, api, settings.seed, settings.backward, case.report)
+            case = replace(case, steps=bound.steps) if case.is_second_order else bound
         try:
             function = function_of(kernel, case, self.device)
         except NoReference as error:

@@ -46,7 +46,7 @@ class KernelCheck(KernelMode):
             runner = KernelRunner(self.settings.device, function)
             if kernel.valid and not kernel.valid(case.step.args):
                 return self._check_outside_contract(kernel, runner, case, inputs, verdict)
-            if inputs.profile != ORDINARY:
+            if inputs.profile != ORDINARY or case.is_second_order:
                 return calls.first(runner)
             self._check_ordinary(kernel, runner, case, inputs, calls, verdict)
         # Paddle would need memory for the gaps.
