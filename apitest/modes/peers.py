@@ -87,9 +87,12 @@ class Peers(Mode):
 
         The reference in the same precision then tells how many digits a sound formula loses.
         """
-        if not case.is_lone_call or self.override_for(case):
+        if self.override_for(case):
             return False
-        return all(map(_is_small_gradient_error, compared.findings))
+        if case.is_second_order:
+            # These cancel so much more that no error is too large for it.
+            return all(map(_is_narrow_gradient_error, compared.findings))
+        return case.is_lone_call and all(map(_is_small_gradient_error, compared.findings))
 
     def _without_reference(self, case: Case, inputs: Inputs, compared: Verdict) -> Verdict | None:
         """A difference that the reference might have excused is neither a failure nor a pass."""
@@ -151,7 +154,10 @@ class Peers(Mode):
         return Accuracy(replace(self.settings, reference_device="cpu"))
 
 
+def _is_narrow_gradient_error(finding: Finding) -> bool:
+    """Of a gradient's values, in a dtype below float64."""
+    return finding.gradient and finding.symptom == "value" and finding.proof.dispute.dtype.eps > 1e-10
+
+
 def _is_small_gradient_error(finding: Finding) -> bool:
-    if not (finding.gradient and finding.symptom == "value" and finding.error):
-        return False
-    return finding.error.absolute < _SMALL and finding.proof.dispute.dtype.eps > 1e-10
+    return _is_narrow_gradient_error(finding) and finding.error is not None and finding.error.absolute < _SMALL

@@ -1,6 +1,5 @@
 """Dygraph against `to_static`, with and without CINN."""
 
-import importlib.util
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +8,7 @@ from apitest.core.errors import UsageError
 from apitest.core.shapes import Shapes
 from apitest.core.verdict import FAILING, Verdict
 from apitest.inputs.generate import Inputs
+from apitest.modes.frameworks import can_import
 from apitest.modes.peers import Peers
 from apitest.runners.cinn import why_no_cinn
 from apitest.runners.cinn_front_end import steps_that_run
@@ -45,7 +45,7 @@ class CinnVsDygraph(StaticVsDygraph):
     def check_second_order(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """Decomposition gives second derivatives that dygraph lacks. The reference judges those."""
         dygraph = self.rerun_baseline(case, inputs)
-        by_reference = dygraph.failure is not None and importlib.util.find_spec("torch") is not None
+        by_reference = dygraph.failure is not None and can_import("torch")
         eager = Verdict("")
         for peers, found in ((self, verdict), (self._eager_prim, eager)):
             if by_reference:

@@ -31,7 +31,7 @@ _NO_KERNEL = re.compile(
     r"|kernel of \(\w+\) for input tensors is unimplemented|eager\.ops(?:\.legacy)?' has no attribute"
     r"|data type of input (?:Variable )?must be|does not have '\S+' op registered"
     r"|no kernels which are registered"
-    r"|The Op \w+ doesn't have any grad op|op '\S+_grad' has no grad op"
+    r"|The Op \w+ doesn't have any grad op|op '\S+_grad' has no grad op|grad grad only supports"
     # What GPU-only APIs trip over first in a CPU build.
     r"|arch only support|Flag FLAGS_cudnn\w+ cannot get its value|flash_attn_version is \d, conflicts",
     re.IGNORECASE,
@@ -231,7 +231,7 @@ class DygraphRunner(FrameworkRunner):
         return [leaf.grad for leaf in leaves]
 
     def gradients_with_graph(self, outputs: list[Any], upstream: list[Any], leaves: list[Any]) -> list[Any]:
-        gradients = [None] * len(leaves)
+        gradients: list[Any] = [None] * len(leaves)
         if outputs:
             # Paddle takes no tensor twice, though an API may return one twice.
             roots = [
@@ -240,6 +240,9 @@ class DygraphRunner(FrameworkRunner):
             ]
             gradients = paddle.grad(roots, leaves, upstream, create_graph=True, allow_unused=True)
             self.raise_pending_device_error()
+        if len(leaves) > 1:
+            # Two leaves may get the very same tensor, which `backward` would refuse.
+            gradients = [None if found is None else paddle.assign(found) for found in gradients]
         return [paddle.zeros_like(leaf) if found is None else found for leaf, found in zip(leaves, gradients)]
 
     def upstream_for(self, output: Any, gradient: HostTensor) -> Any:

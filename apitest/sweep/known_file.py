@@ -14,7 +14,7 @@ from apitest.core.errors import UsageError
 from apitest.core.pattern import Kind
 from apitest.core.verdict import EVERYDAY, FAILING, INVALID
 from apitest.core.yaml_file import load_versioned, reject_unknown
-from apitest.modes import MODES
+from apitest.modes import MODES, ORDERS
 from apitest.settings import Settings
 from apitest.sweep.severity import SEVERITIES, Found, severity_of
 
@@ -49,6 +49,8 @@ class Matcher:
     symptom: tuple[str, ...] = ()
     pattern: tuple[str, ...] = ()
     severity: tuple[str, ...] = ()
+    order: int = 1
+    """Unlike the other fields, it must match even if it is not given."""
     error: re.Pattern[str] | None = None
     config: re.Pattern[str] | None = None
 
@@ -65,6 +67,8 @@ class Matcher:
     def applies_to(self, settings: Settings) -> bool:
         if self.needs_edge_values and settings.values != ("invalid" if self.needs_invalid_values else "all"):
             return False
+        if self.order > settings.order:
+            return False
         return _fits(settings.mode, self.mode) and _fits(settings.device, self.device)
 
     def matches(self, config: str, finding: Found, invalid: bool = False) -> bool:
@@ -75,6 +79,7 @@ class Matcher:
             and any(_fits(stage, self.stage) for stage in (finding["stage"], *finding["stage"].split()))
             and _fits(finding.get("pattern", {}).get("kind", "none"), self.pattern)
             and (not self.severity or _fits(severity_of(finding, invalid), self.severity))
+            and finding.get("order", 1) == self.order
             and (self.error is None or bool(self.error.search(finding["message"])))
             and (self.config is None or bool(self.config.search(config)))
             and (not self.dtype or any(_fits(dtype, self.dtype) for dtype in _dtypes(config)))
@@ -110,6 +115,8 @@ class KnownCause:
         needed = SHOWING_SETTINGS | {"device": settings.device} | self.settings
         if needed["values"] == "ordinary":
             del needed["values"]  # Every run tries them.
+        if needed["order"] == 1:
+            del needed["order"]
         return all(getattr(settings, name) == value for name, value in needed.items())
 
 
@@ -190,7 +197,9 @@ def _entry(given: dict[str, Any], where: str) -> KnownCause:
     texts = {name: _text(name, given[name], where) for name in ("reason", "example") if name in given}
     matcher = _matcher({name: value for name, value in given.items() if name not in texts}, where)
     modes = [mode for mode in ("accuracy", "cinn_vs_dygraph", *MODES) if _fits(mode, matcher.mode)]
-    settings = {"mode": modes[0]}
+    settings: dict[str, Any] = {"mode": modes[0]}
+    if matcher.order == 2:
+        settings["order"] = 2
     if matcher.needs_invalid_values:
         settings["values"] = "invalid"
     elif _fits("paddle_edge", matcher.category) and matcher.profile != ("ordinary",):
@@ -231,6 +240,10 @@ def _field(name: str, value: Any, where: str) -> Any:
             return re.compile(_text(name, value, where), re.DOTALL)
         except re.error as error:
             raise UsageError(f"{where}: {name} is not a regular expression: {error}.") from error
+    if name == "order":
+        if type(value) is not int or value not in ORDERS:
+            raise UsageError(f"{where}: order is 1 or 2.")
+        return value
     items = value if isinstance(value, list) else [value]
     if not items or not all(isinstance(item, str) and item.strip() for item in items):
         raise UsageError(f"{where}: {name} must be a name or a list of names.")

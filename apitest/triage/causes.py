@@ -38,7 +38,7 @@ _BAD_MEMORY = ("SIGSEGV", "SIGABRT", "SIGBUS")
 INVALID_VALUES = "invalid values"
 
 _PREAMBLE = re.compile(
-    r"^with the \w+ profile: |^(?:when|in a second|with the inputs resized to) [^:]*: "
+    r"^with the \w+ profile: |^(?:(?:when|in a second|with the inputs resized to) [^:]*: )+"
     r"|^\S+:\d+:\d+: |^Traceback.*\n(?:[ \t].*\n)*"
 )
 _DTYPE_NAMES = "|".join(
@@ -66,6 +66,8 @@ class Cause(NamedTuple):
     """The error text without its particulars, or the native frame of a crash."""
     culprit: str = ""
     """The part of an optimiser that was found to be at fault."""
+    order: int = 1
+    """2 for a failure of a second derivative."""
 
     @property
     def is_placed(self) -> bool:
@@ -118,7 +120,7 @@ def cause_of(record: Record, found: Found) -> Cause:
         values = INVALID_VALUES
         detail = "Paddle takes a value that is out of range" if category == "paddle_unchecked" else detail
     culprit = str(found["figures"].get("culprit", ""))
-    return Cause(operation, category, found["stage"], symptom, values, detail, culprit)
+    return Cause(operation, category, found["stage"], symptom, values, detail, culprit, found.get("order", 1))
 
 
 def native_frames(record: Record) -> list[str]:
@@ -160,6 +162,8 @@ def headline(cause: Cause) -> str:
             "timeout": f"timeout in {where}",
             **{form: f"wrong {form} of {result}" for form in ("shape", "dtype", "structure")},
         }.get(cause.symptom, cause.detail or cause.symptom)
+    if cause.order == 2:
+        words = f"second order: {words}"
     if cause.culprit:
         words = f"{cause.culprit}: {words}"
     return f"on {cause.values}: {words}" if cause.values else words

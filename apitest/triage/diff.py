@@ -87,6 +87,8 @@ def _looks_for(run: Run, cause: Cause) -> bool:
         return True
     if cause.values and run.settings.values != ("invalid" if cause.values == INVALID_VALUES else "all"):
         return False
+    if cause.order > run.settings.order:
+        return False
     return run.settings.backward or "backward" not in cause.stage
 
 

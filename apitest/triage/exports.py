@@ -152,6 +152,8 @@ def _known_entries(group: Group) -> list[dict[str, Any]]:
             "reason": f"{reason}; {group.contrast}" if is_main else reason,
             "category": cause.category,
         }
+        if cause.order == 2:
+            entry["order"] = 2
         if cause.stage != UNRECORDED:
             symptoms, profiles = (sorted(set(column)) for column in zip(*seen))
             entry |= {"stage": cause.stage, "symptom": symptoms, "profile": profiles}

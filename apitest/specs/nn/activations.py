@@ -5,7 +5,6 @@ from typing import Any
 
 from apitest.inputs.domains import between, ordinary
 from apitest.specs.helpers.elementwise_domains import sprinkled
-from apitest.specs.tensor.unary import with_slope
 from apitest.specs.toolkit import F, Tensor, api, floating, torch
 
 # Past the thresholds at which kernels change formula.
@@ -39,7 +38,10 @@ def softsign(x: Tensor) -> Tensor:
     if x.is_complex():
         return F.softsign(x)
     # The quotient rule cancels for large x.
-    return with_slope(F.softsign(x), x, (1 + x.abs()) ** -2)
+    # Its derivative is the slope of -sign / (1 + |x|), at every order.
+    sign = torch.where(x < 0, -1, 1).to(x.dtype)
+    varying = -sign / (1 + sign * x)
+    return F.softsign(x).detach() + (varying - varying.detach()).nan_to_num(0)
 
 
 @api("nn.functional.gelu")

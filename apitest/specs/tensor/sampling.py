@@ -127,7 +127,7 @@ def normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
 @api("log_normal", mean=means, std=deviations, random=True, narrowed=reasons.DISTRIBUTION)
 def log_normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
     sample, shift = _sample_and_shift(mean, std, shape, got, _log_normal, torch.log)
-    return sample * (1 + shift)
+    return sample * shift.exp() if torch.is_tensor(shift) else sample
 
 
 @api("normal_", x=template, random=True)

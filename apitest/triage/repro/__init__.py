@@ -103,6 +103,7 @@ def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
         "shapes" in found and found["stage"].startswith(("static", "inference"))
     )
     is_fitted = is_fitted or found["stage"].startswith("inductor") or found["profile"].startswith(INVALID)
+    is_fitted = is_fitted or found.get("order") == 2
     if not is_fitted and not parse(record["config"]).lone_call:
         return last_notes(record, settings, partial(_drafts_unseen, record, settings, data_file))
     from apitest.triage.repro.evidence import gather

@@ -41,6 +41,7 @@ class Variables:
         """By its name in lines, the variable for each of the user's own functions and classes."""
         used = {ref.name for step in case.steps for ref in step.operands}
         used.update(ref.name for ref in find(Ref, case.results))
+        used.update(slot.name for slot in case.upstream_slots.values())
         self.slots = [slot for slot, ref in zip(case.slots, case.refs) if ref.name in used]
         """The inputs, but for those of calls that were cut off."""
         self._refs = case.refs

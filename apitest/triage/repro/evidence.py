@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from apitest.cases.case import Case
+from apitest.cases.second_order import second_order_of
 from apitest.compare.proof import Proof
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
@@ -21,7 +22,7 @@ from apitest.sweep.severity import Found, failing_findings
 from apitest.triage.causes import was_survived
 from apitest.triage.repro.expectation import Expectation, expectation_of
 
-_IDENTIFYING = ("stage", "tensor", "call", "pattern")
+_IDENTIFYING = ("stage", "tensor", "call", "pattern", "order")
 
 
 @dataclass
@@ -76,14 +77,35 @@ def gather(record: Record, settings: Settings) -> Evidence:
         warnings.simplefilter("ignore")
         shapes = tuple(map(tuple, failing_findings(record)[0].get("shapes", ())))
         evidence = Evidence.unseen(record, settings, checker.case_of(record["config"], shapes))
-        if was_survived(evidence.found):
+        if evidence.found.get("order") == 2:
+            _examine_second_order(evidence, checker)
+        elif was_survived(evidence.found):
             _examine_again(evidence, checker)
     return evidence
 
 
 def _examine_again(evidence: Evidence, checker: Checker) -> None:
-    verdict, found = Verdict(""), evidence.found
-    checker.examine(evidence.case, replace(evidence.inputs, pattern=None), verdict)
+    checker.examine(evidence.case, replace(evidence.inputs, pattern=None), verdict := Verdict(""))
+    _keep_values(evidence, verdict)
+
+
+def _examine_second_order(evidence: Evidence, checker: Checker) -> None:
+    """The first order has passed, so it is safe to run."""
+    case, inputs = evidence.case, replace(evidence.inputs, pattern=None)
+    checker.examine(case, inputs, verdict := Verdict(""))
+    if (first := verdict.outcomes.get("subject")) is None or first.outputs is None:
+        raise UsageError("The first order did not run again on the same inputs, so no script can be written.")
+    evidence.case, second_inputs = second_order_of(case, inputs, first.outputs)
+    evidence.inputs = replace(second_inputs, pattern=evidence.inputs.pattern)
+    if was_survived(evidence.found):
+        checker.check_second_order(case, inputs, first, verdict := Verdict(""))
+        _keep_values(evidence, verdict)
+        if not evidence.proof:
+            evidence.outcome = None  # It may be that of another pattern, or of another runner.
+
+
+def _keep_values(evidence: Evidence, verdict: Verdict) -> None:
+    found = evidence.found
     finding = next((finding for finding in verdict.findings if _is_same(finding, found)), None)
     if finding is None and found["stage"].startswith("compare"):
         raise UsageError("The failure did not happen again on the same inputs, so no script can show it.")

@@ -45,7 +45,7 @@ class KernelScript(Script):
         self._series = figures.get("series", "compiled" if died_compiled else "eager")
         self._steps = [FIRST, *LATER]
         # A worker that died could not say in which call, so the thorough script makes them all.
-        if "series" in figures or evidence.outcome or not thorough:
+        if "series" in figures or evidence.outcome or not thorough or self.case.is_second_order:
             del self._steps[figures.get("calls_before", 0) + 1 :]
         needs_guards = self.found["symptom"] == "out-of-bounds" or self._steps[-1].placement.awkward
         self._is_guarded = thorough or needs_guards or any(t.is_mostly_gaps for t in evidence.inputs.tensors)
@@ -80,7 +80,7 @@ class KernelScript(Script):
             for slot, tensor in zip(self.case.slots, self.evidence.inputs.tensors)
         ]
         call = format_call("kernel", *runner.arguments(self.case.step, tensors))
-        return [f"def call({self.variables.parameters()}):", f"    return {call}"]
+        return self.defining_call([f"return {call}"])
 
     def _compiling(self) -> list[Block]:
         options = f"fullgraph=True, dynamic=False, backend={self.settings.compile_backend!r}"

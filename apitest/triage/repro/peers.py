@@ -11,6 +11,7 @@ from apitest.triage.repro.script import DYGRAPH, Script, Side
 from apitest.triage.repro.source import Block, indented
 
 _REPEATS = 20
+_EAGER_PRIM = Side("prim", setup=("paddle.base.core.set_prim_eager_enabled(True)",))
 
 
 class Static(Script):
@@ -63,8 +64,11 @@ class Static(Script):
 class Cinn(Static):
     backend = '"CINN"'
 
+    def subject(self) -> Side:
+        return _EAGER_PRIM if self.evidence.runner == _EAGER_PRIM.runner else super().subject()
+
     def definitions(self) -> list[Block]:
-        if not why_no_cinn(self.settings.device):
+        if not why_no_cinn(self.settings.device) or self.evidence.runner == _EAGER_PRIM.runner:
             return []
         imports = ["from contextlib import ExitStack, nullcontext", "from unittest.mock import patch"]
         return [imports, inspect.getsource(stand_in_for_cinn).splitlines()]

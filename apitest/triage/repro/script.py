@@ -22,6 +22,7 @@ from apitest.triage.repro.checks import Check
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.frameworks import Framework, Paddle
 from apitest.triage.repro.importing import importing_own_code
+from apitest.triage.repro.second_order import FirstGradients
 from apitest.triage.repro.source import Arrays, Block, indented
 
 _DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
@@ -161,7 +162,7 @@ class Script:
         return failing, baseline if is_live else None
 
     def _in_a_row(self, side: Side) -> list[Block]:
-        if self.case.is_lone_call:
+        if self.case.is_lone_call and not self.case.is_second_order:
             definition, call = [], self._printer.lone_call(self.writable, by_argument=True)
         else:
             definition, call = self.call_definition(), self.calling("call")
@@ -178,6 +179,7 @@ class Script:
     def leaves(self) -> list[Slot]:
         # A graph is built differently, and an op may take another path, when a gradient will be needed.
         matters = self.runs_backward or self.is_graph or self.thorough or not self.check
+        matters = matters or self.case.is_second_order
         if not matters and not self.evidence.inputs.pattern:
             return []
         return [slot for slot in self.evidence.leaves() if slot in self.variables.slots]
@@ -186,8 +188,14 @@ class Script:
     def _printer(self) -> CallPrinter:
         return CallPrinter(self.case, self.variables, self.leaves, Paddle(self.settings.device).argument)
 
+    @cached_property
+    def _first_gradients(self) -> FirstGradients:
+        return FirstGradients(self.case, self.variables, self.leaves, self.framework)
+
     def variable(self, name: str) -> str:
         """For an input by its name, or an output by its path."""
+        if gradient := self._first_gradients.variable(name):
+            return gradient
         slots = {slot.name: slot for slot in self.variables.slots}
         is_input = name.endswith(AFTER_THE_CALL) or (name in slots and name != "out")
         return self.variables.of_input(slots[name.removesuffix(AFTER_THE_CALL)]) if is_input else name
@@ -197,6 +205,12 @@ class Script:
             body = [*self._printer.lone_call(self.writable, by_argument=not self.is_graph), "return out"]
         else:
             body = self._printer.program(self.writable, self._remarks())
+        return self.defining_call(body)
+
+    def defining_call(self, body: Block) -> Block:
+        if self.case.is_second_order:
+            results = {path: self.variable(path) for path in self.case.upstream_slots}
+            return self._first_gradients.definition(body, results)
         return [f"def call({self.variables.parameters()}):", *indented(body)]
 
     def _remarks(self) -> dict[str, str]:
@@ -309,7 +323,8 @@ class Script:
                 root += ".clone()"
             seen.append(output)
             pairs.append((root, name))
-        if len(pairs) == 1:
+        # A first gradient may be a constant, from which no backward pass can start.
+        if len(pairs) == 1 and not self.case.is_second_order:
             return block, f"{pairs[0][0]}.backward", pairs[0][1]
         block += [
             f"pairs = [{', '.join(f'({root}, {name})' for root, name in pairs)}]",
