@@ -160,4 +160,6 @@ def _is_narrow_gradient_error(finding: Finding) -> bool:
 
 
 def _is_small_gradient_error(finding: Finding) -> bool:
-    return _is_narrow_gradient_error(finding) and finding.error is not None and finding.error.absolute < _SMALL
+    return (
+        _is_narrow_gradient_error(finding) and finding.error is not None and finding.error.absolute < _SMALL
+    )
