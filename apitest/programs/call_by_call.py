@@ -13,7 +13,8 @@ from apitest.cases.case import Case
 from apitest.cases.step import Overlap, Plain, Step
 from apitest.cases.values import Values, output_name
 from apitest.compare import screen
-from apitest.config.call import TensorSpec, map_leaves
+from apitest.config.call import Call, TensorSpec, map_leaves
+from apitest.config.printer import format_call
 from apitest.config.program import Ref
 from apitest.core.outcome import Outcome, Output, flatten
 from apitest.core.tensors import HostTensor
@@ -61,6 +62,7 @@ class CallByCall:
         self._nodes: dict[Ref, _Node] = dict(zip(case.refs, self._leaves))
         self._plain = Values()
         self.parts: list[Part] = []
+        self._lone_cases: dict[str, Case] = {}
 
     def forward(self, run: Run) -> dict[str, Output]:
         """The program's outputs. Raises Broken."""
@@ -130,12 +132,18 @@ class CallByCall:
         def report(progress: Any) -> None:
             self._case.report(progress._replace(statement=step.name))
 
-        case = Case.of_call(
-            step.call.map(written), step.api, self._inputs.seed, bool(self._inputs.upstream), report
-        )
-        case.can_redraw = False
+        case = replace(self._lone_case(step, step.call.map(written)), report=report, can_redraw=False)
         inputs = replace(self._inputs, tensors=[node.tensor for node in operands], generator=generator)
         return Part(step, case, inputs, operands, {}, [])
+
+    def _lone_case(self, step: Step, call: Call) -> Case:
+        """Calls that are written alike share their step, and so a compiler makes one program for all."""
+        text, inputs = format_call(call), self._inputs
+        if text not in self._lone_cases or step.has_objects:
+            self._lone_cases[text] = Case.of_call(
+                call, step.api, inputs.seed, bool(inputs.upstream), self._case.report
+            )
+        return self._lone_cases[text]
 
     def _keep(self, part: Part, outputs: dict[str, Output]) -> None:
         step, needs_gradient = part.step, any(slot.differentiable for slot in part.case.slots)

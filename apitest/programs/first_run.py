@@ -12,12 +12,13 @@ from apitest.cases.step import Operand, Plain, Step
 from apitest.cases.values import Path, Values, items_of, map_items
 from apitest.config.call import TensorSpec
 from apitest.config.parser import ParseError
-from apitest.config.program import Program, Ref, refs_in
+from apitest.config.program import Program, Ref
 from apitest.core.roles import Progress
 from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
-from apitest.programs.memory import note_shared_memory
+from apitest.programs.flow import Flow
+from apitest.programs.memory import SharedMemory
 
 if TYPE_CHECKING:
     from apitest.runners.dygraph import DygraphRunner
@@ -45,9 +46,13 @@ class FirstRun:
         self.steps: dict[str, Step] = {}
         self.errors: dict[str, Exception] = {}
         self.calls_made = 0
-        self._begun: dict[str, None] = {}
+        self._flow = Flow(self.calls)
+        self._memory = SharedMemory(self.values, self.specs)
         self._host: dict[Ref, HostTensor] = {}
-        self._has_written = False
+        self._written: set[str] = set()
+        """The calls that have written to memory, and the values that they changed."""
+        self._last_write = -1
+        """The position of the last of those calls."""
         self._upload(inputs)
         runner.seed(Inputs([], None, 0))
 
@@ -66,7 +71,6 @@ class FirstRun:
         return [Ref(name, path) for path, item in items_of(self.values[name]) if self.runner.is_tensor(item)]
 
     def bind(self, name: str) -> Step | None:
-        self._begun[name] = None
         try:
             step = self.binder.bind(name, self.calls[name])
         except NotATensor as error:
@@ -88,18 +92,20 @@ class FirstRun:
         """Whether the call ran. If not, `errors` has what it raised."""
         name, written = step.name, [slot for slot in step.slots if step.is_written(slot)]
         self.errors.pop(name, None)
-        self._has_written |= bool(written)
+        if written:
+            self._last_write = max(self._last_write, self._flow.position[name])
         try:
             result = self.call(step, [self.values.at(ref) for ref in step.operands])
         except Exception as error:
             self.errors[name] = error.with_traceback(None)
             return False
-        if written or step.spec.reads_storage:
-            note_shared_memory(step, self.values, self.specs)
+        self._memory.note(step, result)
         self.values[name] = result
         step.result_paths = [ref.path for ref in self.results_of(name)]
         changed = {name, *[step.operands[slot.index].name for slot in written]}
         changed.update(overlap.ref.name for overlaps in step.overlaps.values() for overlap in overlaps)
+        if written:
+            self._written |= changed
         for other in changed:
             self._describe(other)
         return True
@@ -118,34 +124,27 @@ class FirstRun:
 
     def repeat(self, changed: Iterable[str], before: str) -> list[str] | None:
         """Runs again what depends on the `changed` inputs, up to a call. None if one now raises."""
-        # A write cannot be undone.
-        stale = set(self.inputs if self._has_written else changed)
-        everything, self._has_written = self._has_written, False
-        self._upload(stale)
+        inputs = set(changed)
+        stale = self._flow.downstream(inputs, before)
+        needed = inputs.union(stale, *(self._flow.uses[name] for name in stale))
+        # A write cannot be undone, so where one is in the way the program starts again.
+        if self._last_write >= self._flow.position[before] or not needed.isdisjoint(self._written):
+            inputs, stale = set(self.inputs), list(self.calls)[: self._flow.position[before]]
+            self._written, self._last_write = set(), -1
+        self._upload(inputs)
         repeated = []
-        for name in self._begun:
-            if name == before:
-                break
-            if everything or any(ref.name in stale for ref in self._uses(name)):
-                stale.add(name)
-                if step := self.bind(name):
-                    if not self.run(step):
-                        self._has_written = True  # The calls after it are out of date too.
-                        return None
-                    repeated.append(name)
+        for name in stale:
+            if step := self.bind(name):
+                if not self.run(step):
+                    self._last_write = len(self.calls)  # The calls after it are out of date too.
+                    return None
+                repeated.append(name)
         return repeated
-
-    def _uses(self, name: str) -> list[Ref]:
-        return refs_in(self.calls[name])
 
     def upstream_inputs(self, refs: Iterable[Ref]) -> list[str]:
         """The inputs that some values depend on, in the program's order."""
-        seen, pending = set(), [ref.name for ref in refs]
-        while pending:
-            if (name := pending.pop()) not in seen:
-                seen.add(name)
-                pending += [ref.name for ref in self._uses(name)] if name in self.calls else []
-        return [name for name in self.inputs if name in seen]
+        upstream = self._flow.upstream(ref.name for ref in refs)
+        return [name for name in self.inputs if name in upstream]
 
     def set_input(self, name: str, values: np.ndarray) -> None:
         tensor = self.inputs[name]

@@ -233,3 +233,28 @@ def test_a_random_call_in_a_program_is_drawn_until_its_test_has_power(monkeypatc
     )
     verdict = check(config)
     assert (verdict.gravest.symptom, verdict.gravest.call.api) == ("property", "paddle.nn.functional.dropout")
+
+
+@pytest.mark.parametrize("write", ["g = g + x", "g = g.add_(x)"])
+def test_fitting_makes_calls_in_step_with_the_length(monkeypatch, write):
+    calls = []
+    monkeypatch.setattr(paddle, "sin", lambda x: calls.append(x) or REAL["sin"](x))
+    block = f'g = paddle.sin(h); {write}; h = paddle.gather(g, {tensor(4, dtype="int32")}.cast("int64")); '
+    Checker(Settings("paddle_only")).case_of(f"x = {X}; h = x * 2; {block * 30} return h")
+    assert len(calls) == 30
+
+
+def test_calls_that_are_written_alike_are_compiled_once_to_name_the_wrong_one(monkeypatch):
+    traced = []
+
+    def counted(x):
+        if not paddle.in_dynamic_mode():
+            traced.append(x.shape)
+        return REAL["sin"](x)
+
+    monkeypatch.setattr(paddle, "sin", counted)
+    monkeypatch.setattr(paddle, "erf", spoiled("erf", "forward", only_in_graphs=True))
+    verdict = check(f"h = {X} * 2; {'h = paddle.sin(h); ' * 20} paddle.erf(h)", "static_vs_dygraph")
+    assert verdict.gravest.call.api == "paddle.erf"
+    # In the whole program, and alone without and with gradients.
+    assert len(traced) == 20 + 2
