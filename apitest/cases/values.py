@@ -5,7 +5,8 @@ from typing import Any
 
 from apitest.config.program import Ref
 
-Path = tuple[int, ...]
+Path = tuple[Any, ...]
+"""Places in lists, and keys of dicts."""
 
 
 class Values(dict[str, Any]):
@@ -20,7 +21,9 @@ class Values(dict[str, Any]):
 
 
 def map_items(change: Callable[[Path, Any], Any], value: Any, path: Path = ()) -> Any:
-    """A copy of a call's result, with `change` applied to all that is not a list or a tuple."""
+    """A copy of a call's result, with `change` applied to all that is not a list, a tuple or a dict."""
+    if type(value) is dict:
+        return {key: map_items(change, item, (*path, key)) for key, item in value.items()}
     if not isinstance(value, list | tuple):
         return change(path, value)
     items = [map_items(change, item, (*path, index)) for index, item in enumerate(value)]
@@ -28,8 +31,8 @@ def map_items(change: Callable[[Path, Any], Any], value: Any, path: Path = ()) -
 
 
 def items_of(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if isinstance(value, list | tuple):
-        for index, item in enumerate(value):
+    if isinstance(value, list | tuple) or type(value) is dict:
+        for index, item in value.items() if type(value) is dict else enumerate(value):
             yield from items_of(item, (*path, index))
     else:
         yield path, value
@@ -37,4 +40,4 @@ def items_of(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 
 def output_name(path: Path) -> str:
     """As `flatten` names the item at `path`."""
-    return "out" + "".join(f"[{index}]" for index in path)
+    return "out" + "".join(f"[{index!r}]" for index in path)

@@ -1,6 +1,7 @@
 """Evidence about the cause of a mismatch. It goes into the message, and never changes a verdict."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from apitest.compare.describe import worst_first
 from apitest.compare.dispute import Dispute
 from apitest.core.dtypes import DType
 from apitest.core.tensors import HostTensor
+
+_MOST_GUESSES = 25
 
 
 def rounded_scalar(dispute: Dispute, arbiter: Arbiter) -> str | None:
@@ -24,7 +27,10 @@ def rounded_scalar(dispute: Dispute, arbiter: Arbiter) -> str | None:
     }
     if dispute.dtype.eps > 1e-10 or not inexact or not dispute.dtype.inexact:
         return None
-    for changes in [{name: value} for name, value in inexact.items()] + [inexact] * (len(inexact) > 1):
+    # The fewest first. An optimizer rounds some of its five or so settings, and keeps the others.
+    groups = [names for count in range(1, 4) for names in combinations(inexact, count)][:_MOST_GUESSES]
+    for names in dict.fromkeys([*groups, tuple(inexact)]):
+        changes = {name: inexact[name] for name in names}
         values = dispute.values_in(arbiter.run(case=case.with_arguments(lambda _: changes)))  # noqa: B023
         if values is not None:
             close = np.isclose(

@@ -33,7 +33,7 @@ class Failure:
 class Outcome:
     runner: str
     outputs: dict[str, Output] | None = None
-    """By path: `out`, `out[1][0]`. None if forward failed."""
+    """By path: `out`, `out[1][0]`, `out['moment1'][0]`. None if forward failed."""
     gradients: dict[str, HostTensor | None] | None = None
     """By the name of the input. None if backward did not run, or failed."""
     failure: Failure | None = None
@@ -74,6 +74,9 @@ def flatten(result: Any, is_tensor: Callable[[Any], bool], path: str = "out") ->
         for index, item in enumerate(result):
             leaves |= flatten(item, is_tensor, f"{path}[{index}]")
         return leaves
+    if type(result) is dict and result:
+        parts = [flatten(item, is_tensor, f"{path}[{key!r}]") for key, item in result.items()]
+        return {name: leaf for part in parts for name, leaf in part.items()}
     return {path: str(result)}
 
 

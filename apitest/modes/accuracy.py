@@ -22,7 +22,7 @@ from apitest.specs.toolkit import nothing_required
 
 
 class Accuracy(Mode):
-    tries_everyday_profiles = has_reference = True
+    tries_everyday_profiles = has_reference = runs_plain_dygraph = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

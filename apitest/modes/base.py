@@ -29,6 +29,8 @@ class Mode(ABC):
     compares = True
     """False for a mode that only runs, times or stores a case. Any other passes only on evidence."""
     takes_programs = True
+    runs_plain_dygraph = False
+    """Whether it only runs calls as they are written, and so takes those that are `dygraph_only`."""
     has_reference = False
     """Whether it holds Paddle to the reference, which also says what calls are invalid."""
     tries_everyday_profiles = False

@@ -121,6 +121,9 @@ class Checker:
     def _make_case(self, program: Program, report: Enter) -> Case:
         settings = self.settings
         apis = [self._api_of(statement) for statement in program.statements if type(statement.value) is Call]
+        for api in () if self.mode.runs_plain_dygraph else apis:
+            if reason := api.spec.dygraph_only:
+                raise Missing(f"--mode {settings.mode} cannot check {api.name}: {reason}")
         if any(map(objects_in, program.calls().values())):
             program = self._with_objects_made(program, report)
         if call := program.lone_call:

@@ -10,6 +10,8 @@ from apitest.settings import Settings
 
 
 class DeviceVsCpu(Peers):
+    runs_plain_dygraph = True
+
     def __init__(self, settings: Settings) -> None:
         if settings.device == "cpu":
             raise UsageError(

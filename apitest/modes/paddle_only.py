@@ -10,6 +10,7 @@ from apitest.settings import Settings
 
 class PaddleOnly(Mode):
     compares = False
+    runs_plain_dygraph = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

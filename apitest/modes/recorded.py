@@ -35,6 +35,7 @@ class Record(Mode):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
+        self.runs_plain_dygraph = not settings.static
         self.subject = self._runner = _runner(settings)
         self._recording = Recording(settings.recording)
         facts = {
@@ -79,6 +80,7 @@ class Replay(Peers):
             raise UsageError(f"To replay {settings.recording} as it was recorded, {' and '.join(advice)}.")
         self._runner = _runner(settings)
         super().__init__(settings, self._playback, self._runner)
+        self.runs_plain_dygraph = not settings.static
         if settings.amp and (self._facts["device"] == "cpu") != (settings.device == "cpu"):
             raise UsageError("--amp does nothing on a CPU, so its results there cannot be another device's.")
 

@@ -36,6 +36,7 @@ class _OtherThreads:
 
 class Stability(Mode):
     tries_patterns = False
+    runs_plain_dygraph = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(replace(settings, bitwise=True))

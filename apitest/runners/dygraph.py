@@ -30,7 +30,7 @@ _NO_KERNEL = re.compile(
     r"|not support CPU (?:backward )?kernel|not support \w+ for cpu kernel|NOT supported quant int8"
     r"|kernel of \(\w+\) for input tensors is unimplemented|eager\.ops(?:\.legacy)?' has no attribute"
     r"|data type of input (?:Variable )?must be|does not have '\S+' op registered"
-    r"|no kernels which are registered"
+    r"|no kernels which are registered|is unimplemented in CPU"
     r"|The Op \w+ doesn't have any grad op|op '\S+_grad' has no grad op|grad grad only supports"
     # What GPU-only APIs trip over first in a CPU build.
     r"|arch only support|Flag FLAGS_cudnn\w+ cannot get its value|flash_attn_version is \d, conflicts",

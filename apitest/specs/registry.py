@@ -51,6 +51,8 @@ class Spec:
     """Bind calls to the reference's signature: Paddle's is overloaded, or says too little."""
     reads_storage: bool = False
     """Given a view as its first argument, it reads the memory behind the view. So does the reference."""
+    dygraph_only: str = ""
+    """Why a mode that compiles, times or lays out the call cannot check it."""
     own: dict[str, Domain] = field(default_factory=dict)
     """The values of a layer's parameters and buffers, by name."""
     drawn: Callable[[Any], dict[str, Any]] | None = None

@@ -41,6 +41,8 @@ class _LazyModule:
 
 torch: Any = _LazyModule("torch")
 F: Any = _LazyModule("torch.nn.functional")
+paddle: Any = _LazyModule("paddle")
+"""For `invoke`. A reference never uses it."""
 special: Any = _LazyModule("scipy.special")
 Tensor: TypeAlias = Any
 Got: TypeAlias = list[Any] | None

@@ -5,6 +5,8 @@ A_SCALE = "A scale is part of how quantised numbers are stored, and changes only
 QUANTISES = (
     "It is rounded to 8 bits or fewer, which is piecewise constant. Scales only say how that is stored."
 )
+AFTER_BACKWARD = "An optimizer's step follows backward, and is no part of the graph."
+TAKES_STEPS = "the line stands for a training loop in dygraph, which copies, saves and reloads its state"
 IS_BACKWARD = "It is itself a step of a backward pass."
 
 INDICES = "Indices, offsets and lengths must fit the other arguments."

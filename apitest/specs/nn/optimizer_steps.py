@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from apitest.inputs.domains import one_of, strictly
+from apitest.specs.helpers import reasons
 from apitest.specs.registry import SPECS, Spec
 
 _ADAM = "*param grad rate *moment *square *square *power *power *param skip"
@@ -37,7 +38,6 @@ _DOMAINS = {
     "count": strictly(1, 9).because("A count or a loss scale is at least 1."),
     "skip": one_of(0),
 }
-_AFTER_BACKWARD = "An optimizer's step follows backward, and is no part of the graph."
 
 
 def _first_output(function: Callable[..., Any], *args: Any) -> Any:
@@ -49,7 +49,7 @@ def _declare(op: str, tensors: str) -> None:
     kinds = {f"args[{place}]": kind for place, kind in enumerate(tensors.split())}
     written = tuple(name for name, kind in kinds.items() if kind.startswith("*"))
     domains = {name: domain for name, kind in kinds.items() if (domain := _DOMAINS.get(kind.lstrip("*")))}
-    constants = {name: _AFTER_BACKWARD for name in kinds if name not in written}
+    constants = {name: reasons.AFTER_BACKWARD for name in kinds if name not in written}
     name = f"paddle._C_ops.{op}"
     SPECS[name] = Spec(
         (name,), None, domains, constants, mutates=written, invoke=_first_output if len(written) > 1 else None

@@ -27,7 +27,7 @@ chances = sprinkled(strictly(0.02, 0.7), 0, 1, every=8).because(reasons.PROBABIL
 means, deviations = strictly(-2, 3), strictly(0.2, 1.5)
 
 
-def _checked(got: Got, shape: Sequence[int], dtype: Any, check: Check) -> Tensor:
+def checked_sample(got: Got, shape: Sequence[int], dtype: Any, check: Check) -> Tensor:
     sample = result_like(got, shape)
     if sample is None or sample.is_complex() != dtype.is_complex:
         return torch.zeros(list(shape), dtype=dtype)
@@ -36,7 +36,7 @@ def _checked(got: Got, shape: Sequence[int], dtype: Any, check: Check) -> Tensor
     return sample.to(dtype)
 
 
-def _uniform(low: float, high: float) -> Check:
+def uniform_check(low: float, high: float) -> Check:
     if low > high:
         raise ValueError("min must not be above max")
     if low == high:
@@ -52,29 +52,29 @@ def _uniform(low: float, high: float) -> Check:
 
 @api("uniform", min=as_number(strictly(-3, -1)), max=as_number(strictly(2, 5)), random=True)
 def uniform(shape: Any, dtype: Any, min: float, max: float, seed: int, got: Got) -> Tensor:
-    return _checked(got, shape_of(shape), default_float(dtype), _uniform(min, max))
+    return checked_sample(got, shape_of(shape), default_float(dtype), uniform_check(min, max))
 
 
 @api("Tensor.uniform_", x=template, random=True)
 def uniform_in_place(x: Tensor, min: float, max: float, seed: int, got: Got) -> Tensor:
-    return _checked(got, x.shape, x.dtype, _uniform(min, max))
+    return checked_sample(got, x.shape, x.dtype, uniform_check(min, max))
 
 
 @api("rand", rebind=sizes_from(0), random=True)
 def rand(shape: Any, dtype: Any, got: Got) -> Tensor:
-    return _checked(got, shape_of(shape), default_float(dtype), _uniform(0, 1))
+    return checked_sample(got, shape_of(shape), default_float(dtype), uniform_check(0, 1))
 
 
 @api("rand_like", input=template, random=True)
 def rand_like(input: Tensor, dtype: Any, got: Got) -> Tensor:
-    return _checked(got, input.shape, dtype or input.dtype, _uniform(0, 1))
+    return checked_sample(got, input.shape, dtype or input.dtype, uniform_check(0, 1))
 
 
 def _normal_cdf(value: Tensor, mean: Tensor, std: Tensor) -> Tensor:
     return torch.special.ndtr((value - mean) / std.abs())
 
 
-def _normal(mean: Any, std: Any) -> Check:
+def normal_check(mean: Any, std: Any) -> Check:
     def check(sample: Tensor) -> None:
         if not sample.is_complex():
             require_distribution(sample, "normal", _normal_cdf, mean, std)
@@ -95,12 +95,12 @@ def _log_normal(mean: Any, std: Any) -> Check:
 
 @api("randn", "standard_normal", rebind=sizes_from(0), random=True)
 def randn(shape: Any, dtype: Any, got: Got) -> Tensor:
-    return _checked(got, shape_of(shape), default_float(dtype), _normal(0, 1))
+    return checked_sample(got, shape_of(shape), default_float(dtype), normal_check(0, 1))
 
 
 @api("randn_like", x=template, random=True)
 def randn_like(x: Tensor, dtype: Any, got: Got) -> Tensor:
-    return _checked(got, x.shape, dtype or x.dtype, _normal(0, 1))
+    return checked_sample(got, x.shape, dtype or x.dtype, normal_check(0, 1))
 
 
 def _sample_and_shift(
@@ -110,17 +110,17 @@ def _sample_and_shift(
     like = mean if torch.is_tensor(mean) else std
     if not torch.is_tensor(like):
         dtype = torch.complex64 if isinstance(mean, complex) else torch.float32
-        return _checked(got, shape_of(shape), dtype, check(mean, std)), 0
+        return checked_sample(got, shape_of(shape), dtype, check(mean, std)), 0
     std = std.reshape(like.shape) if torch.is_tensor(std) else std
     dtype = torch.promote_types(like.dtype, torch.complex64) if isinstance(mean, complex) else like.dtype
-    sample = _checked(got, like.shape, dtype, check(mean, std))
+    sample = checked_sample(got, like.shape, dtype, check(mean, std))
     drawn = mean + std * ((transform(sample) - mean) / std).detach().nan_to_num(0, 0, 0)
     return sample, (drawn - drawn.detach()).to(dtype)
 
 
 @api("normal", mean=means, std=deviations, random=True, narrowed=reasons.DISTRIBUTION)
 def normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
-    sample, shift = _sample_and_shift(mean, std, shape, got, _normal, torch.clone)
+    sample, shift = _sample_and_shift(mean, std, shape, got, normal_check, torch.clone)
     return sample + shift
 
 
@@ -132,12 +132,12 @@ def log_normal(mean: Any, std: Any, shape: Any, got: Got) -> Tensor:
 
 @api("normal_", x=template, random=True)
 def normal_in_place(x: Tensor, mean: Any, std: float, got: Got) -> Tensor:
-    return _checked(got, x.shape, x.dtype, _normal(mean, std))
+    return checked_sample(got, x.shape, x.dtype, normal_check(mean, std))
 
 
 @api("log_normal_", x=template, random=True)
 def log_normal_in_place(x: Tensor, mean: float, std: float, got: Got) -> Tensor:
-    return _checked(got, x.shape, x.dtype, _log_normal(mean, std))
+    return checked_sample(got, x.shape, x.dtype, _log_normal(mean, std))
 
 
 @api("Tensor.exponential_", x=template, random=True)
@@ -146,7 +146,7 @@ def exponential(x: Tensor, lam: float, got: Got) -> Tensor:
         require_within(sample, 0, math.inf)
         require_distribution(sample, "exponential", lambda v: -torch.expm1(-lam * v.clamp(min=0)))
 
-    return _checked(got, x.shape, x.dtype, check)
+    return checked_sample(got, x.shape, x.dtype, check)
 
 
 @api("cauchy_", x=template, random=True)
@@ -154,7 +154,7 @@ def cauchy(x: Tensor, loc: float, scale: float, got: Got) -> Tensor:
     def check(sample: Tensor) -> None:
         require_distribution(sample, "Cauchy", lambda v: ((v - loc) / scale).atan() / math.pi + 0.5)
 
-    return _checked(got, x.shape, x.dtype, check)
+    return checked_sample(got, x.shape, x.dtype, check)
 
 
 def _counting(name: str, cdf: Callable[..., Tensor], *parameters: Any, most: float = math.inf) -> Check:
@@ -188,7 +188,7 @@ def geometric(x: Tensor, probs: Any, got: Got) -> Tensor:
         if is_usable.any():
             _counting("geometric", _geometric_cdf, chances[is_usable])(failures[is_usable])
 
-    return _checked(got, x.shape, x.dtype, check)
+    return checked_sample(got, x.shape, x.dtype, check)
 
 
 @api("bernoulli_", x=template, p=chances, random=True)
@@ -200,7 +200,7 @@ def bernoulli_in_place(x: Tensor, p: Any, got: Got) -> Tensor:
         _counting("Bernoulli", lambda k, p: torch.where(k < 1, 1 - p, 1), p, most=1)(sample)
         require(torch.where(sample == 1, sample * p > 0, (1 - sample) * p < 1).all(), _IMPOSSIBLE)
 
-    return _checked(got, x.shape, x.dtype, check)
+    return checked_sample(got, x.shape, x.dtype, check)
 
 
 @api("bernoulli", x=chances, random=True)
@@ -213,7 +213,7 @@ def bernoulli(x: Tensor, got: Got, p: float | None = None) -> Tensor:
 @api("poisson", x=strictly(0.1, 30), random=True, narrowed=reasons.DISTRIBUTION)
 def poisson(x: Tensor, got: Got) -> Tensor:
     check = _counting("Poisson", lambda k, rate: torch.special.gammaincc(k + 1, rate), x)
-    return _checked(got, x.shape, x.dtype, check)
+    return checked_sample(got, x.shape, x.dtype, check)
 
 
 def _binomial_cdf(successes: Tensor, trials: Tensor, p: Tensor) -> Tensor:
@@ -227,7 +227,7 @@ def binomial(count: Tensor, prob: Tensor, got: Got) -> Tensor:
         require((sample <= count).all(), "there are more successes than trials")
         _counting("binomial", _binomial_cdf, count, prob)(sample)
 
-    return _checked(got, np.broadcast_shapes(count.shape, prob.shape), torch.int64, check)
+    return checked_sample(got, np.broadcast_shapes(count.shape, prob.shape), torch.int64, check)
 
 
 @api("standard_gamma", x=strictly(0.3, 8), random=True, narrowed=reasons.DISTRIBUTION)
@@ -236,7 +236,7 @@ def standard_gamma(x: Tensor, got: Got) -> Tensor:
         require_within(sample, 0, math.inf)
         require_distribution(sample, "gamma", lambda v, alpha: torch.special.gammainc(alpha, v.relu()), x)
 
-    return _checked(got, x.shape, x.dtype, check)
+    return checked_sample(got, x.shape, x.dtype, check)
 
 
 def _integers(low: int, high: int | None) -> Check:
@@ -257,19 +257,19 @@ def _integers(low: int, high: int | None) -> Check:
 
 @api("randint", random=True)
 def randint(low: int, high: int | None, shape: Any, dtype: Any, got: Got) -> Tensor:
-    return _checked(got, shape_of(shape), dtype or torch.int64, _integers(low, high))
+    return checked_sample(got, shape_of(shape), dtype or torch.int64, _integers(low, high))
 
 
 @api("randint_like", x=template, random=True)
 def randint_like(x: Tensor, low: int, high: int | None, dtype: Any, got: Got) -> Tensor:
-    return _checked(got, x.shape, dtype or x.dtype, _integers(low, high))
+    return checked_sample(got, x.shape, dtype or x.dtype, _integers(low, high))
 
 
 @api("Tensor.random_", x=template, random=True)
 def random_in_place(x: Tensor, from_: int, to: int | None, got: Got) -> Tensor:
     if to is None and from_ == 0:
         to = int(2 / torch.finfo(x.dtype).eps) if x.is_floating_point() else torch.iinfo(x.dtype).max
-    return _checked(got, x.shape, x.dtype, _integers(from_, to))
+    return checked_sample(got, x.shape, x.dtype, _integers(from_, to))
 
 
 @api("randperm", n=counts, random=True)
@@ -279,7 +279,7 @@ def randperm(n: int, dtype: Any, got: Got) -> Tensor:
         require_share(sample[1::2] > sample[:-1:2], 0.5, "pairs of neighbours ascend", is_main=False)
         require_without_replacement(sample.long(), n)
 
-    return _checked(got, [n], dtype or torch.int64, check)
+    return checked_sample(got, [n], dtype or torch.int64, check)
 
 
 def _with_an_impossible_category(weights: np.ndarray, draw: Draw) -> np.ndarray:
@@ -307,4 +307,4 @@ def multinomial(x: Tensor, num_samples: int, replacement: bool, got: Got) -> Ten
         require(replacement or chosen.sort().values.diff().all(), "a category was drawn twice")
         require_categories(x, chosen if replacement else chosen[..., :1])
 
-    return _checked(got, [*x.shape[:-1], num_samples], torch.int64, check)
+    return checked_sample(got, [*x.shape[:-1], num_samples], torch.int64, check)

@@ -52,7 +52,7 @@ class Variables:
         self._by_name |= {step.name: self.names.new(step.name, is_local=True) for step in case.steps}
 
     def of(self, ref: Ref) -> Code:
-        return Code(self._by_name[ref.name] + "".join(f"[{index}]" for index in ref.path))
+        return Code(self._by_name[ref.name] + "".join(f"[{index!r}]" for index in ref.path))
 
     def of_input(self, slot: Slot) -> Code:
         return self.of(self._refs[slot.index])

@@ -1,0 +1,1 @@
+"""`paddle.optimizer`, its schedulers, and the regularizers and clips that it takes."""
