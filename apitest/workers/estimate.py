@@ -16,6 +16,8 @@ BASE_SECONDS = 120.0
 SECONDS_PER_GB = 60.0
 _NEGLIGIBLE_ELEMENTS = 1 << 20
 _BEYOND_ANY_MACHINE = 1 << 200
+_TENSORS_PER_PARAMETER = 8
+"""For an optimizer. Each counts as about three arrays, which covers ten gradients, the state and its copy."""
 _SHAPE = re.compile(r"Tensor[^0-9\])]{0,40}([0-9,\s]*)")
 _SIZE = re.compile("[0-9]{1,30}")
 NOTHING = Need()
@@ -44,10 +46,14 @@ def estimate(config: str, settings: Settings) -> Need:
     """Takes the output to be as large as the largest input; the memory guard covers larger ones."""
     if len(config) > MAX_LENGTH:
         return NOTHING
-    if sum(map(_elements, _SHAPE.findall(config))) < _NEGLIGIBLE_ELEMENTS and "strides" not in config:
+    repeats = _TENSORS_PER_PARAMETER if "paddle.optimizer." in config else 1
+    if (
+        repeats * sum(map(_elements, _SHAPE.findall(config))) < _NEGLIGIBLE_ELEMENTS
+        and "strides" not in config
+    ):
         return NOTHING
     try:
-        tensors = parse(config).tensors()
+        tensors = parse(config).tensors() * repeats
     except ParseError:
         return NOTHING
     runners = 1 if settings.mode == "paddle_only" else 2

@@ -28,6 +28,8 @@ class Steps:
 
     @staticmethod
     def saved_and_loaded(state: dict[str, Any]) -> dict[str, Any]:
+        if not state:
+            return state
         paddle.save(state, file := io.BytesIO())
         file.seek(0)
         return paddle.load(file)

@@ -84,7 +84,7 @@ def regularized(gradient: Tensor, weight: Tensor, weight_decay: Any) -> Tensor:
     if weight_decay is None:
         return gradient
     if isinstance(weight_decay, L1Decay):
-        return gradient + weight_decay.coeff * weight.sign()
+        return gradient + weight_decay.coeff * torch.where(weight.isnan(), weight, weight.sign())
     return gradient + _coefficient(weight_decay) * weight
 
 

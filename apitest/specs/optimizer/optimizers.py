@@ -127,7 +127,11 @@ class ASGD(Optimizer):
         return weight - rate * regularized(state["_sum"] / min(t, self.batch_num), weight, self.weight_decay)
 
 
-@optimizer("optimizer.Rprop", learning_rate=rates)
+@optimizer(
+    "optimizer.Rprop",
+    learning_rate=rates,
+    gradients=gradients.but(edges="scales").because("The formula has no case for a product that is NaN."),
+)
 @dataclass
 class Rprop(Optimizer):
     learning_rate_range: tuple[float, float]
@@ -236,7 +240,8 @@ class Lamb(_WithMoments):
     def _updated(self, weight: Tensor, gradient: Tensor, state: State, rate: float, t: int) -> Tensor:
         change = self._direction(gradient, state, t) + self.lamb_weight_decay * weight
         size, length = weight.norm(), change.norm()
-        is_adapted = (self.always_adapt or self.lamb_weight_decay != 0) and size != 0 and length != 0
+        # The ratio means nothing unless both norms are positive numbers.
+        is_adapted = (self.always_adapt or self.lamb_weight_decay != 0) and size > 0 and length > 0
         return weight - rate * (size / length if is_adapted else 1) * change
 
 

@@ -14,7 +14,7 @@ from apitest.config.operators import BINARY, PREFIX
 from apitest.config.program import Ref
 from apitest.inputs.draw import Slot
 from apitest.programs.forms import needing_gradient
-from apitest.triage.repro.objects import Layers, in_its_mode
+from apitest.triage.repro.objects import Layers, driver_of, in_its_mode
 from apitest.triage.repro.source import Block, Code, Names, literal
 
 # to_static rewrites the builtins, and not the methods behind them.
@@ -125,8 +125,11 @@ class CallPrinter:
         return call.args[0]
 
     def _object(self, instance: Instance) -> Code:
-        arguments = map_objects(self._object, (instance.args, instance.kwargs))
-        return Code(format_call(self._variables.callable(instance.api), *arguments))
+        args, kwargs = map_objects(self._object, (instance.args, instance.kwargs))
+        made = self._variables.callable(instance.api)
+        if driver := driver_of(instance):
+            return Code(format_call(driver.__name__, (Code(made), *args), kwargs))
+        return Code(format_call(made, args, kwargs))
 
     def _method(self, step: Step, call: Call) -> str:
         assert step.receiver

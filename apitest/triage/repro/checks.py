@@ -34,7 +34,7 @@ class Check:
             if on_both_sides:
                 return f"[type(item).__name__ for item in {items}]"
             tensors = f"[{module}.is_tensor(item) for item in {items}].count(True)"
-            return f"isinstance(out, (list, tuple)), {tensors}"
+            return f"isinstance(out, (list, tuple, dict)), {tensors}"
         results = [rule.result_in(self._proof.actual), rule.result_in(self._proof.expected)]
         text = self._variable_for(rule.name)
         if rule.is_gradient:
@@ -90,4 +90,4 @@ def _structure(outcome: Outcome) -> str:
         is_list = only.python and only.values.ndim > 0
     else:
         is_list = only is None or only == "[]"
-    return f"{is_list}, {count}  # whether it is a list or a tuple, and how many tensors it holds"
+    return f"{is_list}, {count}  # whether it is a container, and how many tensors it holds"

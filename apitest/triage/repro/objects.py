@@ -1,11 +1,13 @@
-"""How a script makes a line's layers. They are real layers, whose parameters are set to the drawn values."""
+"""How a script makes a line's objects. Layers are real ones, whose parameters are set to the drawn values."""
 
+import inspect
 from collections.abc import Callable
 
 from apitest.cases.case import Case
 from apitest.cases.step import Step
 from apitest.config.call import Instance
-from apitest.config.objects import OWN
+from apitest.config.objects import OWN, objects_in
+from apitest.specs.optimizer.drivers import Steps
 from apitest.triage.repro.source import Block, Code, Names
 
 
@@ -56,3 +58,15 @@ def _attribute(layer: str, name: str) -> Code:
         else:
             layer = f"{layer}.{part}" if part.isidentifier() else f"getattr({layer}, {part!r})"
     return Code(layer)
+
+
+def driver_of(instance: Instance) -> type | None:
+    """The class of ours that takes an optimizer or a scheduler through its steps."""
+    driver = instance.made.api.spec.invoke
+    return driver if isinstance(driver, type) and issubclass(driver, Steps) else None
+
+
+def driver_definitions(case: Case) -> list[Block]:
+    drivers = [driver for step in case.steps for one in objects_in(step.call) if (driver := driver_of(one))]
+    classes = dict.fromkeys(base for driver in drivers for base in reversed(driver.__mro__[:-1]))
+    return [[inspect.getsource(definition).rstrip()] for definition in classes]

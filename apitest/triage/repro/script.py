@@ -22,11 +22,12 @@ from apitest.triage.repro.checks import Check
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.frameworks import Framework, Paddle
 from apitest.triage.repro.importing import importing_own_code
+from apitest.triage.repro.objects import driver_definitions
 from apitest.triage.repro.second_order import FirstGradients
 from apitest.triage.repro.source import Arrays, Block, indented
 
 _DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
-_STANDARD_MODULES = ("ctypes", "faulthandler", "operator", "os", "runpy", "sys", "tempfile")
+_STANDARD_MODULES = ("ctypes", "faulthandler", "inspect", "io", "operator", "os", "runpy", "sys", "tempfile")
 
 
 class Side(NamedTuple):
@@ -108,7 +109,7 @@ class Script:
     def draft(self, data_file: str) -> Draft:
         own_code, plugins = self.variables.own_code.values(), self.settings.plugins
         blocks = [importing_own_code(variable, api, plugins) for variable, api in own_code]
-        blocks += [block for block in self.body() if block]
+        blocks += [*driver_definitions(self.case), *filter(None, self.body())]
         setup = self.framework.setup()
         if self.arrays.stored:
             setup.append(f"data = np.load(Path(__file__).with_name({data_file!r}))")
@@ -127,6 +128,8 @@ class Script:
         standard = [f"import {name}" for name in _STANDARD_MODULES if name in words]
         if self.arrays.stored:
             standard.append("from pathlib import Path")
+        if "Any" in words:
+            standard.append("from typing import Any")
         libraries = ["import numpy as np"] if "np" in words else []
         libraries.append(f"import {self.framework.module}")
         if constants := [name for name in ("inf", "nan") if name in words]:
