@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from heapq import heapify, heappop, heappush
 from typing import Any
 
-from apitest.config.call import Call, TensorSpec
+from apitest.config.call import Call, Instance, TensorSpec
 from apitest.config.program import Program, Ref, refs_in
 
 Traits = tuple[Hashable, ...]
@@ -81,6 +81,10 @@ def _pattern(value: Any) -> tuple[Any, ...]:
         return kind, value.contiguous, empty_axes, value.size >= 2**31, value.place, value.stop_gradient
     if kind is list or kind is tuple:
         return kind, min(len(value), _LONG_LIST), *_runs(map(_pattern, value[: 2 * _LONG_LIST]))
+    if kind is Instance:
+        return kind, value.api, value.training, value.dtype, _call_pattern(value)
+    if kind is dict:
+        return kind, *[(name, _pattern(item)) for name, item in value.items()]
     if kind is slice:
         return kind, *map(_pattern, (value.start, value.stop, value.step))
     if kind is float and not math.isfinite(value):
