@@ -61,7 +61,8 @@ def test_drawing_and_running_every_declared_api_imports_no_torch():
     lines = [
         line for file in ROOT.glob("api_configs/families/*.txt") for line in file.read_text().splitlines()
     ]
-    by_api = {line.partition("(")[0]: line for line in lines if line.startswith("paddle.")}
+    # The first line of each: a later one may be there to crash Paddle.
+    by_api = {line.partition("(")[0]: line for line in reversed(lines) if line.startswith("paddle.")}
     run = subprocess.run(
         [sys.executable, "-c", script, SIN],
         input="\n".join(by_api.values()),

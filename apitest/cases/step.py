@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from apitest.cases.objects import domain_of_own
-from apitest.config.call import Call, Instance, TensorSpec, map_leaves
+from apitest.config.call import Call, Instance, TensorSpec, find, map_leaves
 from apitest.config.objects import OWN, class_of
 from apitest.config.program import Ref
 from apitest.inputs import domains
@@ -108,6 +108,9 @@ class Step:
         self._describe_slots(self.spec, self.arguments)
         if self.receiver and self.receiver.made.own:
             self._describe_own(self.receiver)
+        if self.receiver and "self" in self.spec.constants:
+            for slot in find(Slot, self.receiver):
+                slot.differentiable = False
         self.target = self._target()
         """The tensor that the call overwrites with its result."""
         self.overlaps: dict[int, list[Overlap]] = {}

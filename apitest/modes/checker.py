@@ -297,5 +297,6 @@ def _note_for_triage(case: Case, verdict: Verdict) -> None:
     if not case.is_lone_call:
         verdict.figures["forms"] = forms_of(case.program, case.steps)
     verdict.figures["parameters"] = step.api.signature.positional
-    if step.spec.reference:
-        verdict.figures["family"] = step.spec.reference.__module__.rpartition(".")[2]
+    # A method may be inherited from another file than its class is in.
+    if reference := (step.receiver.made.api if step.receiver else step.api).spec.reference:
+        verdict.figures["family"] = reference.__module__.rpartition(".")[2]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from apitest.specs.toolkit import Tensor, Violation, require, torch
+from apitest.specs.toolkit import NoReference, Tensor, Violation, require, torch
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -16,6 +16,14 @@ def method(**declared: Any) -> Callable[[Method], Method]:
         return function
 
     return declare
+
+
+def _unimplemented(*args: Any, **kwargs: Any) -> Any:
+    raise NoReference("Paddle does not implement this method, so it has no reference")
+
+
+unimplemented: Any = method(reference=None)(_unimplemented)
+"""In place of a method that Paddle offers without implementing it. A line that calls it is `unsupported`."""
 
 
 class Own:

@@ -143,8 +143,9 @@ def _register(names: tuple[str, ...], reference: Any, declared: dict[str, Any]) 
     shared = {name: value for name, value in declared.items() if name not in _ONLY_OF_THE_CLASS}
     for method_names, function in _methods_of(reference):
         full = tuple(f"{name}.{method}" for name in names for method in method_names)
-        fields = _split(full, shared | getattr(function, "declared", {}))
-        SPECS.update(dict.fromkeys(full, Spec(full, function, **fields)))
+        of_method = shared | getattr(function, "declared", {})
+        function = of_method.pop("reference", function)
+        SPECS.update(dict.fromkeys(full, Spec(full, function, **_split(full, of_method))))
 
 
 def _methods_of(reference: Any) -> Iterator[tuple[tuple[str, ...], Any]]:

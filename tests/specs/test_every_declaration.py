@@ -121,6 +121,11 @@ def test_a_spoiled_result_or_gradient_is_caught(name):
     with np.errstate(all="ignore"):
         case, inputs, outcome = passing_call(name)
         outputs = {path: out for path, out in outcome.outputs.items() if isinstance(out, HostTensor)}
+        if outcome.outputs == {"out": "[]"}:
+            # The event shape of a single number.
+            wrong = replace(outcome, outputs={"out": HostTensor.of(np.array([1]), python=True)})
+            assert judge(case, inputs, wrong).category == "paddle_accuracy"
+            return
         assert outputs, "the line gives no result that could be wrong"
         for path in list(outputs)[:4]:
             if case.is_random and not case.is_uninitialised:

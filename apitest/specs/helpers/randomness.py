@@ -57,6 +57,20 @@ def require_quantiles(low: Tensor, high: Tensor, name: str) -> None:
         require(is_plausibly_uniform(quantiles), describe_sample(name, len(quantiles)))
 
 
+def rounding_interval(stored: Tensor) -> tuple[Tensor, Tensor]:
+    """In float64, the least and the largest number that round to each element."""
+    values = stored.detach().double()
+    if not stored.is_floating_point():
+        return values, values
+    # float64 cannot hold the midpoint of two of its neighbours.
+    reach = 1.0 if stored.dtype == torch.float64 else 0.5
+    low, high = (
+        values.lerp(torch.nextafter(stored.detach(), torch.full_like(stored, end)).double(), reach)
+        for end in (-math.inf, math.inf)
+    )
+    return low, high
+
+
 def require_distribution(
     sample: Tensor, name: str, cdf: Callable[..., Tensor], *parameters: Any, discrete: bool = False
 ) -> None:
@@ -67,14 +81,7 @@ def require_distribution(
         require((values == values.round()).all(), f"a draw from the {name} distribution is not whole")
         low, high = values - 1, values
     else:
-        # A stored number stands for all that round to it.
-        stored = values.to(sample.dtype)
-        # float64 cannot hold the midpoint of two of its neighbours.
-        reach = 1.0 if sample.dtype == torch.float64 else 0.5
-        low, high = (
-            values.lerp(torch.nextafter(stored, torch.full_like(stored, end)).double(), reach)
-            for end in (-math.inf, math.inf)
-        )
+        low, high = rounding_interval(values.to(sample.dtype))
     require_quantiles(cdf(low, *given), cdf(high, *given), name)
 
 

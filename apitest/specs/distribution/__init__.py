@@ -1,0 +1,1 @@
+"""The distributions and transforms of `paddle.distribution`."""
