@@ -96,6 +96,10 @@ class Case:
         return any(api.spec.function for api in (*classes, *[step.api for step in self.steps]))
 
     @property
+    def lacks_reference(self) -> bool:
+        return any(step.spec.lacks_reference for step in self.steps)
+
+    @property
     def is_exact(self) -> bool:
         return all(step.spec.exact for step in self.steps) and not self.is_second_order
 

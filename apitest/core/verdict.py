@@ -40,6 +40,8 @@ NEEDS_TORCH = "needs-torch"
 """The symptom of a difference that only a reference can judge, where torch is not installed."""
 UNRECORDED = "unrecorded"
 """The stage and the symptom of a failure that is known only from a list of configs."""
+UNJUDGED = "unjudged"
+"""The symptom of a gradient that neither a reference nor finite differences could judge."""
 _MOST_LISTED = 64
 GRAVITY = {category: rank for rank, category in enumerate(CATEGORIES)}
 
@@ -184,6 +186,13 @@ class Verdict:
 
     def add(self, category: str, stage: str, symptom: str, message: str, **figures: Any) -> None:
         self.findings.append(Finding(category, stage, symptom, message, figures=figures))
+
+    def absorb(self, other: "Verdict") -> None:
+        self.findings += other.findings
+        self.evidence.absorb(other.evidence)
+        self.runners |= other.runners
+        self.figures |= other.figures
+        self.outcomes |= other.outcomes
 
     def drop_values(self) -> None:
         """Frees the tensors behind it."""

@@ -8,11 +8,18 @@ from apitest.config.printer import format_call
 from apitest.core.dtypes import DTYPES
 from apitest.core.outcome import Outcome, Output
 from apitest.core.tensors import HostTensor, same_bits
-from apitest.core.verdict import Verdict
+from apitest.core.verdict import UNJUDGED, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.autocast import note_autocast
 from apitest.modes.base import Mode, cannot_go_on, note_failures
 from apitest.modes.frameworks import reference_device
+from apitest.modes.no_reference import (
+    OwnCodeRunner,
+    check_by_differences,
+    check_own_code,
+    note_unchecked_results,
+    refutes_reference,
+)
 from apitest.modes.randomness import check_distribution
 from apitest.runners.base import Runner
 from apitest.runners.dygraph import DygraphRunner
@@ -27,11 +34,16 @@ class Accuracy(Mode):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.subject = self._dygraph = DygraphRunner(settings.device, settings.amp)
+        self._own_code = OwnCodeRunner(settings.device, settings.amp)
         self._reference = ReferenceRunner(reference_device(settings))
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
+        if case.lacks_reference and case.is_lone_call:
+            return check_own_code(case, inputs, self._own_code, verdict)
         actual = self._dygraph.run(case, inputs)
-        if cannot_go_on(actual):
+        if case.lacks_reference:
+            note_unchecked_results(case, verdict)  # `ProgramCheck` goes on with each call alone.
+        if cannot_go_on(actual) or case.lacks_reference:
             return note_failures(verdict, actual)
         note_autocast(self.settings, case, inputs, actual)
         self.judge(case, inputs, verdict, self._dygraph, actual)
@@ -49,7 +61,28 @@ class Accuracy(Mode):
         if actual.failure:
             return note_failures(verdict, actual)
         note_autocast(self.settings, case, inputs, actual)
-        return self.judge(case, inputs, verdict, subject, actual)
+        judged = Verdict("")
+        if not case.lacks_reference:
+            self.judge(case, inputs, judged, subject, actual)
+        expected = judged.outcomes.get("baseline")
+        if expected is None or (expected.failure and expected.failure.kind not in ("oom", "cuda")):
+            judged = self._by_differences(case, inputs, subject, actual, may_cut=not case.is_lone_call)
+        elif refutes_reference(case, inputs, subject.run, judged.findings):
+            # A reference may be written to have the right gradient and nothing more.
+            measured = self._by_differences(case, inputs, subject, actual, may_cut=False)
+            judged = measured if case.is_lone_call or not measured.findings else judged
+        return verdict.absorb(judged)
+
+    def _by_differences(
+        self, case: Case, inputs: Inputs, subject: Runner, actual: Outcome, may_cut: bool
+    ) -> Verdict:
+        """Where a program cuts a gradient, as `detach` does, the gradient is not the slope."""
+        note_failures(verdict := Verdict(""), actual)
+        if may_cut:
+            verdict.add("inconclusive", "compare backward", UNJUDGED, "no reference has one for every call")
+        else:
+            check_by_differences(case, inputs, subject.run, actual, verdict)
+        return verdict
 
     def _check_distributions(self, case: Case, inputs: Inputs, actual: Outcome, verdict: Verdict) -> None:
         draw, judge = self._dygraph.run, self._reference.run

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from apitest.cases.case import Case
-from apitest.compare.outcomes import UNDEFINED
+from apitest.compare.outcomes import UNDEFINED, Sides
 from apitest.config.operators import SETITEM
 from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import REFERENCE
 from apitest.core.tensors import HostTensor
-from apitest.core.verdict import NEEDS_TORCH, Finding, Verdict
+from apitest.core.verdict import NEEDS_TORCH, UNJUDGED, Finding, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
@@ -29,12 +29,14 @@ class ProgramCheck:
     def __init__(self, mode: Mode, case: Case, inputs: Inputs) -> None:
         self._mode, self._case, self._inputs = mode, case, inputs
         self._wrong_alone: list[Finding] = []
-        self._is_each_judged = True
+        self._is_each_judged, self._why_unjudged = True, ""
 
     def run(self, verdict: Verdict) -> None:
         mode, case = self._mode, self._case
         if not mode.can_run_parts or case.is_cut_short:
             mode.check(case, self._inputs, verdict)
+        elif mode.has_reference and case.lacks_reference:
+            self._check_without_reference(verdict)
         else:
             self._check(verdict)
         if case.is_cut_short and verdict.category == "pass":
@@ -92,6 +94,32 @@ class ProgramCheck:
         self._cut_down([finding for finding in left if finding.category in _WRONG])
         verdict.findings = sorted([*self._wrong_alone, *left], key=_order) + others
 
+    def _check_without_reference(self, verdict: Verdict) -> None:
+        """No reference gives the whole. Each call is judged alone, and the whole must be their sum."""
+        mode, case, inputs = self._mode, self._case, self._inputs
+        mode.check(case, inputs, verdict)
+        if verdict.findings or inputs.profile != ORDINARY:
+            return self._cut_down([finding for finding in verdict.findings if finding.category in _WRONG])
+        pairs = self._run_call_by_call(verdict)
+        verdict.findings += sorted(self._wrong_alone, key=_order)
+        if not (pairs and self._is_each_judged):
+            verdict.add(
+                "inconclusive", "done", UNJUDGED, f"a call could not be judged alone{self._why_unjudged}"
+            )
+        if pairs and mode.subject and not self._wrong_alone:
+            whole, parts = pairs[0]
+            parts.runner, parts.role, found = "call by call", "baseline", Verdict("")
+            mode.compare(case, inputs, found, Sides(mode.subject.run, mode.subject.run, False), whole, parts)
+            verdict.findings += found.findings
+            if self._is_each_judged:
+                found.evidence.outputs.clear()  # They were compared only with Paddle's own.
+                verdict.evidence.absorb(found.evidence)
+                verdict.backward_skipped, verdict.figures["checked_call_by_call"] = (
+                    found.backward_skipped,
+                    True,
+                )
+        return None
+
     def _run_call_by_call(self, verdict: Verdict) -> list[_Pair]:
         """Judges each call alone. Gives each tested side's whole outcome, beside that of its calls."""
         subject, baseline = self._mode.subject, self._mode.rerun_baseline
@@ -130,6 +158,8 @@ class ProgramCheck:
             outcome = found.outcomes.get("subject")
         wrong = [finding for finding in found.findings if finding.category in _WRONG]
         self._is_each_judged &= found.category == "pass" or bool(wrong)
+        if found.gravest and not wrong:
+            self._why_unjudged = f": {found.gravest.message}"
         for finding in wrong:
             finding.statement = self._chain.name_of(call)
             name_call(finding, self._case.program, alone=True)

@@ -4,18 +4,21 @@ from dataclasses import replace
 
 from apitest.cases.case import Case
 from apitest.cases.second_order import second_order_of
+from apitest.compare import nudges
+from apitest.config.sites import name_call
 from apitest.core.outcome import GRADIENT_SUFFIX, Outcome
 from apitest.core.pattern import Pattern
 from apitest.core.roles import REFERENCE
-from apitest.core.verdict import FAILING, Finding, Verdict
+from apitest.core.verdict import FAILING, UNJUDGED, Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck, spread
-from apitest.programs.call_by_call import agree
+from apitest.programs.call_by_call import Broken, CallByCall, agree
 from apitest.programs.cutting import first_failing_step
 from apitest.runners.base import FrameworkRunner
 
 _MOST_ALONE = 4
+_WRONG = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
 _LEAVES_ROOM = ("paddle_edge", "inconclusive", "pass_without_cinn", "pass")
 """After any other verdict, a second derivative could only repeat what is wrong with the first."""
 
@@ -30,11 +33,14 @@ class SecondOrderCheck:
             verdict.figures["second_order_skipped"] = reason
             return
         found = self._check(self._case, self._first, with_patterns=True)
-        self._name_calls(found.findings)
+        if not self._case.is_lone_call:
+            self._look_into_program(found)
         verdict.findings += [finding.at_second_order() for finding in found.findings]
         verdict.evidence.second_derivatives |= found.evidence.gradients
         verdict.evidence.patterns |= {f"second-order {name}": None for name in found.evidence.patterns}
         verdict.figures["second_order"] = found.runners
+        if precision := found.figures.get("finite_differences"):
+            verdict.figures["second_order_finite_differences"] = precision
         verdict.outcomes = found.outcomes
 
     def _why_not(self, verdict: Verdict) -> str | None:
@@ -46,7 +52,7 @@ class SecondOrderCheck:
 
     def _check(self, case: Case, first: Outcome | None, with_patterns: bool = False) -> Verdict:
         found = Verdict("")
-        if first is None or first.outputs is None:
+        if first is None or first.outputs is None or not any((first.gradients or {}).values()):
             return found
         if reason := _why_unsupported(case, self._inputs, first):
             found.add("unsupported", "inputs", "unsupported", reason)
@@ -95,11 +101,57 @@ class SecondOrderCheck:
                 if not (whole := subject.run(part, inputs)).failure:
                     check.check(part, replace(inputs, pattern=pattern), whole, found)
 
-    def _name_calls(self, findings: list[Finding]) -> None:
-        """In a program, the first call with which a second derivative goes wrong."""
-        subject, named = self._mode.subject, dict[tuple[str, bool], str]()
-        if self._case.is_lone_call or subject is None or any(f.symptom in ("cuda", "oom") for f in findings):
+    def _look_into_program(self, found: Verdict) -> None:
+        """Blames the calls that are wrong alone. If none is, their rounding may have added up."""
+        doubts = [f for f in found.findings if f.category in _WRONG or f.symptom == UNJUDGED]
+        if not doubts or any(finding.symptom in ("cuda", "oom") for finding in found.findings):
             return
+        alone = self._check_each_call(with_patterns=any(finding.pattern for finding in doubts))
+        others = [finding for finding in found.findings if finding not in doubts]
+        if wrong := [finding for finding in alone.findings if finding.category in _WRONG]:
+            found.findings = wrong + others
+        elif all(finding.symptom == UNJUDGED for finding in doubts):
+            found.findings = alone.findings + others
+            found.evidence.absorb(alone.evidence)
+        elif not alone.findings and all(map(_may_be_rounding, doubts)) and self._is_right_in_float64():
+            found.findings = others
+        else:
+            self._name_calls(doubts)
+
+    def _check_each_call(self, with_patterns: bool) -> Verdict:
+        """On the values that it gets in the program."""
+        subject, chain, found = self._mode.subject, CallByCall(self._case, self._inputs), Verdict("")
+        assert subject
+        try:
+            chain.forward(subject.run)
+        except Broken:
+            found.add("inconclusive", "compare backward", UNJUDGED, "a call could not be run alone")
+        for part in chain.parts:
+            inputs = replace(part.inputs, upstream=part.case.source.draw().upstream)
+            first = subject.run(part.case, inputs)
+            alone = SecondOrderCheck(self._mode, part.case, inputs, first)._check(
+                part.case, first, with_patterns
+            )
+            for finding in alone.findings:
+                finding.statement = part.step.name
+                name_call(finding, self._case.program, alone=True if finding.category in _WRONG else None)
+            found.findings += alone.findings
+            names = [f"{name} in {part.step.name}" for name in alone.evidence.gradients]
+            found.evidence.gradients |= dict.fromkeys(names)
+        return found
+
+    def _is_right_in_float64(self) -> bool:
+        assert self._first and self._first.outputs
+        case, inputs = second_order_of(self._case, self._inputs, self._first.outputs)
+        self._mode.check_second_order(
+            case, nudges.altered(case, inputs, None, widen=True), found := Verdict("")
+        )
+        return bool(found.evidence.gradients) and not any(finding.gradient for finding in found.findings)
+
+    def _name_calls(self, findings: list[Finding]) -> None:
+        """Names the first call with which a second derivative goes wrong."""
+        subject, named = self._mode.subject, dict[tuple[str, bool], str]()
+        assert subject
 
         def fails(part: Case) -> bool:
             found = self._check(part, subject.run(part, self._inputs), with_patterns=kind[1])
@@ -111,6 +163,11 @@ class SecondOrderCheck:
                 if kind not in named:
                     named[kind] = first_failing_step(self._case, fails).name
                 finding.statement = named[kind]
+
+
+def _may_be_rounding(finding: Finding) -> bool:
+    dispute = finding.proof.dispute if finding.proof else None
+    return dispute is not None and dispute.judged and finding.pattern is None and dispute.is_marginal()
 
 
 def _why_unsupported(case: Case, inputs: Inputs, first: Outcome) -> str | None:

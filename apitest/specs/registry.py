@@ -70,9 +70,14 @@ class Spec:
         return str(getattr(self.reference or self.function, "__module__", ""))
 
     @property
+    def lacks_reference(self) -> bool:
+        """Whether it is the user's code alone, whose gradients only finite differences can check."""
+        return self.function is not None and self.reference is None
+
+    @property
     def may_draw_unseen(self) -> bool:
         """Whether nothing says if it is random: it has no declaration, or is the user's code alone."""
-        return not self.names or (self.function is not None and self.reference is None)
+        return not self.names or self.lacks_reference
 
     @cached_property
     def got_is_only_for_draws(self) -> bool:

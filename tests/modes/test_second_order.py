@@ -69,6 +69,7 @@ FAULTS = {
 WITH_REFERENCE, ONCE = "reference=lambda x: x**3", "@torch.autograd.function.once_differentiable"
 KINDS = {
     "reference": ("accuracy", PADDLE_PLUGIN, WITH_REFERENCE),
+    "no reference": ("accuracy", PADDLE_PLUGIN, ""),
     "kernel": ("kernel", KERNEL_PLUGIN, ""),
 }
 
@@ -146,8 +147,15 @@ def test_a_program_names_the_call_whose_second_derivative_is_wrong(planted, tmp_
     runpy.run_path(script)
 
 
-def test_a_fault_beside_a_constant_upstream_gradient_is_caught(planted):
-    verdict = checked(CUBE, planted("3 * x * (x.detach() if grad.stop_gradient else x) * grad"))
+def test_a_fault_beside_a_constant_upstream_gradient_is_caught(monkeypatch):
+    real = DygraphRunner.gradients_with_graph
+
+    def cut(self, outputs, upstream, leaves):
+        (gradient,) = real(self, outputs, upstream, leaves)
+        return [gradient.detach() if upstream[0].stop_gradient else gradient]
+
+    monkeypatch.setattr(DygraphRunner, "gradients_with_graph", cut)
+    verdict = check(f"paddle.sin({X})", order=2)
     assert (verdict.gravest.order, verdict.gravest.pattern) == (2, Pattern("input", "x"))
 
 
@@ -158,6 +166,22 @@ def test_no_second_derivative_is_unsupported_and_hides_no_wrong_gradient(planted
     assert checked(CUBE, planted(SOUND, "kernel", ONCE)).category == "unsupported"
     wrong = checked(CUBE, planted("3.1 * x * x * grad", "kernel", ONCE))
     assert (wrong.category, wrong.gravest.order) == ("kernel_error", 1)
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "x.detach() ** 3 + 3 * x.detach() ** 2 * (x - x.detach())",
+        "x**3 + 0 * __import__('torch').cdist(x, x + 1, p=3).sum()",
+    ],
+    ids=["wrong", "missing"],
+)
+def test_finite_differences_stand_in_for_a_reference_with_no_true_second_derivative(planted, reference):
+    options = f"reference=lambda x: {reference}"
+    sound = checked(CUBE, planted(SOUND, options=options))
+    assert (sound.category, sound.figures["second_order_finite_differences"]) == ("pass", "float64")
+    wrong = checked(CUBE, planted(FAULTS["slightly off"][0], options=options))
+    assert (wrong.category, wrong.gravest.order) == ("paddle_accuracy", 2)
 
 
 def test_our_own_kernels_say_that_they_have_none():
@@ -225,7 +249,7 @@ def test_what_cannot_do_it_says_so_at_the_start(tmp_path, capsys):
 
 
 def test_a_crash_is_placed_and_the_order_is_kept_with_the_run(planted, tmp_path, capsys):
-    settings = planted("3 * x * x * grad if grad.stop_gradient else __import__('os').abort()")
+    settings = planted("__import__('os').abort() if paddle.is_grad_enabled() else 3 * x * x * grad")
     job = tmp_path / "job.yaml"
     job.write_text(f"version: 1\nmode: accuracy\norder: 2\nworkers: 1\nplugin: {settings.plugins[0]}\n")
     options = ["--job", str(job), "--config", CUBE, "--log-dir", str(tmp_path / "logs")]

@@ -120,7 +120,10 @@ def _drafts_unseen(record: Record, settings: Settings, data_file: str, case: "Ca
 def _drafts_from(evidence: "Evidence", data_file: str) -> list["Draft"]:
     # In every mode, a program first runs in dygraph to have its inputs fitted.
     mode = "paddle_only" if evidence.runner == "dygraph" and not evidence.proof else evidence.settings.mode
-    script: Callable = pkgutil.resolve_name(f"{__name__}.{SCRIPTS[mode]}")
+    name = SCRIPTS[mode]
+    if evidence.proof and evidence.proof.probe:
+        name = "differences:CinnByDifferences" if mode == "cinn_vs_dygraph" else "differences:ByDifferences"
+    script: Callable = pkgutil.resolve_name(f"{__name__}.{name}")
     short, thorough = (script(evidence, is_thorough).draft(data_file) for is_thorough in (False, True))
     return [short] if short.code == thorough.code else [short, thorough]
 

@@ -18,7 +18,7 @@ _BUILT_IN = "np paddle torch inf nan slice complex len int float bool Ellipsis _
 _OF_SCRIPTS = (
     "data out call run function actual expected where before roots lay_out kernel guards placed earlier"
     " allocations gradients views pairs list type isinstance range zip deployed Model predict optimised plain"
-    " forward leaves upstream"
+    " forward leaves upstream direction offset weighted gradient step near far"
 ).split()
 
 
