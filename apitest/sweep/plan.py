@@ -1,5 +1,6 @@
 """The cases that a run has to do: distinct, in its shard, and not done already."""
 
+import bisect
 import marshal
 import time
 import zlib
@@ -7,11 +8,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from itertools import chain, islice
+from operator import itemgetter
 
 from apitest.config.files import Line
+from apitest.config.sizes import SMALL, input_elements
 from apitest.core.records import Result
 
 _CHUNK = 2048
+_MOST_MOVED_AHEAD = 4096
 
 
 def fingerprint(config: str) -> int:
@@ -20,7 +24,10 @@ def fingerprint(config: str) -> int:
 
 
 class Plan:
-    """An iterator over what has been read so far. Reading is done in slices, so that it holds nobody up."""
+    """An iterator over what has been read so far. Reading is done in slices, so that it holds nobody up.
+
+    The largest cases come first, so that no worker is left alone with one at the end.
+    """
 
     def __init__(
         self, lines: Iterable[Line], shard: tuple[int, int], is_selected: Callable[[str], bool] | None = None
@@ -31,6 +38,8 @@ class Plan:
         self._shard, self._is_selected = shard, is_selected
         self._chunks: deque[bytes] = deque()
         self._ready: deque[Line] = deque()
+        self._largest: list[tuple[int, Line]] = []
+        """With the work that each should take, in rising order."""
         self.least_lines = len(first)
         self.seen: set[int] = set()
         self.unread: set[int] = set()
@@ -40,7 +49,7 @@ class Plan:
 
     @property
     def exhausted(self) -> bool:
-        return self.fully_read and not (self._chunks or self._ready)
+        return self.fully_read and not (self._largest or self._chunks or self._ready)
 
     def add(self, lines: Iterable[Line]) -> None:
         self._lines = chain(self._lines, lines)
@@ -60,12 +69,13 @@ class Plan:
                 self.unread.discard(key)
                 if key % shards == index and key not in seen:
                     seen.add(key)
-                    if self._is_selected is None or self._is_selected(line.config):
-                        wanted.append(tuple(line))
-                    else:
+                    if self._is_selected and not self._is_selected(line.config):
                         skipped.append(line)
+                        continue
+                    self.count += 1
+                    if in_order := self._move_ahead_if_large(line):
+                        wanted.append(tuple(in_order))
             if wanted:
-                self.count += len(wanted)
                 self._chunks.append(zlib.compress(marshal.dumps(wanted), 1))
             if len(lines) < _CHUNK:
                 self.fully_read = True
@@ -73,10 +83,20 @@ class Plan:
         self.count += len(skipped)
         return skipped
 
+    def _move_ahead_if_large(self, line: Line) -> Line | None:
+        """Gives the line that has to wait its turn: this one, a smaller one that it displaced, or none."""
+        work = input_elements(line.config) * (1 + line.config.count(";"))
+        if work < SMALL:
+            return line
+        bisect.insort_left(self._largest, (work, line), key=itemgetter(0))
+        return self._largest.pop(0)[1] if len(self._largest) > _MOST_MOVED_AHEAD else None
+
     def __iter__(self) -> Iterator[Line]:
         return self
 
     def __next__(self) -> Line:
+        if self._largest:
+            return self._largest.pop()[1]
         if not self._ready:
             if not self._chunks:
                 raise StopIteration

@@ -1,11 +1,8 @@
 """How much memory and time a case should need, judged from its config alone."""
 
-import math
-import re
-from functools import lru_cache
-
 from apitest.config.call import TensorSpec
 from apitest.config.parser import MAX_LENGTH, ParseError, parse
+from apitest.config.sizes import SMALL, input_elements
 from apitest.core.dtypes import DTYPES
 from apitest.core.strides import is_mostly_gaps, span, used_elements
 from apitest.settings import Settings
@@ -14,18 +11,10 @@ from apitest.workers.machine import GB
 
 BASE_SECONDS = 120.0
 SECONDS_PER_GB = 60.0
-_NEGLIGIBLE_ELEMENTS = 1 << 20
 _BEYOND_ANY_MACHINE = 1 << 200
 _TENSORS_PER_PARAMETER = 8
 """For an optimizer. Each counts as about three arrays, which covers ten gradients, the state and its copy."""
-_SHAPE = re.compile(r"Tensor[^0-9\])]{0,40}([0-9,\s]*)")
-_SIZE = re.compile("[0-9]{1,30}")
 NOTHING = Need()
-
-
-@lru_cache(maxsize=4096)
-def _elements(shape: str) -> int:
-    return math.prod(map(int, _SIZE.findall(shape[:2000])))
 
 
 def _stored_elements(tensor: TensorSpec, settings: Settings) -> int:
@@ -47,10 +36,7 @@ def estimate(config: str, settings: Settings) -> Need:
     if len(config) > MAX_LENGTH:
         return NOTHING
     repeats = _TENSORS_PER_PARAMETER if "paddle.optimizer." in config else 1
-    if (
-        repeats * sum(map(_elements, _SHAPE.findall(config))) < _NEGLIGIBLE_ELEMENTS
-        and "strides" not in config
-    ):
+    if repeats * input_elements(config) < SMALL and "strides" not in config:
         return NOTHING
     try:
         tensors = parse(config).tensors() * repeats
