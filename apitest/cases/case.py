@@ -84,6 +84,10 @@ class Case:
         return tuple(slot.shape for slot in self.slots)
 
     @property
+    def input_size(self) -> int:
+        return sum(slot.size for slot in self.slots)
+
+    @property
     def is_random(self) -> bool:
         return any(step.is_random for step in self.steps)
 

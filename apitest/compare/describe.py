@@ -24,7 +24,7 @@ _SPECIALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 def worst_first(dispute: Dispute) -> np.ndarray:
     """Up to a few positions within `dispute.index`."""
-    error = np.abs(dispute.at(dispute.actual) - dispute.at(dispute.target))
+    error = dispute.error()
     badness = np.nan_to_num(error / dispute.allowed() if dispute.judged else error, nan=np.inf, posinf=np.inf)
     worst = (
         np.argpartition(-badness, _LISTED)[:_LISTED] if badness.size > _SORTED else np.arange(badness.size)
@@ -65,7 +65,7 @@ def describe(
 
 def error_size(dispute: Dispute) -> ErrorSize:
     target = dispute.at(dispute.target)
-    errors, worst = np.abs(dispute.at(dispute.actual) - target), worst_first(dispute)[0]
+    errors, worst = dispute.error(), worst_first(dispute)[0]
     relative = float(errors[worst] / np.abs(target[worst]))
     # Where all of the tensor should be zero, the inputs' ordinary size of 1 is the measure.
     sizes = np.maximum(np.abs(target), dispute.scale or scale_of(dispute.target) or 1)

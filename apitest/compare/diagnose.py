@@ -6,18 +6,18 @@ from itertools import combinations
 import numpy as np
 
 from apitest.compare import nudges
-from apitest.compare.arbiter import Arbiter, Rerun
 from apitest.compare.describe import worst_first
 from apitest.compare.dispute import Dispute
+from apitest.compare.inquiry import Inquiry
 from apitest.core.dtypes import DType
 from apitest.core.tensors import HostTensor
 
 _MOST_GUESSES = 25
 
 
-def rounded_scalar(dispute: Dispute, arbiter: Arbiter) -> str | None:
+def rounded_scalar(dispute: Dispute, inquiry: Inquiry) -> str | None:
     """Paddle often keeps a Python number in a float32 attribute. The name of that argument, if so."""
-    case = arbiter.case
+    case = inquiry.case
     if not case.is_lone_call:
         return None
     inexact = {
@@ -31,7 +31,7 @@ def rounded_scalar(dispute: Dispute, arbiter: Arbiter) -> str | None:
     groups = [names for count in range(1, 4) for names in combinations(inexact, count)][:_MOST_GUESSES]
     for names in dict.fromkeys([*groups, tuple(inexact)]):
         changes = {name: inexact[name] for name in names}
-        values = dispute.values_in(arbiter.run(case=case.with_arguments(lambda _: changes)))  # noqa: B023
+        values = dispute.values_in(inquiry.run_wide(case=case.with_arguments(lambda _: changes)))  # noqa: B023
         if values is not None:
             close = np.isclose(
                 dispute.at(values), dispute.at(dispute.actual), 0, dispute.allowed(), equal_nan=True
@@ -41,24 +41,20 @@ def rounded_scalar(dispute: Dispute, arbiter: Arbiter) -> str | None:
     return None
 
 
-def finite_difference(
-    dispute: Dispute, arbiter: Arbiter, subject: Rerun, names: tuple[str, str]
-) -> str | None:
+def finite_difference(dispute: Dispute, inquiry: Inquiry, names: tuple[str, str]) -> str | None:
     """Which gradient fits the slope of the subject's own forward pass, at the worst element."""
-    case, inputs = arbiter.case, arbiter.inputs
+    case, inputs = inquiry.case, inquiry.inputs
     slot = next(slot for slot in case.slots if slot.name == dispute.name)
     flat = int(dispute.index[worst_first(dispute)[0]])
     value = inputs.tensors[slot.index].values.flat[flat]
     step = 1e-6 * max(float(abs(value)), 1e-2)
 
     def loss(offset: int, part: int) -> float | None:
-        def shift(values: np.ndarray, dtype: DType) -> np.ndarray:
-            values = values.copy()
+        def shift(values: np.ndarray, dtype: DType) -> None:
             values[flat * values.size // slot.size + part] += offset * step
-            return values
 
         shifted = nudges.altered(case, inputs, shift, widen=True, only=slot.index)
-        outputs = subject(case, replace(shifted, upstream=None)).outputs
+        outputs = inquiry.run_subject(replace(shifted, upstream=None)).outputs
         if outputs is None or inputs.upstream is None:
             return None
         pairs = [(outputs[path], gradient) for path, gradient in inputs.flowing(outputs).items()]

@@ -1,16 +1,20 @@
 """Compare two outcomes: structure, shapes and dtypes, then values."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
 
 from apitest.cases.case import Case
 from apitest.compare import diagnose, screen
-from apitest.compare.arbiter import Arbiter, Rerun
+from apitest.compare.arbiter import settle
 from apitest.compare.describe import describe, error_size
 from apitest.compare.dispute import Dispute
+from apitest.compare.errors.conditioning import settle_flips
+from apitest.compare.errors.float64 import excuse_exact_results
+from apitest.compare.inquiry import Inquiry
 from apitest.compare.proof import Proof
+from apitest.compare.sides import Sides
 from apitest.compare.tolerance import Override
 from apitest.core.dtypes import DTYPES, DType
 from apitest.core.outcome import Outcome, Output, label
@@ -20,22 +24,6 @@ from apitest.inputs.generate import ORDINARY, Inputs
 
 UNDEFINED = "undefined-values"
 """The symptom of a program whose values could not be compared."""
-
-
-@dataclass(frozen=True)
-class Sides:
-    """How to run each side again, and what to make of a difference."""
-
-    subject: Rerun
-    baseline: Rerun
-    trusted: bool
-    """Whether the baseline is a reference, or another implementation under test."""
-    category: str | None = None
-    """In place of the one that the subject's wrong results are filed under."""
-    coarsest: DType | None = None
-    """Set under autocast, when any step may have run in this precision."""
-    tests_baseline: bool = True
-    """Of one that is not trusted. If not, the subject may also agree with the baseline's float64 result."""
 
 
 class Comparison:
@@ -177,14 +165,12 @@ class Comparison:
 
     def _decide(self, expected: Outcome) -> None:
         case, inputs, sides = self._case, self._inputs, self._sides
-        arbiter = Arbiter(
-            case, inputs, expected, sides.baseline, sides.trusted, sides.coarsest, sides.subject
-        )
-        arbiter.settle([dispute for dispute in self._disputes if dispute.judged])
+        inquiry = Inquiry(case, inputs, expected, sides, [d for d in self._disputes if d.judged])
+        settle(inquiry)
         if not sides.tests_baseline:
-            arbiter.excuse_exact_results()
+            excuse_exact_results(inquiry)
         if case.thorough and not case.is_lone_call and not case.is_exact:
-            arbiter.settle_flips([dispute for dispute in self._disputes if not dispute.dtype.inexact])
+            settle_flips(replace(inquiry, disputes=[d for d in self._disputes if not d.dtype.inexact]))
         self._verdict.figures["arbitrated"] = True
         diagnosed = not case.thorough
         for dispute in self._disputes:
@@ -196,11 +182,11 @@ class Comparison:
             symptom, message, figures = describe(dispute, self._names, case, inputs)
             if not diagnosed:
                 diagnosed = True
-                if scalar := diagnose.rounded_scalar(dispute, arbiter):
+                if scalar := diagnose.rounded_scalar(dispute, inquiry):
                     symptom = "float32-scalar"
                     message += f"\n  this is the result that {scalar} rounded to float32 would give"
                 elif dispute.is_gradient and not case.is_random:
-                    slope = diagnose.finite_difference(dispute, arbiter, sides.subject, self._names)
+                    slope = diagnose.finite_difference(dispute, inquiry, self._names)
                     message += f"\n{slope}" if slope else ""
             is_bitwise = self._override and self._override.bitwise and self._category == "paddle_accuracy"
             category = "paddle_bitwise" if is_bitwise and dispute.dtype.inexact else ""

@@ -7,6 +7,10 @@ import numpy as np
 from apitest.core import rounding as bounds
 from apitest.core.dtypes import DType
 
+MARGIN = 4
+"""The small multiple of a measured error that is allowed."""
+RAREST = 32
+"""How many times its own bound the unluckiest of millions of elements may be off by."""
 _SAMPLE = 509
 
 
@@ -35,6 +39,11 @@ def scale_of(values: np.ndarray) -> float:
     """The typical size of a result: its upper quartile, so that a few huge elements excuse nothing."""
     magnitudes = np.abs(sample(values))
     return quantile(magnitudes[(magnitudes > 0) & (magnitudes < np.inf)], 0.74)
+
+
+def typical_error(sampled_errors: np.ndarray, values: np.ndarray) -> float:
+    """The median, among the sampled `values` that are not 0."""
+    return quantile(sampled_errors[np.isfinite(sampled_errors) & (sample(values) != 0)], 0.5)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,10 @@ Role = Literal["subject", "baseline"]
 """The subject is what a mode tests, and the baseline is what it is held to."""
 
 
+RERUN = "rerun"
+"""The stage that announces a run for the comparator's measurements. Each has the time limit to itself."""
+
+
 class Blame(NamedTuple):
     """The categories under which a runner's own faults are filed."""
 

@@ -1,5 +1,6 @@
 """A tensor's values in numpy: what every runner takes and gives back."""
 
+import ctypes
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,9 @@ from apitest.core.strides import is_mostly_gaps, offsets, span
 
 CHUNK = 1 << 16
 """Elements worked on at a time: temporaries stay in cache, and small beside a 2^31-element tensor."""
+_memcmp = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)(
+    ("memcmp", ctypes.CDLL(None))
+)
 
 
 @dataclass(slots=True)
@@ -94,7 +98,9 @@ def same_bits(left: np.ndarray, right: np.ndarray) -> bool:
         return False
     if left.size <= CHUNK:
         return left.tobytes() == right.tobytes()
-    return all(one.tobytes() == other.tobytes() for _, (one, other) in chunks(left, right))
+    left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
+    # numpy has no comparison that stops early and makes no temporary.
+    return left.nbytes == right.nbytes and not _memcmp(left.ctypes.data, right.ctypes.data, left.nbytes)
 
 
 def same_results(ours: Mapping[str, object] | None, theirs: Mapping[str, object] | None) -> bool:

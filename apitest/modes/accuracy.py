@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from apitest.cases.case import Case
-from apitest.compare.outcomes import Sides
+from apitest.compare.sides import Sides
 from apitest.config.printer import format_call
 from apitest.core.dtypes import DTYPES
 from apitest.core.outcome import Outcome, Output

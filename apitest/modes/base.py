@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from apitest.cases.case import Case
-from apitest.compare.arbiter import Rerun
-from apitest.compare.outcomes import Comparison, Sides
+from apitest.compare.outcomes import Comparison
 from apitest.compare.overrides import Overrides
+from apitest.compare.sides import Rerun, Sides
 from apitest.compare.tolerance import Override
 from apitest.core.outcome import Outcome
 from apitest.core.roles import REFERENCE

@@ -12,8 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from apitest.cases.case import Case
-from apitest.compare.arbiter import Rerun
-from apitest.compare.outcomes import Sides
+from apitest.compare.sides import Rerun, Sides
 from apitest.core.outcome import Outcome
 from apitest.core.pattern import Pattern
 from apitest.core.tensors import HostTensor, same_results
@@ -100,7 +99,7 @@ class PatternCheck:
                 return  # It does not repeat under its seed, which is no fault of the pattern's.
             sides = Sides(self._run, partial(_as_if, pattern, self._measure), False, coarsest=actual.autocast)
             expected = _without_undefined(expected, actual)
-            if sum(slot.size for slot in case.slots) > _COSTLY:
+            if case.input_size > _COSTLY:
                 self._mode.compare(replace(case, thorough=False), inputs, found, sides, actual, expected)
             if not (found.findings and all(map(_is_gross, found.findings))):
                 self._mode.compare(case, inputs, found := Verdict(""), sides, actual, expected)
@@ -115,7 +114,7 @@ class PatternCheck:
 def _is_gross(finding: Finding) -> bool:
     """Past anything that rounding could explain between two runs of the same kernels."""
     error = finding.error
-    return error is not None and error.share > 0.9 and (error.relative or 0) > 1
+    return error is not None and error.share > 0.9 and (error.relative or 0) > 0.5
 
 
 def _as_if(pattern: Pattern, run: Rerun, case: Case, inputs: Inputs, full: Outcome | None = None) -> Outcome:

@@ -8,7 +8,7 @@ import numpy as np
 
 from apitest.cases.case import Case
 from apitest.compare import nudges
-from apitest.compare.outcomes import Sides
+from apitest.compare.sides import Sides
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.core.verdict import FAILING, NEEDS_TORCH, Evidence, Finding, Verdict

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from apitest.cases.case import Case
-from apitest.compare.outcomes import Sides
+from apitest.compare.sides import Sides
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor
 from apitest.core.verdict import FAILING, Verdict

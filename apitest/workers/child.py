@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 from apitest.config.files import Line
 from apitest.core.errors import UsageError
 from apitest.core.records import encode
-from apitest.core.roles import Progress
+from apitest.core.roles import RERUN, Progress
 from apitest.core.verdict import FAILING, Verdict
 from apitest.modes import MODES
 from apitest.runners import device_memory, new_memory, padding
@@ -119,6 +119,8 @@ class Child:
 
     def on_stage(self, progress: Progress, profile: str) -> None:
         self.board.set_stage(progress, profile)
+        if progress.stage == RERUN:
+            self.board.numbers[STARTED] = time.monotonic()
         if (pattern := progress.order + progress.pattern) != self.pattern:
             # Each gradient pattern runs the case again, and has the time limit to itself.
             self.pattern = pattern

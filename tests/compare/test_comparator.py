@@ -1,8 +1,5 @@
 """The comparator, given right results in other roundings and wrong ones, with no Paddle in between."""
 
-from dataclasses import replace
-from functools import cache
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,38 +8,12 @@ from hypothesis import strategies as st
 from apitest.compare import screen
 from apitest.compare.tolerance import rounding
 from apitest.core.dtypes import DTYPES
-from apitest.core.roles import PADDLE
 from apitest.core.tensors import CHUNK
-from apitest.core.verdict import Verdict
-from apitest.modes.checker import Checker
-from apitest.runners.reference import ReferenceRunner
-from apitest.settings import Settings
+from tests.compare.support import judge
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 floats = st.sampled_from(["float16", "bfloat16", "float32", "float64"])
 sizes = st.sampled_from([1, 2, 7, 300, 2 * CHUNK + 3])
-
-
-@cache
-def checker():
-    return Checker(Settings("accuracy"))
-
-
-def judge(config, output=None, gradient=None, profile="ordinary"):
-    """The verdict on the reference's own outcome, after a change to its output or to x's gradient."""
-    case = checker().case_of(config)
-    inputs = case.source.draw(profile)
-    runner = ReferenceRunner()
-    outcome = replace(runner.run(case, inputs), runner="dygraph", role="subject", blame=PADDLE)
-    x = inputs.tensors[0].values
-    for change, results, name in ((output, outcome.outputs, "out"), (gradient, outcome.gradients, "x")):
-        if change:
-            tensor = results[name]
-            results[name] = tensor.holding(tensor.dtype.round(change(tensor.values.copy(), x)))
-    verdict = Verdict(config)
-    with np.errstate(all="ignore"):
-        checker().mode.judge(case, inputs, verdict, runner, outcome)
-    return verdict
 
 
 @quick

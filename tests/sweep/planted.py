@@ -12,7 +12,7 @@ from pathlib import Path
 from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse_call
 from apitest.core.errors import UsageError
-from apitest.core.roles import Progress
+from apitest.core.roles import RERUN, Progress
 from apitest.core.verdict import Verdict
 from apitest.settings import Settings
 
@@ -74,6 +74,11 @@ class Checker:
         elif call.api.startswith("do."):
             getattr(self, call.api.removeprefix("do."))(*call.args)
         return verdict
+
+    def rerun(self, times: int, seconds: float) -> None:
+        for _ in range(times):
+            self.on_stage(Progress(RERUN), "ordinary")
+            time.sleep(seconds)
 
     def leak(self, megabytes: int, *_: object) -> None:
         self.leaked.append(b"x" * (megabytes << 20))

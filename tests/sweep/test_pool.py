@@ -72,6 +72,12 @@ def test_a_hang_in_c_code_is_a_timeout_with_its_stage():
     assert (hung["category"], hung["stage"], after["category"]) == ("timeout", "torch backward", "pass")
 
 
+def test_each_rerun_of_the_comparator_has_the_time_limit_to_itself():
+    with Pool(SETTINGS, Resources(workers=2, timeout=1.5)) as pool:
+        records = pool.check(["do.rerun(20, 0.1)", "do.rerun(1, 60)"])
+        assert [record["category"] for record in records] == ["pass", "timeout"]
+
+
 def test_a_kill_from_outside_is_never_a_verdict(pool):
     lines = [f'do.killed_once("{name}", "{name}")' for name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")]
     assert [(r["category"], "unconfirmed" in r) for r in pool.check(lines)] == [("pass", False)] * 4

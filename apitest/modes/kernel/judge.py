@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from apitest.cases.case import Case
-from apitest.compare.outcomes import Sides
+from apitest.compare.sides import Sides
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import KERNEL, REFERENCE
 from apitest.core.tensors import HostTensor, same_results

@@ -1,0 +1,1 @@
+"""The honest sources of error, each with the reruns that measure it."""
