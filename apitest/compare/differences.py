@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from apitest.cases.case import Case
-from apitest.compare.arbiter import Rerun
 from apitest.compare.proof import Probe, Proof
+from apitest.compare.sides import Rerun
 from apitest.compare.slopes import Line, Slope
 from apitest.compare.tolerance import rounding, scale_of
 from apitest.core.dtypes import DTYPES, DType

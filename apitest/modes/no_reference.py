@@ -8,9 +8,9 @@ import numpy as np
 
 from apitest.cases.case import Case
 from apitest.compare import nudges
-from apitest.compare.arbiter import Rerun
 from apitest.compare.describe import worst_first
 from apitest.compare.differences import Differences, slack_of
+from apitest.compare.sides import Rerun
 from apitest.compare.tolerance import scale_of
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor
