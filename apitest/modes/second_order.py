@@ -19,8 +19,8 @@ from apitest.runners.base import FrameworkRunner
 
 _MOST_ALONE = 4
 _WRONG = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
-_LEAVES_ROOM = ("paddle_edge", "inconclusive", "pass_without_cinn", "pass")
-"""After any other verdict, a second derivative could only repeat what is wrong with the first."""
+_LEAVES_ROOM = ("paddle_edge", "inconclusive", "pass_without_cinn")
+"""After any other finding of the full backward pass, a second derivative could only repeat it."""
 
 
 class SecondOrderCheck:
@@ -32,7 +32,9 @@ class SecondOrderCheck:
         if reason := self._why_not(verdict):
             verdict.figures["second_order_skipped"] = reason
             return
-        found = self._check(self._case, self._first, with_patterns=True)
+        # A pattern that fails at first order would only fail again.
+        with_patterns = not any(finding.pattern for finding in verdict.findings)
+        found = self._check(self._case, self._first, with_patterns)
         if not self._case.is_lone_call:
             self._look_into_program(found)
         verdict.findings += [finding.at_second_order() for finding in found.findings]
@@ -44,7 +46,8 @@ class SecondOrderCheck:
         verdict.outcomes = found.outcomes
 
     def _why_not(self, verdict: Verdict) -> str | None:
-        if verdict.category not in _LEAVES_ROOM or self._case.is_cut_short:
+        categories = [finding.category for finding in verdict.findings if finding.pattern is None]
+        if not all(category in _LEAVES_ROOM for category in categories) or self._case.is_cut_short:
             return "the first order did not pass"
         if not (self._first and any((self._first.gradients or {}).values())):
             return "there is no gradient"

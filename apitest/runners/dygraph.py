@@ -254,6 +254,11 @@ class DygraphRunner(FrameworkRunner):
         if self.device == "gpu":
             paddle.base.core.eager._for_test_check_cuda_error()
 
+    def failure(self, stage: str, error: Exception) -> Failure:
+        # A gradient that is made of other ops turns gradients off, and leaves them so if one of those raises.
+        paddle.set_grad_enabled(True)
+        return super().failure(stage, error)
+
     def error_text(self, error: Exception) -> str:
         text = super().error_text(error)
         try:

@@ -16,8 +16,6 @@ class EagerPrimRunner(DygraphRunner):
         was_enabled = core._is_eager_prim_enabled()
         core.set_prim_eager_enabled(True)
         try:
-            # A decomposition that raises leaves gradients turned off, for every later case.
-            with paddle.set_grad_enabled(True):
-                return super().run(case, inputs)
+            return super().run(case, inputs)
         finally:
             core.set_prim_eager_enabled(was_enabled)

@@ -225,6 +225,28 @@ def test_sound_lines_pass(config):
     assert verdict.evidence.second_derivatives
 
 
+def test_an_error_in_a_second_derivative_does_not_spoil_the_next_case():
+    config = 'Tensor([3, 4],"bfloat16") * Tensor([4],"bfloat16")'  # Its second derivative needs an addition.
+    verdict = check(config, order=2)
+    assert (verdict.category, verdict.gravest.order) == ("unsupported", 2)
+    assert paddle.is_grad_enabled()
+
+
+@pytest.mark.parametrize("mode", ["accuracy", "static_vs_dygraph"])
+def test_a_layer_has_a_script(monkeypatch, tmp_path, mode):
+    config, real = f"paddle.nn.Linear(4, 2)({X}).tanh()", DygraphRunner.gradients_with_graph
+
+    def off(self, outputs, upstream, leaves):
+        factor = 1.01 if self.name == ("dygraph" if mode == "accuracy" else "static") else 1
+        return [g.detach() + (g - g.detach()) * factor for g in real(self, outputs, upstream, leaves)]
+
+    monkeypatch.setattr(DygraphRunner, "gradients_with_graph", off)
+    verdict = check(config, mode, order=2)
+    assert (verdict.category, verdict.gravest.order) == ("paddle_accuracy", 2)
+    # The fault is in the runner, so the script finds the true second derivative, as it expects to.
+    runpy.run_path(script_for(verdict, Settings(mode, order=2), tmp_path))
+
+
 def test_triage_and_known_failures_keep_the_orders_apart(planted, tmp_path):
     first = checked(CUBE, planted("2 * x * x * grad")).to_record()
     settings = planted("3 * x * x.detach() * grad")

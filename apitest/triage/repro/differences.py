@@ -39,8 +39,7 @@ class ByDifferences(Script):
         ]
         run = [
             '"""The results weighted by their upstream gradients, and the gradient of that sum."""',
-            *self.inputs(),
-            *self.calls(self.calling("function")),
+            *self.one_run(),
             f"gradient = paddle.zeros_like({leaf}) if {leaf}.grad is None else {leaf}.grad",
             f"return {' + '.join(terms)}, {to_numpy('gradient', tensor)}",
         ]

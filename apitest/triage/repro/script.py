@@ -140,9 +140,7 @@ class Script:
         failing, baseline = self._sides()
         if failing.arguments == "call" and baseline is None:
             return self._in_a_row(failing)
-        run = [*self.inputs(), *self.calls(self.calling("function"))]
-        if layers := self.variables.layers.first_calls:
-            run.insert(0, f"global {', '.join(layers)}")
+        run = self.one_run()
         ending = [*failing.setup, f"run({failing.arguments})"]
         if self.check:
             run.append(f"return {self.check.observed(baseline is not None)}")
@@ -153,6 +151,13 @@ class Script:
             ending += self.compared(failing, self.check.assertion())
         definition = [f"def run({self.run_parameters}):", *indented(run)]
         return [*self.definitions(), self.call_definition(), definition, ending]
+
+    def one_run(self) -> Block:
+        """The body of a function that makes the inputs anew, and calls `function` on them."""
+        run = [*self.inputs(), *self.calls(self.calling("function"))]
+        if layers := self.variables.layers.first_calls:
+            run.insert(0, f"global {', '.join(layers)}")
+        return run
 
     def _sides(self) -> tuple[Side, Side | None]:
         """The one that failed, and the one that is run for the expected value."""
@@ -239,6 +244,9 @@ class Script:
         variables, tensors = self.variables, self.evidence.inputs.tensors
         own = [slot for slot in variables.slots if slot not in variables.passed]
         block = variables.layers.making(self._printer.constructor) if own else []
+        # Finite differences are taken in a wider dtype than the line's.
+        if wider := [tensors[s.index].dtype.name for s in own if tensors[s.index].dtype is not s.dtype]:
+            block += [f'{layer}.to(dtype="{wider[0]}")' for layer in variables.layers.first_calls]
         for slot in own:
             block.append(f"{variables.of_input(slot)}.set_value({self.input(slot, tensors[slot.index])})")
             if slot.differentiable and slot not in self.leaves:
