@@ -1,4 +1,4 @@
-"""Show which of Paddle's APIs have a config, a reference and a gradient check."""
+"""Show which of Paddle's APIs and classes have a config, a reference and a gradient check."""
 
 import textwrap
 from argparse import ArgumentParser, Namespace
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=values.non_negative_float,
         default=0,
         metavar="PERCENT",
-        help="exit with 1 below it",
+        help="exit with 1 if a smaller share of the functions and methods is covered",
     )
     sources.add_plugin_argument(parser)
 
@@ -38,7 +38,7 @@ def _print_exemptions(plugins: list[str], in_full: bool) -> None:
     from apitest.specs.exemptions import KINDS
     from apitest.specs.registry import load_specs
 
-    for kind, by_reason in exemptions(load_specs(plugins).values()).items():
+    for kind, by_reason in exemptions(load_specs(plugins)).items():
         declarations = {name.partition("(")[0] for names in by_reason.values() for name in names}
         print(f"{KINDS[kind]}: in {len(declarations)} declarations")
         if in_full:
@@ -57,10 +57,17 @@ def run(args: Namespace) -> int:
 
     rows = coverage.measure(calls, sources.probe_from(args))
     if args.each:
-        print("api", "lines", "reference", "gradient", "not counted because it", sep="\t")
+        print("api", "lines", "reference", "gradient", "not counted because it", "never ran", sep="\t")
         for row in rows:
             answers = ["yes" if has else "no" for has in (row.reference, row.gradient)]
-            print(row.api, row.lines, *answers, row.not_computing or "", sep="\t")
+            print(
+                row.api,
+                row.lines,
+                *answers,
+                row.not_computing or "",
+                "yes" if row.never_ran else "no",
+                sep="\t",
+            )
     else:
         for reason, apis in coverage.gaps(rows).items():
             names = [api.removeprefix("paddle.") for api in apis]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from apitest.config.call import TensorSpec
+from apitest.config.objects import class_of
 from apitest.config.parser import parse
 from apitest.config.printer import format_call, format_program
 from apitest.config.program import Program
@@ -87,11 +88,11 @@ def _mutants(kind: str) -> list[str]:
 
 
 def _all_mutants(kind: str) -> Iterator[str]:
-    """Of functions, and of the methods that are not merely one of those functions."""
+    """Of functions, and of the methods that are not merely one of those functions. A class counts once."""
     catalog, mutator, counts = _probe().catalog, Mutator(kind, _probe()), Counter[object]()
     for program in _programs_of("models", "families", "docstrings"):
         if (call := program.lone_call) and _probe().trial(program).valid:
-            function = catalog.find(call.api).function
+            function = catalog.find(class_of(call.api) or call.api).function
             if counts[function] < _MUTANTS_FOR_EACH_API[kind]:
                 for line in mutator.mutants([program]):
                     counts[function] += 1

@@ -36,8 +36,16 @@ reaches or replaces the storage behind a tensor:
     set_tensor set_vocab value
 makes a variable of a program or a layer:
   paddle: create_parameter
+  paddle.nn: Parameter
   paddle.Tensor: create_parameter create_tensor
 is a helper for Paddle's own use:
   paddle: check_shape monkey_patch_dtype monkey_patch_generated_methods_for_tensor
     monkey_patch_generated_methods_for_value monkey_patch_math_tensor monkey_patch_program monkey_patch_value
     monkey_patch_variable new_init original_init
+is a container with no forward:
+  paddle.nn: LayerDict LayerList ModuleDict ModuleList ParameterDict ParameterList
+is an abstract base class:
+  paddle.nn: Layer Module RNNCellBase
+  paddle.optimizer: Optimizer
+  paddle.optimizer.lr: LRScheduler
+  paddle.distribution: Distribution ExponentialFamily Transform

@@ -1,9 +1,10 @@
 """Ask the references what they make of a program.
 
-For a lone call no Paddle kernel runs. A longer program must run in dygraph first, to show its shapes and
-its valid values. That happens in a process of its own, since Paddle may crash or hang on it.
+For a lone call Paddle only makes its layers. A longer program must run in dygraph first, to show its shapes
+and its valid values. That happens in a process of its own, since Paddle may crash or hang on it.
 """
 
+import contextlib
 import json
 import warnings
 from collections.abc import Callable, Sequence
@@ -74,16 +75,19 @@ class Probe:
         failure = outcome.failure if outcome else None
         return failure.message if failure and failure.kind == "error" else None
 
-    def _run(self, program: Program, backward: bool, must_judge: bool) -> Outcome | None:
+    def _case_of(self, program: Program, backward: bool) -> Case:
         from apitest.programs.objects import with_its_objects_made
 
-        call = program.lone_call
-        assert call, "a longer program takes a trial"
+        assert program.lone_call
+        call = with_its_objects_made(program.lone_call, self.catalog)
+        return Case.of_call(call, self.catalog.find(call.api), 0, backward, lambda stage: None)
+
+    def _run(self, program: Program, backward: bool, must_judge: bool) -> Outcome | None:
+        assert program.lone_call, "a longer program takes a trial"
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             try:
-                call = with_its_objects_made(call, self.catalog)
-                case = Case.of_call(call, self.catalog.find(call.api), 0, backward, lambda stage: None)
+                case = self._case_of(program, backward)
                 outcome = self._runner.run(case, inputs := case.source.draw())
                 if must_judge and case.is_random and not outcome.failure:
                     with nothing_required():
@@ -93,6 +97,28 @@ class Probe:
             except Exception:
                 return None
         return outcome
+
+    def without_a_result(self, calls: dict[str, list[Program]]) -> set[str]:
+        """The names for which dygraph gives a result on none of their lone calls."""
+        left, ran = [(name, program) for name, programs in calls.items() for program in programs], set[str]()
+        while left:
+            answers, _ = run_confined(partial(self._run_in_dygraph, left), seconds=300)
+            ran |= {name for (name, _), answer in zip(left, answers) if json.loads(answer)}
+            # If any are left, the first of them ended the process.
+            left = [(name, program) for name, program in left[len(answers) + 1 :] if name not in ran]
+        return set(calls) - ran
+
+    def _run_in_dygraph(self, calls: list[tuple[str, Program]], emit: Callable[[str], None]) -> None:
+        from apitest.runners.dygraph import DygraphRunner
+
+        runner, ran = DygraphRunner(), set[str]()
+        for name, program in calls:
+            if name not in ran:
+                with contextlib.suppress(Exception):
+                    case = self._case_of(program, backward=False)
+                    if runner.run(case, case.source.draw()).outputs is not None:
+                        ran.add(name)
+            emit(json.dumps(name in ran))
 
     def trial(self, program: Program, backward: bool = False) -> Trial:
         apis = {call.api for call in program.calls().values()} - {f"{METHODS}dtype"}

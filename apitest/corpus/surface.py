@@ -1,4 +1,4 @@
-"""The public functions and Tensor methods of the installed Paddle."""
+"""The public functions, Tensor methods and classes of the installed Paddle."""
 
 import importlib
 import inspect
@@ -9,11 +9,24 @@ from typing import Any
 
 from apitest.cases.newer_apis import is_exported_tensor_api
 from apitest.config.allowed import NAMESPACES, refusal
+from apitest.config.objects import is_class
 from apitest.core.yaml_file import load_versioned
 from apitest.specs.registry import load_specs
 
 METHODS = "paddle.Tensor"
 _NOT_PUBLIC = ("apitest.kernels", "paddle._C_ops", "paddle.tensor")
+OTHER_CLASSES = "other classes"
+_KIND_BY_NAMESPACE = {
+    "paddle.nn": "layers",
+    "paddle.optimizer": "optimizers",
+    "paddle.optimizer.lr": "schedulers",
+    "paddle.nn.initializer": "initializers",
+    "paddle.distribution": "distributions and transforms",
+    **dict.fromkeys(("paddle.regularizer", "paddle.incubate", "paddle.incubate.nn"), OTHER_CLASSES),
+    **dict.fromkeys(("paddle.compat.nn", "paddle.sparse.nn", "paddle.audio.features"), OTHER_CLASSES),
+    "paddle.vision.ops": OTHER_CLASSES,
+}
+CLASS_KINDS = tuple(dict.fromkeys(_KIND_BY_NAMESPACE.values()))
 
 
 def public_apis() -> dict[str, Any]:
@@ -31,6 +44,27 @@ def public_apis() -> dict[str, Any]:
     return found
 
 
+def public_classes() -> dict[str, Any]:
+    """Each name with the class that it stands for."""
+    found: dict[str, Any] = {}
+    for namespace in _KIND_BY_NAMESPACE:
+        try:
+            members = {
+                name: getattr(owner_of(namespace), name, None) for name in sorted(_exported(namespace))
+            }
+        except ImportError:
+            continue
+        found |= {f"{namespace}.{name}": value for name, value in members.items() if inspect.isclass(value)}
+    return found
+
+
+def kind_of_class(name: str, made: type) -> str:
+    """One of `CLASS_KINDS`."""
+    kind = _KIND_BY_NAMESPACE[name.rpartition(".")[0]]
+    is_no_layer = kind == "layers" and not issubclass(made, owner_of("paddle.nn").Layer)
+    return OTHER_CLASSES if is_no_layer else kind
+
+
 def computing_apis() -> dict[str, Any]:
     return {name: value for name, value in public_apis().items() if not why_not_computing(name)}
 
@@ -40,7 +74,8 @@ def why_not_computing(name: str) -> str | None:
 
 
 def _is_closed(name: str) -> bool:
-    if not refusal(name) or name in load_specs():
+    # A class that lines cannot make is a gap: only its missing declaration closes it.
+    if not refusal(name) or name in load_specs() or is_class(name):
         return False
     namespace, _, attribute = name.rpartition(".")
     function = getattr(owner_of(namespace), attribute, None) if namespace in NAMESPACES else None

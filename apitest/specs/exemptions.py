@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from apitest.config.objects import CALL
+from apitest.specs.objects import unimplemented
 from apitest.specs.registry import Exempt, Spec
 
 KINDS = {
@@ -32,7 +34,7 @@ def exemptions_of(spec: Spec) -> list[Exemption]:
     # Indices, labels and sizes have no edge values to leave out.
     found += [
         Exemption("narrowed", name, domain.reason or spec.narrowed)
-        for name, domain in spec.domains.items()
+        for name, domain in (spec.domains | spec.own).items()
         if domain.edges != "all" and domain.smooth
     ]
     if spec.upstream:
@@ -49,15 +51,30 @@ def _named(kind: str, names: Exempt) -> Iterator[Exemption]:
 
 def _with_its_helpers(reference: Any) -> list[Callable[..., Any]]:
     """The reference, and the functions of its own file and of the declarations that it calls by name."""
-    functions: list[Any] = [reference] if inspect.isfunction(reference) else []
+    functions = _functions_of(reference)
     for function in functions:
         for name in function.__code__.co_names:
-            helper = function.__globals__.get(name)
-            if inspect.isfunction(helper) and helper not in functions:
+            for helper in _functions_of(function.__globals__.get(name)):
                 home = helper.__module__
-                if home == reference.__module__ or home.startswith("apitest.specs."):
+                is_ours = home == reference.__module__ or home.startswith("apitest.specs.")
+                if is_ours and helper not in functions:
                     functions.append(helper)
     return functions
+
+
+def _functions_of(reference: Any) -> list[Any]:
+    """For a class, the constructors and the private methods. Each public one has a declaration of its own."""
+    if not inspect.isclass(reference):
+        return [reference] if inspect.isfunction(reference) else []
+    return [
+        member
+        for base in reference.__mro__
+        for name, member in vars(base).items()
+        if inspect.isfunction(member)
+        and name.startswith("_")
+        and name != CALL
+        and member is not unimplemented
+    ]
 
 
 @cache

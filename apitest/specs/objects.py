@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from apitest.specs.toolkit import NoReference, Tensor, Violation, require, torch
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+UNIMPLEMENTED = "Paddle does not implement this method, so it has no reference."
 
 
 def method(**declared: Any) -> Callable[[Method], Method]:
@@ -19,7 +20,7 @@ def method(**declared: Any) -> Callable[[Method], Method]:
 
 
 def _unimplemented(*args: Any, **kwargs: Any) -> Any:
-    raise NoReference("Paddle does not implement this method, so it has no reference")
+    raise NoReference(UNIMPLEMENTED)
 
 
 unimplemented: Any = method(reference=None)(_unimplemented)

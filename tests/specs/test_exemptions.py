@@ -67,9 +67,13 @@ def test_coverage_shows_the_reasons_and_a_plugin_needs_none(tmp_path, capsys):
         "No reason is given. apitest.mine(boxes)",
         "Seven digits. apitest.mine(slope)",
         "never valid apitest.mine",
+        "distribution.Normal(loc,scale)",
+        "distribution.Normal.sample(self)",
+        "same total_count distribution.Binomial",
         "no gradient kernel yet. linalg.eigvals(x)",
     ):
         assert expected in shown
+    assert "distribution.Normal.entropy" not in shown, "a method does not repeat its class"
 
 
 @pytest.mark.parametrize(

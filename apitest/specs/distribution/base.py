@@ -35,6 +35,11 @@ def refuse_unless_probability(probs: Tensor) -> None:
         raise ValueError("probs must lie between 0 and 1")
 
 
+def refuse_without_categories(parameter: Tensor) -> None:
+    if not (parameter.ndim and parameter.shape[-1]):
+        raise RuntimeError("the last axis holds the categories, and there are none")
+
+
 def by_scipy(name: str, *tensors: Tensor) -> Tensor:
     """A function of `scipy.special` that torch lacks, in float64 and with no gradient."""
     return torch.as_tensor(getattr(special, name)(*[t.double().numpy(force=True) for t in tensors]))
@@ -42,6 +47,10 @@ def by_scipy(name: str, *tensors: Tensor) -> Tensor:
 
 def sum_last(values: Tensor, axes: int) -> Tensor:
     return values.sum(tuple(range(-axes, 0))) if axes else values
+
+
+def sums_to_the_end(values: Tensor) -> Tensor:
+    return values.flip(-1).cumsum(-1).flip(-1)
 
 
 class Distribution:
@@ -52,7 +61,7 @@ class Distribution:
     _event: Sequence[int] = ()
     _support: tuple[Any, Any] = (-math.inf, math.inf)
     _keeps_dtype = False
-    """Whether the docstrings give results the dtype of the parameters, whatever the value's."""
+    """Whether Paddle says that a value is converted to the dtype of the parameters."""
 
     mean = variance = entropy = kl_divergence = log_prob = probs = rsample = unimplemented
     _cdf = _divergence = _path = unimplemented
@@ -128,7 +137,7 @@ def _are_alike(p: Distribution, q: Distribution) -> bool:
 
 
 @api("distribution.kl_divergence")
-def kl_divergence(p: Distribution, q: Distribution) -> Tensor:
+def divergence_of(p: Distribution, q: Distribution) -> Tensor:
     if not _are_alike(p, q):
         raise NoReference("only the divergence between distributions of one class has a reference")
     return p._divergence(q)

@@ -85,6 +85,7 @@ class LogNormal(_LocationAndScale, WithDivergence):
 @api("distribution.Cauchy", loc=locations, scale=scales, value=ordinary)
 class Cauchy(_LocationAndScale, _WithCdf, WithDivergence):
     mean = variance = unimplemented
+    _keeps_dtype = True
 
     def __init__(self, loc: Any, scale: Any) -> None:
         refuse_unless_positive(*as_tensors(scale))

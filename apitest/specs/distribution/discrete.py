@@ -12,7 +12,9 @@ from apitest.specs.distribution.base import (
     by_scipy,
     refuse_unless_positive,
     refuse_unless_probability,
+    refuse_without_categories,
     shifted_and_scaled,
+    sums_to_the_end,
     with_gradient_of,
 )
 from apitest.specs.distribution.domains import (
@@ -98,7 +100,7 @@ class _Logistic(Distribution):
 
 @api("distribution.Bernoulli", probs=_maybe_certain, value=one_of(0, 1), constants={"value": _WHOLE})
 class Bernoulli(_Discrete, WithDivergence):
-    _support = (0, 1)
+    _support, _keeps_dtype = (0, 1), True
 
     def __init__(self, probs: Any) -> None:
         (self._p,) = as_tensors(probs)
@@ -289,6 +291,7 @@ class Categorical(_Discrete, WithDivergence):
 
     def __init__(self, logits: Any) -> None:
         self._log_mass = as_tensors(logits)[0].log_softmax(-1)
+        refuse_without_categories(self._log_mass)
         *self._batch, categories = self._log_mass.shape
         self._dtype, self._support = torch.int64, (0, categories - 1)
 
@@ -322,8 +325,9 @@ class Categorical(_Discrete, WithDivergence):
 )
 class Multinomial(_Discrete):
     def __init__(self, total_count: int, probs: Tensor) -> None:
-        if total_count < 1 or not probs.ndim:
-            raise RuntimeError("it needs a trial, and an axis of categories")
+        refuse_without_categories(probs)
+        if total_count < 1:
+            raise RuntimeError("a draw needs at least one trial")
         self._n, self._p = probs.new_tensor(total_count), probs / probs.sum(-1, keepdim=True)
         self._dtype, self._batch, self._event = probs.dtype, probs.shape[:-1], probs.shape[-1:]
 
@@ -346,6 +350,6 @@ class Multinomial(_Discrete):
         counts, chance = self._whole(low, high), self._p.double()
         require((counts.sum(-1) == self._n).all(), "the counts of a draw do not add up to total_count")
         # Each count but the last is a binomial draw from the trials that are left.
-        left, open_chance = (values.flip(-1).cumsum(-1).flip(-1) for values in (counts, chance))
+        left, open_chance = sums_to_the_end(counts), sums_to_the_end(chance)
         share = (chance / open_chance).nan_to_num(0)
         self._require_possible(*[_binomial_cdf(k, left, share)[..., :-1] for k in (counts - 1, counts)])

@@ -62,7 +62,7 @@ covariance_factors = derived(covariances, lambda values, draw: np.tril(values) i
 def _with_unit_rows(values: np.ndarray, draw: Draw) -> np.ndarray:
     if draw.ndim < 2:
         return values
-    lower = np.tril(values, -1) + np.eye(*draw.shape[-2:])
+    lower = np.tril(values, -1) + np.eye(draw.shape[-2], draw.shape[-1])
     return lower / np.linalg.norm(lower, axis=-1, keepdims=True)
 
 

@@ -17,6 +17,8 @@ from apitest.specs.distribution.base import (
     as_tensors,
     by_scipy,
     refuse_unless_positive,
+    refuse_without_categories,
+    sums_to_the_end,
 )
 from apitest.specs.distribution.domains import (
     concentrations,
@@ -47,13 +49,10 @@ def dirichlet_divergence(p: Tensor, q: Tensor) -> Tensor:
     return _log_beta(q) - _log_beta(p) + ((p - q) * _expected_logs(p)).sum(-1)
 
 
-def _sums_to_the_end(values: Tensor) -> Tensor:
-    return values.flip(-1).cumsum(-1).flip(-1)
-
-
 @api("distribution.Dirichlet", concentration=concentrations, value=simplex)
 class Dirichlet(AsInTorch):
     def __init__(self, concentration: Tensor) -> None:
+        refuse_without_categories(concentration)
         refuse_unless_positive(concentration)
         self._alpha = concentration
         self._follow("Dirichlet", concentration)
@@ -68,8 +67,8 @@ class Dirichlet(AsInTorch):
         require((high >= 0).all(), "a draw lies outside the distribution's support")
         # Each part takes a share of what is left, and that share has a beta distribution.
         parts, alpha = (low + high) / 2, self._alpha.double()
-        shares = (parts / _sums_to_the_end(parts))[..., :-1]
-        quantiles = by_scipy("betainc", alpha[..., :-1], _sums_to_the_end(alpha)[..., 1:], shares)
+        shares = (parts / sums_to_the_end(parts))[..., :-1]
+        quantiles = by_scipy("betainc", alpha[..., :-1], sums_to_the_end(alpha)[..., 1:], shares)
         self._require_uniform(quantiles, quantiles)
 
     def _normalised(self, sample: Tensor) -> Tensor:
@@ -103,6 +102,9 @@ class MultivariateNormal(AsInTorch, Reparameterised, WithDivergence):
                 symmetric if precision_matrix is None else symmetric.inverse()
             )
         self._follow("MultivariateNormal", self._loc, scale_tril=self._factor.tril())
+
+    def variance(self) -> Tensor:
+        return self._factor.square().sum(-1).expand(*self._batch, *self._event)
 
     def _noise(self, value: Tensor) -> Tensor:
         offset = (value - self._loc)[..., None]
@@ -149,7 +151,7 @@ class LKJCholesky(Distribution):
     def _require_drawn(self, low: Tensor, high: Tensor) -> None:
         factor = ((low + high) / 2).tril()
         rows, columns = torch.tril_indices(*self._event, -1)
-        partial = (factor / _sums_to_the_end(factor**2).sqrt())[..., rows, columns]
+        partial = (factor / sums_to_the_end(factor**2).sqrt())[..., rows, columns]
         quantiles = by_scipy("betainc", self._b[..., columns], self._b[..., columns], (partial + 1) / 2)
         self._require_uniform(quantiles, quantiles)
 
