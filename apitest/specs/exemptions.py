@@ -92,7 +92,8 @@ def _raised_in(function: Callable[..., Any]) -> list[Exemption]:
         error, arguments = (
             (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])
         )
-        if ast.unparse(error) != "Violation":
+        # An abstract method refuses no call.
+        if ast.unparse(error) not in ("Violation", "NotImplementedError"):
             kind = "unjudged" if ast.unparse(error) == "NoReference" else "refusal"
             found.append(Exemption(kind, "", _text_of(arguments[0]) if arguments else ""))
     return found

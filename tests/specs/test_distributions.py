@@ -148,6 +148,20 @@ def test_a_method_that_a_later_paddle_implements_does_not_pass_unchecked(monkeyp
     assert check(f"@Uniform({T}, {T}).mean").category == "config_convert"
 
 
+def test_a_categorical_passes_once_its_samples_and_probabilities_agree(monkeypatch):
+    config = f'd = @Categorical({T}); return d.sample([3000]), d.probs(Tensor([4],"int64"))'
+    monkeypatch.setattr(
+        theirs.Categorical, "probs", lambda self, value: (self.logits / self.logits.sum())[value]
+    )
+    assert {finding.call.api for finding in check(config).findings} == {
+        "paddle.distribution.Categorical.probs"
+    }
+    monkeypatch.setattr(
+        theirs.Categorical, "probs", lambda self, value: paddle.softmax(self.logits, -1)[value]
+    )
+    assert check(config).category == "pass"
+
+
 def test_only_rsample_is_held_to_a_gradient():
     assert list(check(f"{SQUASHED}.sample([500])").evidence.gradients) == []
     assert list(check(f"{SQUASHED}.rsample([500])").evidence.gradients) == ["base.loc", "base.scale"]
