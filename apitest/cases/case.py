@@ -14,6 +14,7 @@ from apitest.config.program import RESULT, Program, Ref
 from apitest.core.pattern import Pattern
 from apitest.core.roles import Progress
 from apitest.core.shapes import Shapes
+from apitest.core.verdict import EVERYDAY
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import InputSource
 
@@ -126,7 +127,8 @@ class Case:
 
     def everyday_profiles(self) -> list[str]:
         """The edge profiles that a lone call gets by default."""
-        return [name for slot in self.slots for name in slot.domain.always] if self.is_lone_call else []
+        slots = self.slots if self.is_lone_call else []
+        return [name for slot in slots for name in slot.domain.own_edges if name in EVERYDAY]
 
     def enter(self, stage: str) -> None:
         """Announces a stage, so that a crash can be placed."""

@@ -32,8 +32,8 @@ NOT_FAILING = ("known", "skip", "unsupported", "both_error", "inconclusive", "pa
 CATEGORIES = FAILING + NOT_FAILING
 INVALID = "invalid_"
 """What the name of each profile of `--values invalid` starts with."""
-EVERYDAY = ("ignored_labels",)
-"""The edge profiles that a domain may mark `always`, so that they run by default."""
+EVERYDAY = ("ignored_labels", "beyond_bounds", "small_gradients")
+"""The edge profiles of everyday values. `accuracy` runs them without `--values all` too."""
 ACCEPTED = "accepted"
 """The symptom of an invalid call or value that Paddle ran."""
 NEEDS_TORCH = "needs-torch"

@@ -53,9 +53,7 @@ class Domain:
     sparse: Callable[["Draw"], str | None] | None = None
     """Gives the layout in which Paddle is passed the values; see `HostTensor.sparse`."""
     own_edges: dict[str, Callable[["Draw"], Any]] = field(default_factory=dict)
-    """Further edge profiles by name, each drawn in place of `draw`."""
-    always: tuple[str, ...] = ()
-    """Those of `own_edges` that hold everyday values, and so run in `accuracy` without `--values all` too."""
+    """Further edge profiles by name, each drawn in place of `draw`. Those in `EVERYDAY` run by default."""
     reason: str = ""
     """Why it leaves out edge values."""
     limits: Callable[["Draw"], Limits | None] | None = None

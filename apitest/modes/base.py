@@ -34,7 +34,7 @@ class Mode(ABC):
     has_reference = False
     """Whether it holds Paddle to the reference, which also says what calls are invalid."""
     tries_everyday_profiles = False
-    """Whether the profiles that a domain marks `always` run without `--values all`."""
+    """Whether the profiles in `EVERYDAY` run without `--values all`."""
     tries_patterns = True
     """Whether the checker puts `subject` through the gradient patterns."""
     can_run_parts = True

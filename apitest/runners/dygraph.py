@@ -22,6 +22,7 @@ from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory, new_memory, padding, paddle_objects
 from apitest.runners.base import FrameworkRunner, Results
 from apitest.runners.paddle_tensors import dtype_of, from_paddle, gradient_for, paddle_literal, to_paddle
+from apitest.runners.precision import FULL_PRECISION
 from apitest.specs.toolkit import Violation
 
 _NO_KERNEL = re.compile(
@@ -40,8 +41,6 @@ _NO_KERNEL = re.compile(
 )
 _OVERWRITTEN = "used in gradient computation has been modified by an inplace operation"
 _CPP_TRACE = re.compile(r"-{20,}\s+C\+\+ Traceback.*?Error Message Summary:\s+-{10,}\s+", re.DOTALL)
-FULL_PRECISION = {"gpu": {"NVIDIA_TF32_OVERRIDE": "0"}, "xpu": {"XPU_PADDLE_FC_FLOAT": "1"}}
-"""By device. Without these, float32 products and convolutions round their inputs to 11 bits."""
 
 
 class DygraphRunner(FrameworkRunner):

@@ -83,7 +83,6 @@ between_bounds = Domain(
     _along_the_bounds(0.02, 0.98),
     edges="all",
     own_edges={"beyond_bounds": _along_the_bounds(-0.5, 1.5), "at_low": _along_the_bounds(0, 0)},
-    always=("beyond_bounds",),
 )
 
 

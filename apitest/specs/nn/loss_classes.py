@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from apitest.core.verdict import EVERYDAY
 from apitest.inputs.domains import (
     below,
     between,
@@ -121,7 +120,6 @@ def label_smooth(label: Tensor, prior_dist: Tensor | None, epsilon: float) -> Te
         _ordinary_labels,
         smooth=False,
         own_edges={"ignored_labels": _cross_entropy_labels},
-        always=EVERYDAY,
         limits=_cross_entropy_limits,
     ),
     weight=_class_weights,

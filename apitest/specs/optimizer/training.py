@@ -19,7 +19,6 @@ from apitest.specs.toolkit import NoReference, Tensor, api, torch, widened
 
 STEPS = 10
 """RAdam changes its formula at the sixth."""
-SMALL_GRADIENTS = "small_gradients"
 State = dict[str, Any]
 _GROUP_OPTIONS = frozenset(
     """
@@ -42,7 +41,8 @@ def _small(draw: Draw) -> np.ndarray:
 
 
 varied = derived(ordinary, _varied)
-gradients = varied.but(own_edges={SMALL_GRADIENTS: _small}, always=(SMALL_GRADIENTS,))
+gradients = varied.but(own_edges={"small_gradients": _small})
+small_only_as_edges = varied.but(own_edges={"small_edge_gradients": _small})
 rates = as_number(strictly(0.01, 0.5))
 optimizer = partial(
     api,

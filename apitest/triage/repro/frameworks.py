@@ -6,6 +6,7 @@ from typing import Any
 
 from apitest.config.call import DtypeArg, Place
 from apitest.core.tensors import HostTensor
+from apitest.runners.precision import FULL_PRECISION
 from apitest.triage.repro.source import Arrays, Block, Code, literal
 
 
@@ -63,9 +64,6 @@ class Paddle(Framework):
     module = "paddle"
 
     def environment(self) -> dict[str, str]:
-        # Imported late, here and below: a kernel's script is written without Paddle.
-        from apitest.runners.dygraph import FULL_PRECISION
-
         wanted = FULL_PRECISION.get(self.device, {})
         return {name: os.environ.get(name, value) for name, value in wanted.items()}
 
@@ -74,6 +72,7 @@ class Paddle(Framework):
 
     def argument(self, leaf: Any) -> Any:
         """As `paddle_literal` makes it."""
+        # Imported late, here and below: a kernel's script is written without Paddle.
         from apitest.runners.paddle_tensors import paddle_literal
 
         if type(leaf) is Place:
