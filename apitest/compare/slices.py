@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import attrgetter
 
 import numpy as np
 
@@ -52,11 +53,7 @@ class _Cut:
 
 def independent_slices(inquiry: Inquiry, dispute: Dispute) -> Inquiry | None:
     """The same dispute in a smaller call, in which the baseline gives the same results as in the whole."""
-    if (
-        not _can_be_cut(inquiry)
-        or dispute.actual.size < LARGE
-        or 16 * dispute.index.size > dispute.actual.size
-    ):
+    if not _can_be_cut(inquiry) or 4 * dispute.index.size > dispute.actual.size:
         return None
     for cut in islice(_cuts(inquiry, dispute), _MOST_TRIES):
         case, inputs = _smaller_call(inquiry, cut)
@@ -77,7 +74,7 @@ def _can_be_cut(inquiry: Inquiry) -> bool:
     case = inquiry.case
     if not case.is_lone_call or case.has_many_answers or case.is_random or case.resized_from:
         return False
-    if case.is_second_order or case.step.has_objects:
+    if case.input_size < LARGE or case.is_second_order or case.step.has_objects:
         return False
     return not any(
         tensor.sparse or tensor.strides or tensor.dtype.kind == "int" for tensor in inquiry.inputs.tensors
@@ -86,26 +83,30 @@ def _can_be_cut(inquiry: Inquiry) -> bool:
 
 def _cuts(inquiry: Inquiry, dispute: Dispute) -> Iterator[_Cut]:
     """Along any axis if all tensors broadcast together, and otherwise along the batch."""
-    shape = dispute.shape
-    axes = [axis for axis, length in enumerate(shape) if length > 1]
-    broadcasts = _broadcasts(inquiry)
-    places = np.unravel_index(dispute.index, shape)
-    for axis in axes if broadcasts else axes[:1]:
-        length, disputed = shape[axis], np.unique(places[axis])
-        # Most of what is kept is ordinary, so that the typical error is that of the whole.
-        others = max(3 * disputed.size, _LEAST_ELEMENTS * length // dispute.actual.size)
-        if 2 * (disputed.size + others) <= length:
-            kept = np.union1d(disputed, np.linspace(0, length - 1, others).astype(int))
-            yield _Cut(shape, axis, kept, broadcasts)
-
-
-def _broadcasts(inquiry: Inquiry) -> bool:
     outputs = (inquiry.baseline.outputs or {}).values()
-    shapes = {output.values.shape for output in outputs if type(output) is HostTensor}
+    results = {output.values.shape for output in outputs if type(output) is HostTensor} - {()}
+    largest = max(inquiry.case.slots, key=attrgetter("size"))
+    common = _broadcast_shape(inquiry.case)
+    broadcasts = common is not None and results <= {common}
+    axes = [axis for axis, length in enumerate(dispute.shape) if length > 1]
+    places = np.unravel_index(dispute.index, dispute.shape) if axes else ()
+    for axis in axes if broadcasts else axes[:1]:
+        length, disputed = dispute.shape[axis], np.unique(places[axis])
+        # Most of what is kept is ordinary, so that the typical error is that of the whole.
+        others = max(3 * disputed.size, min(_LEAST_ELEMENTS * length // dispute.actual.size, length // 8))
+        kept = np.union1d(disputed, np.linspace(0, length - 1, min(others, length)).astype(int))
+        cut = _Cut(dispute.shape, axis, kept, broadcasts)
+        if 2 * kept.size <= length and all(
+            cut.axis_in(shape) is not None for shape in (largest.shape, *results)
+        ):
+            yield cut
+
+
+def _broadcast_shape(case: Case) -> tuple[int, ...] | None:
     try:
-        return shapes <= {np.broadcast_shapes(*inquiry.case.shapes), ()}
+        return np.broadcast_shapes(*case.shapes)
     except ValueError:
-        return False
+        return None
 
 
 def _smaller_call(inquiry: Inquiry, cut: _Cut) -> tuple[Case, Inputs]:
