@@ -21,6 +21,8 @@ class Owned(NamedTuple):
     spec: TensorSpec
     first_values: np.ndarray | None
     """What the constructor put in a buffer, or in a parameter that is not trained. None for all others."""
+    is_listed: bool = True
+    """False for a parameter that the layer only keeps in a plain list, where `parameters()` misses it."""
 
     @property
     def is_buffer(self) -> bool:

@@ -102,7 +102,7 @@ class Step:
         self.has_objects = bool(self.receiver)
         self.arguments = self._with_those_of_the_receiver() if self.receiver else self.passed
         """For a method, also those of its object's constructor, and a layer's `training`."""
-        self.args = SimpleNamespace(**self.arguments)
+        self.args = self.spec.namespace_of(self.arguments)
         mutates = self.spec.mutates
         self.mutated = mutates(self.args) if callable(mutates) else mutates
         self._describe_slots(self.spec, self.arguments)

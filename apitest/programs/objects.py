@@ -85,7 +85,8 @@ class _Maker:
         first = self._first_use.get(receiver.name or name)
         if first and first.dtype != receiver.dtype:
             raise ParseError(f"{receiver.name} cannot change its dtype once it has been called", self._column)
-        dtype = first.made.default_dtype if first else None if receiver.dtype else self._first_float[name]
+        names_dtype = receiver.dtype or receiver.kwargs.get("dtype")
+        dtype = first.made.default_dtype if first else None if names_dtype else self._first_float[name]
         receiver = self._made_in_paddle(replace(receiver, made=replace(receiver.made, default_dtype=dtype)))
         self._first_use.setdefault(receiver.name or name, receiver)
         own = {
@@ -98,7 +99,16 @@ class _Maker:
         args, kwargs = map_objects(self._with_class, (instance.args, instance.kwargs))
         api = self._catalog.find(instance.api)
         is_layer = isinstance(api.function, type) and issubclass(api.function, paddle.nn.Layer)
-        return replace(instance, args=args, kwargs=kwargs, made=Made(api, is_layer))
+        instance = replace(instance, args=args, kwargs=kwargs, made=Made(api, is_layer))
+        self._require_choices(instance)
+        return instance
+
+    def _require_choices(self, instance: Instance) -> None:
+        """Paddle would call whichever of its functions has the name that the line gives."""
+        for name, allowed in instance.made.api.spec.choices.items():
+            if instance.made.arguments_of(instance).get(name) not in (None, *allowed):
+                reason = f"a line may set {name} of {instance.api} only to {', '.join(allowed)}"
+                raise ParseError(reason, self._column)
 
     def _require_plain(self, instance: Instance) -> None:
         """For all objects but the layer that is called."""
@@ -161,7 +171,7 @@ class _Maker:
         if self._parameters > MOST_PARAMETERS:
             reason = f"the layers have more than the limit of {MOST_PARAMETERS:,} parameters and buffers"
             raise ParseError(reason, self._column)
-        own = {name: _owned(tensor) for name, tensor in layer.tensors.items()}
+        own = {name: _owned(tensor, name not in layer.unlisted) for name, tensor in layer.tensors.items()}
         # A constructor that is given tensors must run on the real ones.
         if described.tensors():
             return replace(instance, made=replace(instance.made, own=own))
@@ -170,8 +180,8 @@ class _Maker:
         return replace(instance, made=replace(instance.made, own=own, layer=layer, traced_layer=traced))
 
 
-def _owned(tensor: Any) -> Owned:
+def _owned(tensor: Any, is_listed: bool) -> Owned:
     dtype = dtype_of(tensor)
     spec = TensorSpec(tuple(tensor.shape), dtype.name)
     is_trained = not tensor.stop_gradient and dtype.inexact
-    return Owned(spec, None if is_trained else from_paddle(tensor).values.copy())
+    return Owned(spec, None if is_trained else from_paddle(tensor).values.copy(), is_listed)

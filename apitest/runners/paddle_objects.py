@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import paddle
+from paddle.base import unique_name
 
 from apitest.config.call import Instance
 from apitest.config.objects import LAYER_DTYPES, map_objects, objects_in
@@ -25,9 +26,11 @@ def build(instance: Instance) -> Any:
     """In `instance`, the arguments are Paddle's own values by now."""
     args, kwargs = map_objects(build, (instance.args, instance.kwargs))
     api = instance.made.api
-    return (
-        api.spec.invoke(api.function, *args, **kwargs) if api.spec.invoke else api.function(*args, **kwargs)
-    )
+    # Without the guard, Paddle refuses a parameter's name for the rest of the process once it is used.
+    with unique_name.guard(unique_name.generator):
+        if api.spec.invoke:
+            return api.spec.invoke(api.function, *args, **kwargs)
+        return api.function(*args, **kwargs)
 
 
 class Layer:
@@ -41,9 +44,11 @@ class Layer:
         if instance.training is not None:
             _set_training(layer, instance.training)
         given = {id(leaf) for leaf in _arguments_of(instance)}
+        listed = dict((*layer.named_parameters(), *layer.named_buffers()))
+        self.unlisted = _unlisted_parameters(layer, {id(tensor) for tensor in listed.values()})
         self.tensors = {
             name: tensor
-            for name, tensor in (*layer.named_parameters(), *layer.named_buffers())
+            for name, tensor in (listed | self.unlisted).items()
             if id(tensor) not in given and tensor._is_initialized()
         }
         """As the constructor made them."""
@@ -82,6 +87,24 @@ def _places_in(layer: Any) -> Iterator[tuple[Any, Any]]:
         for table in (part._parameters, part._buffers):
             yield from ((table, key) for key in table)
         # An RNN keeps its parameters in a list as well.
-        for value in vars(part).values():
-            if type(value) is list:
-                yield from ((value, index) for index in range(len(value)))
+        for name, value in vars(part).items():
+            yield from ((holder, index) for _, holder, index in _items_of_lists(name, value))
+
+
+def _items_of_lists(name: str, value: Any) -> Iterator[tuple[str, list[Any], int]]:
+    if type(value) is list:
+        for index, item in enumerate(value):
+            yield f"{name}.{index}", value, index
+            yield from _items_of_lists(f"{name}.{index}", item)
+
+
+def _unlisted_parameters(layer: Any, listed: set[int]) -> dict[str, Any]:
+    """Those that only a plain list holds, under a public name."""
+    return {
+        f"{prefix}.{name}".removeprefix("."): holder[index]
+        for prefix, part in layer.named_sublayers(include_self=True)
+        for attribute, value in vars(part).items()
+        if not attribute.startswith("_")
+        for name, holder, index in _items_of_lists(attribute, value)
+        if isinstance(holder[index], paddle.base.framework.EagerParamBase) and id(holder[index]) not in listed
+    }

@@ -23,9 +23,9 @@ from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory
 from apitest.runners.base import OPERAND
-from apitest.runners.torch_base import TorchRunner
-from apitest.specs.objects import Own
-from apitest.specs.toolkit import Got, NoReference, is_required, nothing_required
+from apitest.runners.torch_base import TORCH_DTYPES, TorchRunner
+from apitest.specs.objects import Created, Own
+from apitest.specs.toolkit import Got, NoReference, is_required, nothing_required, require
 
 NO_TORCH_KERNEL = re.compile(
     r"not implemented for '|[Ll]ow precision dtypes|Unsupported dtype|not supported? .*(?:Half|BFloat16)"
@@ -203,7 +203,13 @@ class ReferenceRunner(TorchRunner):
         owned = step.receiver.made.own
         given = {name: tensors[step.passed[OWN + name].index] for name in owned or ()}
         dtype = next((tensor.dtype for tensor in tensors if tensor.is_floating_point()), torch.float32)
-        layer = make(own := Own(None if owned is None else given, step.args.training, dtype))
+        created = {
+            name: Created(not one.is_buffer, None if step.receiver.dtype else TORCH_DTYPES[one.spec.dtype])
+            for name, one in (owned or {}).items()
+        }
+        layer = make(own := Own(None if owned is None else given, step.args.training, dtype, created))
+        hidden = [name for name in given if not (owned[name].is_buffer or owned[name].is_listed)]
+        require(not hidden, f"parameters() leaves out {', '.join(hidden)}, so no optimizer trains them")
         own.require_taken([name for name in given if not owned[name].is_buffer])
         return layer
 

@@ -1,12 +1,16 @@
 """What the references of classes are written with."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple, TypeVar
 
 from apitest.specs.toolkit import NoReference, Tensor, Violation, require, torch
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 UNIMPLEMENTED = "Paddle does not implement this method, so it has no reference."
+_nominal_factor = ContextVar("nominal_factor", default=1.0)
 
 
 def method(**declared: Any) -> Callable[[Method], Method]:
@@ -27,13 +31,33 @@ unimplemented: Any = method(reference=None)(_unimplemented)
 """In place of a method that Paddle offers without implementing it. A line that calls it is `unsupported`."""
 
 
+@contextmanager
+def nominal_settings_times(factor: float) -> Iterator[None]:
+    """For a run that measures how much the seventh digit of each `Own.nominal` setting matters."""
+    token = _nominal_factor.set(factor)
+    try:
+        yield
+    finally:
+        _nominal_factor.reset(token)
+
+
+class Created(NamedTuple):
+    """How Paddle's constructor left one of a layer's tensors."""
+
+    is_trained: bool
+    dtype: Any
+    """None where the line changes it afterwards."""
+
+
 class Own:
     """A layer's parameters and buffers, under the names that Paddle's `state_dict` gives them."""
 
-    def __init__(self, tensors: dict[str, Tensor] | None, training: bool, dtype: Any) -> None:
+    def __init__(
+        self, tensors: dict[str, Tensor] | None, training: bool, dtype: Any, created: dict[str, Created]
+    ) -> None:
         """`tensors` is None where Paddle could not make the layer. The reference then runs on zeros."""
         self.training, self.dtype = training, dtype
-        self._tensors, self._prefix = tensors, ""
+        self._tensors, self._created, self._prefix = tensors, created, ""
         self._taken: set[str] = set()
 
     def tensor(self, name: str, shape: Sequence[int] | None = None) -> Tensor:
@@ -49,17 +73,44 @@ class Own:
         self._taken.add(name)
         return tensor
 
-    def optional(self, name: str, shape: Sequence[int], attribute: Any) -> Tensor:
+    def parameter(self, name: str, shape: Sequence[int], attribute: Any = None, dtype: Any = None) -> Tensor:
+        """It must be trained, unless `attribute` is a `ParamAttr` that says otherwise."""
+        if attribute is False:
+            raise ValueError(f"the layer cannot do without its {name}")
+        is_trained = getattr(attribute, "trainable", True)
+        if is_trained and getattr(attribute, "learning_rate", 1) == 0:
+            # It never changes, with or without a gradient.
+            return self.tensor(name, shape)
+        return self._created_as(name, shape, is_trained, dtype)
+
+    def optional(self, name: str, shape: Sequence[int], attribute: Any, dtype: Any = None) -> Tensor:
         """For a parameter that `bias_attr=False` or the like leaves out: None then."""
-        return None if attribute is False else self.tensor(name, shape)
+        return None if attribute is False else self.parameter(name, shape, attribute, dtype)
+
+    def buffer(self, name: str, shape: Sequence[int], dtype: Any = None) -> Tensor:
+        """It must not be trained."""
+        return self._created_as(name, shape, False, dtype)
+
+    def _created_as(self, name: str, shape: Sequence[int], is_trained: bool, dtype: Any) -> Tensor:
+        tensor, name = self.tensor(name, shape), self._prefix + name
+        if created := self._created.get(name):
+            fault = "is frozen, and should be trained" if is_trained else "is trained, and should be frozen"
+            require(created.is_trained == is_trained, f"the layer's {name} {fault}")
+            is_as_asked = dtype is None or created.dtype in (None, dtype)
+            require(is_as_asked, f"the layer's {name} has the dtype {created.dtype}, not {dtype}")
+        return tensor
+
+    def nominal(self, setting: Any) -> Any:
+        """Marks an epsilon, which is meant to seven digits only, where this layer is inside another."""
+        return setting * _nominal_factor.get() if self._prefix and type(setting) is float else setting
 
     def has(self, name: str) -> bool:
         return self._tensors is not None and self._prefix + name in self._tensors
 
     def sublayer(self, name: str, make: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """`make` is a layer's reference, or a layer that the constructor was given."""
-        inner = Own(self._tensors, self.training, self.dtype)
-        inner._prefix, inner._taken = f"{self._prefix}{name}.", self._taken
+        inner = copy.copy(self)
+        inner._prefix = f"{self._prefix}{name}."
         return make(inner, *args, **kwargs)
 
     def require_taken(self, names: Sequence[str]) -> None:

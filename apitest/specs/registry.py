@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from apitest.config.objects import CALL, class_of, is_class
@@ -55,10 +56,18 @@ class Spec:
     """Why a mode that compiles, times or lays out the call cannot check it."""
     own: dict[str, Domain] = field(default_factory=dict)
     """The values of a layer's parameters and buffers, by name."""
+    choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For arguments of a constructor that name a function for Paddle to call: all that a line may give."""
+    implied: Callable[[dict[str, Any]], dict[str, Any]] | None = None
+    """Given the arguments by name, gives further values for the domains and options to read."""
     drawn: Callable[[Any], dict[str, Any]] | None = None
     """For a method: gives, as `TensorSpec`s, the arguments that a line need not write."""
     function: Callable[..., Any] | None = None
     """The user's own code, which the Paddle modes call."""
+
+    def namespace_of(self, arguments: dict[str, Any]) -> SimpleNamespace:
+        """A call's arguments, as its domains and options read them."""
+        return SimpleNamespace(**(arguments | self.implied(arguments) if self.implied else arguments))
 
     @cached_property
     def signature(self) -> Signature | None:

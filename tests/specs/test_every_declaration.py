@@ -92,6 +92,19 @@ def spoiled(tensor, case, eps=0):
     return tensor.holding(values)
 
 
+def gradients_to_spoil(outcome):
+    """Those of all arguments, and of a few of a layer's parameters."""
+    gradients = dict(outcome.gradients or {})
+    own = [name for name in gradients if name.startswith("self.")]
+    for name in set(own) - set(own[:: len(own) // 5 + 1]):
+        del gradients[name]
+    for name, gradient in gradients.items():
+        # Softmax ignores a shift, so this one is 0 but for rounding, and 1% of that is no fault.
+        if name.endswith("k_proj.bias"):
+            gradients[name] = gradient.holding(np.zeros_like(gradient.values))
+    return gradients
+
+
 def is_subtle_fault_caught(case, inputs, outcome, path):
     """Under every seed, floats shrink by a fifth, and a quarter of the integers take the smallest value."""
 
@@ -135,7 +148,7 @@ def test_a_spoiled_result_or_gradient_is_caught(name):
             assert judge(case, inputs, wrong).category == "paddle_accuracy", path
         # A gradient that came through a narrow output is only as precise as that.
         eps = max(out.dtype.eps if out.dtype.itemsize > 1 else 0 for out in outputs.values())
-        for argument, gradient in (outcome.gradients or {}).items():
+        for argument, gradient in gradients_to_spoil(outcome).items():
             if gradient is not None and not case.is_uninitialised:
                 wrong = replace(
                     outcome, gradients=outcome.gradients | {argument: spoiled(gradient, case, eps)}

@@ -14,6 +14,7 @@ from apitest.compare.tolerance import MARGIN, sample, typical_error
 from apitest.config.call import find, map_leaves
 from apitest.core.dtypes import DTYPES
 from apitest.inputs.generate import ORDINARY
+from apitest.specs.objects import nominal_settings_times
 
 _ALWAYS_NOMINAL = ("epsilon", "eps")
 
@@ -84,6 +85,11 @@ def allow_for_nominal_settings(inquiry: Inquiry) -> None:
             moved = inquiry.run_wide(case=case.with_arguments(partial(_rounded, name)))
             for dispute, values in inquiry.open_in(moved):
                 dispute.allow(**{f"nominal {name}": dispute.change_in(values)})
+    if inquiry.open() and any(step.receiver and step.receiver.made.is_layer for step in case.steps):
+        with nominal_settings_times(1 + DTYPES["float32"].eps):
+            moved = inquiry.run_wide()
+        for dispute, values in inquiry.open_in(moved):
+            dispute.allow(**{"nominal settings of inner layers": dispute.change_in(values)})
 
 
 def _rounded(name: str, step: Step) -> dict[str, Any]:
