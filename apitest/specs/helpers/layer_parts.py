@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 from apitest.specs.helpers.randomness import dropout
 from apitest.specs.helpers.shape_arguments import with_aliases
@@ -117,8 +117,8 @@ def check_ranks(x: Tensor, *ranks: int) -> None:
         raise ValueError(f"expected {' or '.join(map(str, ranks))} dimensions, not {x.ndim}")
 
 
-def cannot_read_the_draw() -> NoReference:
-    return NoReference(
+def cannot_read_the_draw() -> NoReturn:
+    raise NoReference(
         "a dropout or another draw inside this layer cannot be read from its result; "
         "call .eval() on the layer, or set dropout=0"
     )
@@ -127,5 +127,5 @@ def cannot_read_the_draw() -> NoReference:
 def inner_dropout(x: Tensor, p: float, training: bool) -> Tensor:
     """A dropout whose mask does not show in the layer's result."""
     if training and 0 < p < 1:
-        raise cannot_read_the_draw()
+        cannot_read_the_draw()
     return dropout(x, None, p, training)

@@ -74,6 +74,6 @@ class Sequential:
     def forward(self, input: Tensor) -> Tensor:
         for layer in self.layers:
             if getattr(layer, "draws", False):
-                raise cannot_read_the_draw()
+                cannot_read_the_draw()
             input = layer.forward(input)
         return input
