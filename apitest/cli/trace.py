@@ -9,7 +9,7 @@ from pathlib import Path
 from apitest.cli import values
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
-from apitest.corpus.script import trace_script
+from apitest.corpus.script import Traced, trace_script
 
 _SHOWN = 10
 parse_arguments = ArgumentParser.parse_args
@@ -44,4 +44,14 @@ def run(args: Namespace) -> int:
         print(f"  left out {count:,} of {api}, given {reason}", file=sys.stderr)
     if len(traced.left_out) > _SHOWN:
         print(f"  and {len(traced.left_out) - _SHOWN} more kinds of call", file=sys.stderr)
+    print(f"apitest: {_about_kernels(traced)}", file=sys.stderr)
     return traced.status
+
+
+def _about_kernels(traced: Traced) -> str:
+    if traced.kernels is None:
+        return "kernels were not counted: the script imported no Paddle, or collects operator stats itself"
+    if not traced.uncovered:
+        return f"the lines cover all {len(traced.kernels)} kernels that ran in dygraph"
+    share = f"{len(traced.uncovered)} of the {len(traced.kernels)} kernels that ran in dygraph"
+    return f"no line covers {share}: {', '.join(traced.uncovered)}"

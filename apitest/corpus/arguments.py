@@ -1,11 +1,12 @@
 """Describe the live arguments of a Paddle call as a config line's, without reading any tensor's values."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import paddle
 
-from apitest.config.call import Call, DtypeArg, Place, TensorSpec
+from apitest.config.call import Call, DtypeArg, Instance, Place, TensorSpec
 from apitest.config.parser import MAX_DEPTH
 from apitest.core.dtypes import DTYPES
 from apitest.runners.paddle_tensors import paddle_literal
@@ -22,9 +23,20 @@ class Indescribable(Exception):
     """A config line has no way to write this argument."""
 
 
-def describe_call(api: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, list[Any]]:
+InstanceOf = Callable[[Any], Instance | None]
+"""Says how a line makes a live object. None for a value that is no such object."""
+
+
+def reason_of(error: Exception) -> str:
+    """Why a call got no line."""
+    return str(error) if isinstance(error, Indescribable) else type(error).__name__
+
+
+def describe_call(
+    api: str, args: tuple[Any, ...], kwargs: dict[str, Any], instance_of: InstanceOf = lambda value: None
+) -> tuple[Call, list[Any]]:
     """Also gives the tensors themselves, in the order of `Call.tensors`."""
-    describer = _Describer(api.startswith("paddle.sparse."))
+    describer = _Describer(api.startswith("paddle.sparse."), instance_of)
     positional = tuple([describer.describe(value) for value in args])
     # A name labels the result, and layers number theirs, which would make every call distinct.
     named = {key: describer.describe(value) for key, value in kwargs.items() if key != "name"}
@@ -34,8 +46,8 @@ def describe_call(api: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tu
 class _Describer:
     """A recursive closure would be a reference cycle, and would keep the script's tensors alive."""
 
-    def __init__(self, takes_sparse: bool) -> None:
-        self._takes_sparse = takes_sparse
+    def __init__(self, takes_sparse: bool, instance_of: InstanceOf) -> None:
+        self._takes_sparse, self._instance_of = takes_sparse, instance_of
         self.tensors: list[Any] = []
 
     def describe(self, value: Any, depth: int = 1) -> Any:
@@ -53,7 +65,7 @@ class _Describer:
             return tuple(items) if isinstance(value, tuple) else items
         if type(value) is slice:
             return slice(*self.describe((value.start, value.stop, value.step), depth))
-        return _other(value)
+        return self._instance_of(value) or _other(value)
 
 
 def _tensor(tensor: Any, takes_sparse: bool) -> TensorSpec:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from apitest.core.errors import UsageError
 from apitest.corpus.import_hook import after_import
@@ -18,6 +18,10 @@ class Traced(NamedTuple):
     status: int
     lines: int
     left_out: Counter[tuple[str, str]]
+    kernels: set[str] | None
+    """Those that the script ran. None if it imported no Paddle, or turned the counting off."""
+    uncovered: list[str]
+    """Those of them that no line runs."""
 
 
 def trace_script(
@@ -36,6 +40,7 @@ def trace_script(
         raise UsageError(f"{output}: {error.strerror}") from error
     process, failures, left_out = os.getpid(), list[OSError](), Counter[tuple[str, str]]()
     provisional, can_rewrite = set[str](), output.is_file()
+    count: Any = None
 
     def write(line: str) -> None:
         try:
@@ -53,9 +58,15 @@ def trace_script(
             write(line)
 
     def start_tracing() -> None:
+        from apitest.corpus.kernel_count import KernelCount
+        from apitest.corpus.object_tracer import ObjectTracer
         from apitest.corpus.tracer import Tracer
 
-        tracing.enter_context(Tracer(write_final, left_out, ops, write_provisional))
+        nonlocal count
+        count = KernelCount()
+        tracing.enter_context(Tracer(write_final, left_out, ops, write_provisional, count.covering))
+        tracing.enter_context(ObjectTracer(write_final, left_out, count))
+        tracing.enter_context(count)
 
     # The script may set flags or choose devices in the environment before it imports Paddle.
     try:
@@ -69,7 +80,8 @@ def trace_script(
         sys.exit(status)
     if failures:
         raise UsageError(f"{output} is incomplete: {failures[0].strerror}")
-    return Traced(status, _tidy(output, provisional), left_out)
+    kernels = (count.ran, count.uncovered()) if count else (None, [])
+    return Traced(status, _tidy(output, provisional), left_out, *kernels)
 
 
 def _run(script: str, arguments: Sequence[str], as_module: bool) -> int:

@@ -11,6 +11,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import paddle
@@ -18,7 +19,7 @@ import paddle
 from apitest.config.call import Call
 from apitest.config.parser import MAX_LENGTH
 from apitest.config.printer import format_call
-from apitest.corpus.arguments import Indescribable, describe_call
+from apitest.corpus.arguments import Indescribable, describe_call, reason_of
 from apitest.corpus.dataflow import Dataflow
 from apitest.corpus.surface import METHODS, computing_apis, owner_of
 from apitest.specs.signature import Signature
@@ -51,7 +52,10 @@ class Tracer:
         left_out: Counter[tuple[str, str]] | None = None,
         ops: int | None = None,
         emit_early: Callable[[str], None] = lambda line: None,
+        covering: Callable[[], AbstractContextManager[Any]] = nullcontext,
     ) -> None:
+        """`covering` is entered around each call that gives a new line."""
+        self._covering = covering
         self.left_out = Counter[tuple[str, str]]() if left_out is None else left_out
         """Calls that no line can describe, by API and reason."""
         self._flow = Dataflow(ops, emit) if ops else None
@@ -130,8 +134,9 @@ class Tracer:
             thread.inside_a_call = True
             try:
                 # Beforehand, since an in-place call may change its tensor's shape.
-                record = self._recorder(api, describe, args, written)
-                result = original(*args, **kwargs)
+                record, is_new = self._recorder(api, describe, args, written)
+                with self._covering() if is_new else nullcontext():
+                    result = original(*args, **kwargs)
                 if record and result is not NotImplemented:
                     record(result)
             finally:
@@ -142,8 +147,8 @@ class Tracer:
 
     def _recorder(
         self, api: str, describe: Describe, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Callable[[Any], None] | None:
-        """What to do with the call's result. None if no line can describe the call."""
+    ) -> tuple[Callable[[Any], None] | None, bool]:
+        """What to do with the result, or None if no line can describe the call; and whether the line is new."""
         try:
             call, tensors = describe(api, args, kwargs)
             line = format_call(call)
@@ -152,10 +157,10 @@ class Tracer:
             operands = self._flow.values_of(tensors) if self._flow else []
         except Exception as error:
             # Whatever the arguments are, the program must go on.
-            self.left_out[api, str(error) if type(error) is Indescribable else type(error).__name__] += 1
+            self.left_out[api, reason_of(error)] += 1
             if self._flow:
                 self._flow.note_untraced_use((args, kwargs))
-            return None
+            return None, False
 
         def record(result: Any) -> None:
             if line not in self._seen:
@@ -164,7 +169,7 @@ class Tracer:
             if self._flow:
                 self._flow.add(call, len(line), tensors, operands, result)
 
-        return record
+        return record, line not in self._seen
 
 
 def _caller_is_paddle() -> bool:

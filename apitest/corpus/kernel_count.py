@@ -1,0 +1,83 @@
+"""Which kernels a script ran, and which of them no traced line runs."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import paddle
+
+_FLAG, _EVERY_KERNEL = "FLAGS_low_precision_op_list", 3
+"""Despite its name, it makes Paddle's eager API count the calls of each kernel in every dtype."""
+_GRADIENT = "_grad"
+
+
+def _counts() -> dict[str, Any]:
+    return paddle.base.core.get_low_precision_op_list()
+
+
+class KernelCount:
+    """Goes by name: a kernel is covered if any line runs it, in whatever dtype."""
+
+    def __init__(self) -> None:
+        self.ran: set[str] | None = None
+        """Known at the end. It stays None if the script itself turned the counting off."""
+        self._covered, self._in_backward, self._in_own_backward = set[str](), set[str](), set[str]()
+
+    def __enter__(self) -> "KernelCount":
+        self._undo = undo = ExitStack()
+        undo.callback(paddle.set_flags, paddle.get_flags(_FLAG))
+        paddle.set_flags({_FLAG: _EVERY_KERNEL})
+        self._at_start = _counts()
+        for owner, name, kernels in (
+            (paddle.Tensor, "backward", self._in_backward),
+            (paddle.autograd, "backward", self._in_backward),
+            (paddle, "grad", self._in_backward),
+            (paddle.autograd.py_layer.PyLayerBackward, "backward", self._in_own_backward),
+        ):
+            undo.enter_context(patch.object(owner, name, _noting(getattr(owner, name), kernels)))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if paddle.get_flags(_FLAG)[_FLAG]:
+            self.ran = _run_since(self._at_start)
+        self._undo.close()
+
+    def covering(self) -> Any:
+        """A context for a call that a line stands for."""
+        return _noted_in(self._covered)
+
+    def uncovered(self) -> list[str]:
+        return sorted(kernel for kernel in self.ran or () if not self._is_covered(kernel))
+
+    def _is_covered(self, kernel: str) -> bool:
+        """A line's check has a backward pass too, which also adds, casts and joins gradients."""
+        if kernel in self._covered:
+            return True
+        if kernel not in self._in_backward:
+            return False
+        if kernel.endswith(_GRADIENT):
+            return kernel.removesuffix(_GRADIENT) in self._covered
+        return kernel not in self._in_own_backward
+
+
+def _run_since(before: dict[str, Any]) -> set[str]:
+    return {kernel for kernel, count in _counts().items() if count != before.get(kernel)}
+
+
+@contextmanager
+def _noted_in(kernels: set[str]) -> Iterator[None]:
+    """A call that raises gets no line, so nothing is noted for it."""
+    before = _counts()
+    yield
+    kernels |= _run_since(before)
+
+
+def _noting(function: Any, kernels: set[str]) -> Any:
+    @functools.wraps(function)
+    def noting(*args: Any, **kwargs: Any) -> Any:
+        with _noted_in(kernels):
+            return function(*args, **kwargs)
+
+    return noting
