@@ -148,7 +148,7 @@ class Tracer:
     def _recorder(
         self, api: str, describe: Describe, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Callable[[Any], None] | None, bool]:
-        """What to do with the result, or None if no line can describe the call; and whether the line is new."""
+        """What to do with the result (None if no line can describe the call), and if the line is new."""
         try:
             call, tensors = describe(api, args, kwargs)
             line = format_call(call)
