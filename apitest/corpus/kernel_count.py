@@ -9,8 +9,10 @@ from unittest.mock import patch
 import paddle
 
 _FLAG, _EVERY_KERNEL = "FLAGS_low_precision_op_list", 3
-"""Despite its name, it makes Paddle's eager API count the calls of each kernel in every dtype."""
-_GRADIENT = "_grad"
+"""Despite its name, it makes Paddle's eager API count the calls of each kernel in every dtype.
+
+It leaves out those whose names have `_grad`. They are covered where their forward kernels are.
+"""
 
 
 def _counts() -> dict[str, Any]:
@@ -49,21 +51,18 @@ class KernelCount:
         return _noted_in(self._covered)
 
     def uncovered(self) -> list[str]:
-        return sorted(kernel for kernel in self.ran or () if not self._is_covered(kernel))
-
-    def _is_covered(self, kernel: str) -> bool:
         """A line's check has a backward pass too, which also adds, casts and joins gradients."""
-        if kernel in self._covered:
-            return True
-        if kernel not in self._in_backward:
-            return False
-        if kernel.endswith(_GRADIENT):
-            return kernel.removesuffix(_GRADIENT) in self._covered
-        return kernel not in self._in_own_backward
+        return sorted((self.ran or set()) - self._covered - (self._in_backward - self._in_own_backward))
 
 
 def _run_since(before: dict[str, Any]) -> set[str]:
-    return {kernel for kernel, count in _counts().items() if count != before.get(kernel)}
+    return {_kernel_of(op) for op, count in _counts().items() if count != before.get(op)}
+
+
+def _kernel_of(op: str) -> str:
+    """Paddle counts under older names, such as `elementwise_mul` for `multiply`."""
+    kernel = paddle.base.core._get_phi_kernel_name(op.rstrip("_"))
+    return op.rstrip("_") if kernel == "deprecated" else kernel
 
 
 @contextmanager

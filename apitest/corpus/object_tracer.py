@@ -23,10 +23,9 @@ from apitest.config.parser import MAX_LENGTH
 from apitest.config.printer import format_call
 from apitest.corpus.arguments import Indescribable, describe_call, reason_of
 from apitest.corpus.kernel_count import KernelCount
-from apitest.corpus.optimizer_lines import GIVEN_AT_A_STEP, with_parameters
+from apitest.corpus.optimizer_lines import with_parameters, without_parameters
 from apitest.runners.paddle_tensors import dtype_of
 from apitest.specs.registry import load_specs
-from apitest.specs.signature import Signature
 
 Describe = Callable[[Any, tuple[Any, ...], dict[str, Any]], list[Call]]
 """Gives the lines for a call of an object's method."""
@@ -73,29 +72,26 @@ class ObjectTracer:
         self._undo.close()
 
     def _constructor(self, made: Any) -> Any:
-        original, name = made.__init__, self._names[made]
-        signature = (
-            Signature.of(original, without="self") if issubclass(made, paddle.optimizer.Optimizer) else None
-        )
+        original = made.__init__
 
         @functools.wraps(original)
         def construct(this: Any, /, *args: Any, **kwargs: Any) -> None:
+            # Beforehand, since Momentum changes the groups that it is given.
+            if type(this) is made:
+                self._made[this] = self._described(made, args, kwargs)
             original(this, *args, **kwargs)
-            if type(this) is not made:
-                return
-            if signature:
-                given = dict(zip(signature.positional, args)) | kwargs
-                args, kwargs = (), {key: value for key, value in given.items() if key not in GIVEN_AT_A_STEP}
-            try:
-                call, _ = describe_call(name, args, kwargs, self._instance_of)
-                self._made[this] = Instance(name, call.args, call.kwargs)
-            except Exception as error:
-                # A new one has no traceback, which would keep the script's tensors alive.
-                self._made[this] = (_OwnClass if type(error) is _OwnClass else Indescribable)(
-                    reason_of(error)
-                )
 
         return construct
+
+    def _described(self, made: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Instance | Exception:
+        try:
+            if issubclass(made, paddle.optimizer.Optimizer):
+                return without_parameters(self._names[made], made, args, kwargs, self._instance_of)
+            call, _ = describe_call(self._names[made], args, kwargs, self._instance_of)
+        except Exception as error:
+            # A new one has no traceback, which would keep the script's tensors alive.
+            return _OwnClass() if type(error) is _OwnClass else Indescribable(reason_of(error))
+        return Instance(call.api, call.args, call.kwargs)
 
     def _copying(self) -> Any:
         """Paddle copies each `ParamAttr` with its initializer, and scripts copy layers."""
@@ -112,7 +108,7 @@ class ObjectTracer:
     def _instance_of(self, value: Any) -> Instance | None:
         if type(value) not in self._names:
             if isinstance(value, paddle.nn.Layer):
-                raise _OwnClass(f"a layer of type {type(value).__name__}")
+                raise _OwnClass
             return None
         found = self._made.get(value) or Indescribable("an object whose constructor did not run")
         if isinstance(found, Exception):

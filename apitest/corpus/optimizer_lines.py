@@ -1,5 +1,6 @@
 """Describe a live optimizer with a few of its parameters, so that its line is short and quick to check."""
 
+import inspect
 import math
 from collections import defaultdict
 from dataclasses import replace
@@ -24,15 +25,32 @@ _FUNCTIONS = {
     "lr_ratio": ("_lr_ratio", lambda ask, parameter: float(ask(parameter))),
 }
 """By argument: where the optimizer keeps the function, and how it is asked. A line lists its answers."""
-GIVEN_AT_A_STEP = ("learning_rate", "parameters", *_FUNCTIONS)
+_KNOWN_AT_A_STEP = ("learning_rate", "parameters", *_FUNCTIONS)
 Chosen = tuple[TensorSpec, dict[str, Any]]
 """A parameter, and each function's answer for it."""
+
+
+def without_parameters(
+    api: str, made: type, args: tuple[Any, ...], kwargs: dict[str, Any], instance_of: InstanceOf
+) -> Instance:
+    """From its constructor's arguments. As `parameters`, it has only the options of each group."""
+
+    def described(settings: dict[str, Any], left_out: tuple[str, ...]) -> dict[str, Any]:
+        kept = {name: value for name, value in settings.items() if name not in left_out}
+        return describe_call(api, (), kept, instance_of)[0].kwargs
+
+    given = inspect.signature(made).bind(*args, **kwargs).arguments
+    listed = given["parameters"] if isinstance(given.get("parameters"), list | tuple) else []
+    options = [described(group, ("params",)) for group in listed if isinstance(group, dict)]
+    return Instance(api, (), {"parameters": options, **described(given, _KNOWN_AT_A_STEP)})
 
 
 def with_parameters(instance: Instance, optimizer: Any, instance_of: InstanceOf) -> list[Instance]:
     """The optimizer, and its scheduler if a line can make it. Nothing while no parameter has a gradient."""
     is_grouped = isinstance(optimizer._param_groups[0], dict)
     groups = optimizer._param_groups if is_grouped else [{"params": optimizer._param_groups}]
+    if is_grouped and len(groups) != len(instance.kwargs["parameters"]):
+        raise Indescribable("groups that were not in a list when it was made")
     chosen, parameters = list[Chosen](), list[Any]()
     for number, group in enumerate(groups):
         if not (few := _few_of(group["params"], optimizer)):
@@ -40,18 +58,14 @@ def with_parameters(instance: Instance, optimizer: Any, instance_of: InstanceOf)
         chosen += few
         tensors = [tensor for tensor, _ in few]
         if is_grouped:
-            # As the script wrote them, without the defaults that Paddle adds.
-            options = {
-                key: value for key, value in optimizer._parameter_list[number].items() if key != "params"
-            }
-            parameters.append({"params": tensors, **describe_call("", (), options, instance_of)[0].kwargs})
+            parameters.append({"params": tensors, **instance.kwargs["parameters"][number]})
         else:
             parameters = tensors
     if not chosen:
         return []
     rate = _rate_of(optimizer, instance_of)
     answers = {name: [given[name] for _, given in chosen] for name in chosen[0][1]}
-    kwargs = {"learning_rate": rate, "parameters": parameters, **instance.kwargs, **answers}
+    kwargs = {"learning_rate": rate, **instance.kwargs, "parameters": parameters, **answers}
     return [replace(instance, kwargs=kwargs), *([rate] if type(rate) is Instance else [])]
 
 
