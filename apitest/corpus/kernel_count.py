@@ -62,7 +62,7 @@ def _run_since(before: dict[str, Any]) -> set[str]:
 def _kernel_of(op: str) -> str:
     """Paddle counts under older names, such as `elementwise_mul` for `multiply`."""
     kernel = paddle.base.core._get_phi_kernel_name(op.rstrip("_"))
-    return op.rstrip("_") if kernel == "deprecated" else kernel
+    return op.rstrip("_") if kernel == "deprecated" else kernel.removeprefix("legacy_")
 
 
 @contextmanager

@@ -206,7 +206,7 @@ class ObjectTracer:
 
 def _declared_classes() -> dict[type, str]:
     """Each under the first name that it is declared with. Distributions are not traced."""
-    specs, found = load_specs(), {}
+    specs, found = load_specs(), dict[Any, str]()
     catalog = Catalog({name: spec for name, spec in specs.items() if is_class(name)})
     for name in filter(is_class, specs):
         if name.startswith("paddle.") and not name.startswith("paddle.distribution."):
