@@ -40,7 +40,8 @@ class Layer:
         with default_dtype(instance.made.default_dtype):
             self.layer = layer = build(instance)
         if instance.dtype:
-            layer.astype(instance.dtype)
+            # In Paddle 3.3, `astype` leaves the parameters as they were.
+            layer.to(dtype=instance.dtype)
         if instance.training is not None:
             _set_training(layer, instance.training)
         given = {id(leaf) for leaf in _arguments_of(instance)}

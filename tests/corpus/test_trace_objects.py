@@ -138,6 +138,8 @@ def test_a_layers_line_has_its_arguments_mode_and_dtype(tmp_path):
         'paddle.nn.Embedding(5, 2).astype("float64")(Tensor([2],"int64"))',
     ]
     assert not result.left_out
+    case = Checker(Settings("paddle_only")).case_of(*starting(lines, "paddle.nn.Embedding"))
+    assert [slot.dtype.name for slot in case.slots] == ["int64", "float64"]
 
 
 def test_an_optimizers_line_has_its_groups_and_few_small_parameters(tmp_path):

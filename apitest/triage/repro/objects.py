@@ -41,7 +41,7 @@ class Layers:
                 block.append(f'paddle.set_default_dtype("{(dtype := wanted)}")')
             block.append(f"{variable} = {constructor(step)}")
             if step.receiver.dtype:
-                block.append(f'{variable}.astype("{step.receiver.dtype}")')
+                block.append(f'{variable}.to(dtype="{step.receiver.dtype}")')
         return block
 
 
