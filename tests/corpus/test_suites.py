@@ -104,10 +104,8 @@ def test_the_suites_cover_97_percent_of_the_apis_and_95_of_each_kind_of_class(ca
     rows = []
     monkeypatch.setattr("apitest.corpus.coverage.measure", lambda *args: rows.extend(measure(*args)) or rows)
     assert main(["coverage", "--fail-under", "97"]) == 0, capsys.readouterr().out
-    shares = {
-        kind: share_covered(rows, kind) for kind in CLASS_KINDS if kind not in (OTHER_CLASSES, "layers")
-    }
-    assert len(shares) == 4 and min(shares.values()) >= 95, shares
+    shares = {kind: share_covered(rows, kind) for kind in CLASS_KINDS if kind != OTHER_CLASSES}
+    assert len(shares) == 5 and min(shares.values()) >= 95, shares
 
 
 def test_nothing_with_a_reference_is_left_uncounted():
