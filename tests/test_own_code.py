@@ -116,7 +116,8 @@ def test_a_declaration_that_no_line_could_use_is_refused(plugin, old, new, reaso
         load_specs(plugin(old, new))
 
 
-def test_the_cpp_op_passes_and_a_wrong_second_derivative_gives_a_script(plugin, tmp_path):
+def test_the_cpp_op_passes_and_a_wrong_second_derivative_gives_a_script(plugin, tmp_path, monkeypatch):
+    monkeypatch.setenv("PADDLE_EXTENSION_DIR", str(tmp_path))
     # One build holds the page's op and a faulty copy, since a build takes long.
     source = FILES["my_square.cc"]
     copy = source.partition('.h"')[2].replace("Square", "Wrong").replace("my_square", "my_wrong")

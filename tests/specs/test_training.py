@@ -69,8 +69,8 @@ LATE = wrapping(lr.StepDecay, "get_lr", one_step_late)
 FAULTS = {
     "halved weight decay": (optimizer("AdamW"), misreading(AdamW, "_weight_decay", lambda v: v / 2), FIRST),
     "wrong beta2": (
-        optimizer("Adam"),
-        misreading(paddle.optimizer.Adam, "_beta2", lambda v: 0.9989),
+        optimizer("AdamW"),
+        misreading(AdamW, "_beta2", lambda v: 0.9989),
         "out['moment2'][0]",
     ),
     "doubled epsilon": (optimizer("AdamW"), misreading(AdamW, "_epsilon", lambda v: v * 2), FIRST),
@@ -124,6 +124,10 @@ def test_a_planted_fault_is_caught(fault, monkeypatch):
     verdict = judged(config)
     assert verdict.category in ("paddle_accuracy", "paddle_edge")
     assert verdict.findings[0].tensor == result
+
+
+def test_adam_differs_from_its_docstring_only_where_epsilon_matters():
+    assert {finding.profile for finding in judged(optimizer("Adam")).findings} == {"small_gradients"}
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,7 @@ from typing import Any, Self
 
 from apitest.inputs.domains import as_number, strictly
 from apitest.specs.optimizer.gradient_rules import L1Decay, L2Decay, regularized
-from apitest.specs.optimizer.training import (
-    Optimizer,
-    State,
-    gradients,
-    optimizer,
-    rates,
-    small_only_as_edges,
-)
+from apitest.specs.optimizer.training import Optimizer, State, gradients, optimizer, rates
 from apitest.specs.toolkit import Tensor, torch
 
 _BETAS: dict[str, Any] = {
@@ -182,9 +175,7 @@ class _WithMoments(Optimizer):
         return first / (1 - self.beta1**t) / ((second / (1 - self.beta2**t)).sqrt() + self.epsilon)
 
 
-# Paddle 3.3 adds epsilon to the corrected moment, and its docstring to the plain one. Small gradients would
-# show that on every line, so here they come only with the other edge values.
-@optimizer("optimizer.Adam", epsilon=_epsilons, gradients=small_only_as_edges, **_BETAS)
+@optimizer("optimizer.Adam", epsilon=_epsilons, **_BETAS)
 @dataclass
 class Adam(_WithMoments):
     weight_decay: Any

@@ -42,7 +42,6 @@ def _small(draw: Draw) -> np.ndarray:
 
 varied = derived(ordinary, _varied)
 gradients = varied.but(own_edges={"small_gradients": _small})
-small_only_as_edges = varied.but(own_edges={"small_edge_gradients": _small})
 rates = as_number(strictly(0.01, 0.5))
 optimizer = partial(
     api,
