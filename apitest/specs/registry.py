@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
@@ -102,6 +103,8 @@ class Spec:
 
 
 SPECS: dict[str, Spec] = {}
+_WITH_OWN_CODE: dict[Path, tuple[bytes, dict[str, Spec]]] = {}
+"""By plugin file: its text, and what it declared."""
 _OPTIONS = set(Spec.__dataclass_fields__) - {"names", "reference", "domains"}
 _ONLY_OF_THE_CLASS = ("invoke", "rebind", "own_signature")
 """On a class, these options concern its constructor. All others hold for each of its methods too."""
@@ -183,5 +186,18 @@ def load_specs(plugins: Iterable[str] = ()) -> dict[str, Spec]:
     """The built-in declarations, then each plugin file's, which may replace them."""
     _load_families()
     for plugin in plugins:
-        load_plugin(plugin)
+        _declare_from(plugin)
     return SPECS
+
+
+def _declare_from(plugin: str) -> None:
+    """A file that declares the user's own code runs again only if it changed: a C++ op loads just once."""
+    path = Path(plugin).resolve()
+    text = path.read_bytes() if path.is_file() else b""
+    if path in _WITH_OWN_CODE and _WITH_OWN_CODE[path][0] == text:
+        return SPECS.update(_WITH_OWN_CODE[path][1])
+    before = dict(SPECS)
+    load_plugin(plugin)
+    declared = {name: spec for name, spec in SPECS.items() if spec is not before.get(name)}
+    if any(spec.function for spec in declared.values()):
+        _WITH_OWN_CODE[path] = text, declared
