@@ -5,39 +5,94 @@ import re
 from pathlib import Path
 
 from apitest.sweep.known_file import KnownCause, load_causes
+from apitest.sweep.severity import HARMS, SEVERITIES
 
 KNOWN = Path(__file__).parents[1] / "api_configs/known/paddle-3.3.1-cpu.yaml"
-STATIC_MODES = {"static_vs_dygraph", "cinn_vs_dygraph"}
-INTRODUCTION = """# Paddle bugs found so far
+PYLAYER_SCRIPT = """\
+import paddle
 
-{count} faults of Paddle 3.3.1's CPU wheel, with numpy 2.4. They are model-labelled: each was judged against
+
+class Double(paddle.autograd.PyLayer):
+    forward = staticmethod(lambda ctx, x: x * 2)
+    backward = staticmethod(lambda ctx, dy: dy * 2)
+
+
+y = Double.apply(paddle.to_tensor([1.0], stop_gradient=False))
+y.backward(retain_graph=True)
+y.backward()  # SIGSEGV
+"""
+PAGE = """\
+# Paddle bugs found so far
+
+{count} causes in Paddle 3.3.1's CPU wheel, with numpy 2.4. They are model-labelled: each was judged against
 float64, finite differences and Paddle's docstrings, and none has been confirmed by Paddle's maintainers.
 `make docs` generates this page from [the known-failures file](../api_configs/known/{name}).
 
-Check an example with `python -m apitest --mode accuracy --values all --config 'EXAMPLE'`, or with
-`--mode cinn_vs_dygraph` in the last section. `--known {stem}` excuses them all.
+| Severity | Causes | What the example shows |
+|---|---|---|
+{counts}
+
+Failures count as one cause where they share Paddle's code, a compiler pass or a diagnosis. The same mistake
+in two kernels, such as a crash on a frozen input, counts twice, since each needs its own fix. *Prim* is the
+step on the way to CINN that splits operators into primitive ones.
+
+```sh
+python -m apitest --mode accuracy --config 'EXAMPLE'              # or with the options in its row
+python -m apitest repro --mode accuracy --config 'EXAMPLE'        # a script that needs only numpy and Paddle
+python -m apitest --mode accuracy --suite docstrings --known {stem}
+```
+
+{bugs}
+## A bug that no line can show
+
+Any `PyLayer` kills the process in a second backward pass through a kept graph. It is not in the counts above.
+
+```python
+{script}```
+
+## Not worth a report
+
+`--known` excuses {other_count} more differences. They are real, but a maintainer could rightly decline them,
+so they are not counted as bugs.
+
+{others}
 """
 
 
-def section_of(cause: KnownCause) -> str:
-    entry = cause.matchers[0]
-    if entry.mode and set(entry.mode) <= STATIC_MODES:
-        return "Static mode and prim decomposition"
-    return "On edge values" if entry.needs_edge_values else "On ordinary values"
+def options(cause: KnownCause) -> str:
+    """Those that its example needs, where `--mode accuracy` is not enough."""
+    words = [
+        f"--{name.replace('_', '-')}" if value is True else f"--{name.replace('_', '-')} {value}"
+        for name, value in cause.settings.items()
+    ]
+    return f"`{' '.join(words)}`" if words else ""
 
 
-def row(entry: KnownCause) -> str:
-    reason = re.sub(r"([\\`*_|\[\]])", r"\\\1", html.escape(entry.description, quote=False))
-    return f"| `{entry.example}` | {reason} |"
+def row(cause: KnownCause) -> str:
+    description = re.sub(r"([\\`*_|\[\]])", r"\\\1", html.escape(cause.description, quote=False))
+    return f"| {cause.id} | {description} | `{cause.example}` | {options(cause)} |"
+
+
+def table(causes: list[KnownCause]) -> str:
+    return "\n".join(["| Id | What is wrong | Example | Options |", "|---|---|---|---|", *map(row, causes)])
 
 
 def page() -> str:
-    entries = load_causes(str(KNOWN))
-    lines = [INTRODUCTION.format(count=len(entries), name=KNOWN.name, stem=KNOWN.stem)]
-    for title in ("On ordinary values", "On edge values", "Static mode and prim decomposition"):
-        lines += [f"## {title}", "", "| Example | Fault |", "|---|---|"]
-        lines += [*(row(entry) for entry in entries if section_of(entry) == title), ""]
-    return "\n".join(lines)
+    causes = load_causes(str(KNOWN))
+    bugs = {
+        harm: [cause for cause in causes if cause.reportable and cause.severity == harm] for harm in HARMS
+    }
+    others = [cause for cause in causes if not cause.reportable]
+    return PAGE.format(
+        count=len(causes) - len(others),
+        name=KNOWN.name,
+        stem=KNOWN.stem,
+        counts="\n".join(f"| [{harm}](#{harm}) | {len(bugs[harm])} | {SEVERITIES[harm]} |" for harm in HARMS),
+        bugs="\n".join(f"## {harm.capitalize()}\n\n{table(bugs[harm])}\n" for harm in HARMS),
+        script=PYLAYER_SCRIPT,
+        other_count=len(others),
+        others=table(others),
+    )
 
 
 if __name__ == "__main__":

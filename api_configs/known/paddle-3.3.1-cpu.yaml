@@ -1,2225 +1,4706 @@
-# Faults of Paddle 3.3.1's CPU wheel, with numpy 2.4. Model-labelled: each was judged against float64,
-# finite differences and Paddle's docstrings. docs/paddle-bugs.md is generated from this file.
-version: 1
-known:
-  - api: [paddle.Tensor.__add__, paddle.Tensor.__radd__, paddle.Tensor.__sub__, paddle.Tensor.__rsub__, paddle.Tensor.__mul__, paddle.Tensor.__rmul__, paddle.Tensor.__truediv__, paddle.rad2deg, paddle.Tensor.rad2deg, paddle.deg2rad, paddle.full_like, paddle.sinc]
-    dtype: float64
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    symptom: [value, float32-scalar, inf]
-    reason: Static mode rounds a Python number to float32, so a float64 result has seven digits.
-    example: paddle.Tensor.__mul__(Tensor([4],"float64"), 0.37, )
-  - api: [paddle.Tensor.__add__, paddle.Tensor.__radd__, paddle.Tensor.__sub__]
-    dtype: int64
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    config: \d{8}, \)
-    reason: 'Static mode rounds an integer operand to float32: 16777217 becomes 16777216.'
-    example: paddle.Tensor.__add__(Tensor([4],"int64"), 16777219, )
-  - api: [paddle.Tensor.__add__, paddle.Tensor.__radd__, paddle.Tensor.__sub__, paddle.Tensor.__rsub__, paddle.Tensor.__mul__, paddle.Tensor.__rmul__, paddle.Tensor.__truediv__]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    symptom: dtype
-    config: complex\(
-    reason: A Python complex number gives complex128 in static mode, and complex64 in dygraph.
-    example: paddle.Tensor.__mul__(Tensor([4],"float32"), complex(0.0,3.0), )
-  - api: paddle.add_n
-    device: cpu
-    category: paddle_accuracy
-    stage: compare backward
-    symptom: shape
-    reason: The gradient of a 0-D term beside a term of shape [1] has the other shape.
-    example: paddle.add_n(list[Tensor([],"float32"),Tensor([1],"float32"),], )
-  - api: [paddle.addmm, paddle.Tensor.addmm, paddle.baddbmm, paddle.Tensor.baddbmm, paddle.renorm, paddle.Tensor.renorm]
-    dtype: float64
-    device: cpu
-    mode: accuracy
-    profile: ordinary
-    error: off by \S+e-(0[5-9]|10)
-    reason: A float setting is kept in float32, so a float64 result is right to 7 digits instead of 16.
-    example: paddle.addmm(Tensor([2, 2],"float64"), Tensor([2, 3],"float64"), Tensor([3, 2],"float64"), alpha=0.1, )
-  - api: [paddle.allclose, paddle.isclose, paddle.Tensor.allclose, paddle.Tensor.isclose]
-    device: cpu
-    category: paddle_edge
-    profile: [inf_in_others, same_inf]
-    reason: A finite x is close to an infinite y; False is right.
-    example: paddle.isclose(Tensor([6],"float32"), Tensor([6],"float32"), )
-  - api: paddle.angle
-    dtype: complex*
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    reason: The prim gradient of a complex angle is 0.
-    example: paddle.angle(Tensor([4],"complex64"), )
-  - api: [paddle.any, paddle.Tensor.any]
-    device: cpu
-    mode: cinn_vs_dygraph
-    symptom: dtype
-    reason: Under prim an empty input keeps its dtype; bool is right.
-    example: paddle.any(Tensor([3, 0],"float32"), 1, )
-  - api: [paddle.arange, paddle.range]
-    device: cpu
-    category: paddle_accuracy
-    symptom: value
-    reason: 'The step is added up in float32: the last value is 999.803; 999.9 is right.'
-    example: paddle.arange(0, 1000, 0.1, )
-  - api: [paddle.argmax, paddle.Tensor.argmax, paddle.argmin, paddle.Tensor.argmin, paddle.compat.max, paddle.compat.min]
-    device: cpu
-    stage: compare forward
-    profile: [nan, same_nan]
-    reason: A NaN that is not first is skipped, although paddle.max and paddle.min return it.
-    example: paddle.argmin(Tensor([7],"float32"), )
-  - api: [paddle.as_strided, paddle.Tensor.as_strided, paddle.unfold, paddle.Tensor.unfold]
-    device: cpu
-    stage: compare backward
-    symptom: value
-    reason: An element that the view holds twice gets one of its gradients instead of their sum.
-    example: paddle.unfold(Tensor([2, 7],"float32"), 1, 3, 2)
-  - api: [paddle.asinh, paddle.acosh]
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: huge
-    reason: The gradient at 1e30 is NaN; about 1e-30 is right.
-    example: paddle.asinh(Tensor([16],"float32"), )
-  - api: paddle.assign
-    device: cpu
-    category: paddle_accuracy
-    symptom: missing
-    reason: Tensors in a list are copied through numpy and get no gradient.
-    example: paddle.assign(list[Tensor([],"float64"),Tensor([],"float64"),], )
-  - api: paddle.assign
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    symptom: missing
-    reason: With `output` given, static mode gives x no gradient; dygraph passes it on.
-    example: paddle.assign(Tensor([6],"float32"), Tensor([6],"float32"), )
-  - api: paddle.assign
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    symptom: [shape, dtype]
-    error: output after the call
-    reason: In static mode output keeps its own shape and dtype; in dygraph it takes those of x.
-    example: paddle.assign(2.0, Tensor([],"float32"), )
-  - api: [paddle.atan2, paddle.Tensor.atan2]
-    dtype: [int32, int64]
-    device: cpu
-    category: paddle_accuracy
-    symptom: value
-    reason: 'Integers give a float64 result that was computed in float32: -2.49809170; -2.49809154 is right.'
-    example: paddle.atan2(Tensor([9],"int64"), Tensor([9],"int64"), )
-  - api: paddle.audio.functional.compute_fbank_matrix
-    device: cpu
-    stage: compare forward
-    symptom: value
-    config: (\(\d+, |n_fft=)\d*[13579],
-    reason: With an odd n_fft the bins are spread up to sr/2, though the last one lies below it.
-    example: paddle.audio.functional.compute_fbank_matrix(8000, 33, 6, )
-  - api: paddle.audio.functional.get_window
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    stage: compare forward
-    config: cosine|gaussian
-    reason: Static mode rounds Python numbers to float32, so a float64 window is off by 3e-8.
-    example: paddle.audio.functional.get_window("cosine", 12, )
-  - api: [paddle.baddbmm, paddle.Tensor.baddbmm]
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph forward
-    error: not been initialized
-    config: Tensor\(\[(\d+, )*0[,\]]
-    reason: An inner size of 0 raises; the result is beta * input.
-    example: paddle.baddbmm(Tensor([1, 2, 2],"float32"), Tensor([1, 2, 0],"float32"), Tensor([1, 0, 2],"float32"), )
-  - api: [paddle.bitwise_not, paddle.bitwise_and, paddle.bitwise_or, paddle.bitwise_xor]
-    device: cpu
-    category: paddle_accuracy
-    config: out=Tensor
-    reason: The documented out tensor is never written.
-    example: paddle.bitwise_not(Tensor([5],"int64"), out=Tensor([5],"int64"), )
-  - api: [paddle.bitwise_not, paddle.bitwise_and, paddle.bitwise_or, paddle.bitwise_xor]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: type of 'out'
-    reason: Static mode rejects its own tensors as out.
-    example: paddle.bitwise_not(Tensor([5],"int64"), out=Tensor([5],"int64"), )
-  - api: [paddle.Tensor.__bool__, paddle.Tensor.__nonzero__]
-    device: cpu
-    symptom: value
-    reason: Negative numbers and NaN are False, as if the test were x > 0; True is right.
-    example: paddle.Tensor.__bool__(Tensor([],"float32"), )
-  - api: [paddle.cast, paddle.Tensor.cast, paddle.Tensor.astype, paddle.Tensor.half, paddle.Tensor.float16, paddle.Tensor.to, paddle.atan2]
-    dtype: float16
-    device: cpu
-    category: paddle_edge
-    profile: tiny
-    reason: On CPU, float32 values near 1e-24 become nonzero in float16, up to 1.8e-5; 0 is right.
-    example: paddle.atan2(Tensor([900],"float32"), Tensor([900],"float16"), )
-  - api: [paddle.cdist, paddle.Tensor.cdist, paddle.nn.functional.cosine_similarity, paddle.nn.functional.multi_margin_loss]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    stage: compare forward
-    profile: '*inf*'
-    reason: clip turns an infinity into the largest number, so a result that is infinite or NaN comes out as something else.
-    example: paddle.cdist(Tensor([30, 7],"float32"), Tensor([4, 7],"float32"), )
-  - api: [paddle.clip, paddle.Tensor.clip, paddle.Tensor.clip_]
-    device: cpu
-    category: paddle_edge
-    stage: compare forward
-    profile: [inf, minus_inf_rows, extreme_integers]
-    reason: 'A missing bound is replaced by a finite one: inf becomes 3.4e38, and the largest int64 is lowered.'
-    example: paddle.clip(Tensor([6],"float32"), min=0.5, )
-  - api: [paddle.copysign, paddle.fmax, paddle.fmin, paddle.frac, paddle.trunc, paddle.Tensor.trunc]
-    dtype: int64
-    device: cpu
-    category: paddle_edge
-    profile: extreme_integers
-    reason: 'int64 passes through float64: the largest value becomes the smallest.'
-    example: paddle.fmax(Tensor([4],"int64"), Tensor([4],"int64"), )
-  - api: [paddle.count_nonzero, paddle.logsumexp, paddle.nanmean, paddle.nansum, paddle.prod, paddle.sort]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: [paddle_error, paddle_crash]
-    stage: static
-    config: Tensor\(\[\],
-    reason: Under prim a 0-D input with axis 0 or -1 raises, or crashes in sort; dygraph takes it.
-    example: paddle.prod(Tensor([],"float64"), -1, )
-  - api: [paddle.cummax, paddle.Tensor.cummax, paddle.cummin, paddle.Tensor.cummin]
-    device: cpu
-    stage: backward
-    error: scatter cpu kernel
-    reason: Backward raises an index error for a 0-D input; right is the upstream gradient.
-    example: paddle.cummax(Tensor([],"float32"), 0, )
-  - api: [paddle.cumprod, paddle.Tensor.cumprod]
-    device: cpu
-    mode: cinn_vs_dygraph
-    dtype: complex*
-    stage: compare backward
-    reason: Under prim the gradient of a complex input lacks the conjugate.
-    example: paddle.cumprod(Tensor([4],"complex128"), 0, )
-  - api: paddle.Tensor.detach
-    dtype: complex*
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: share_data_
-    reason: share_data_ has no complex kernel, so static mode raises.
-    example: paddle.Tensor.detach(Tensor([4],"complex128"), )
-  - api: [paddle.diag, paddle.Tensor.diag]
-    dtype: [float64, int32, int64, complex128]
-    device: cpu
-    stage: compare forward
-    symptom: [value, float32-scalar]
-    config: padding_value|\), -?\d+, -?\d
-    reason: 'padding_value is rounded to float32: 1.1 becomes 1.100000024 in float64, and 16777217 becomes 16777216.'
-    example: paddle.diag(Tensor([3],"float64"), 0, 0.3)
-  - api: [paddle.diag_embed, paddle.Tensor.diag_embed]
-    device: cpu
-    stage: compare backward
-    symptom: missing
-    reason: The result has no gradient at all; it should be the diagonal of the upstream gradient.
-    example: paddle.diag_embed(Tensor([2, 3],"float32"))
-  - api: [paddle.diagflat, paddle.Tensor.diagflat, paddle.diag, paddle.Tensor.diag]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: [paddle_crash, timeout]
-    config: Tensor\(\[\],
-    reason: Under prim a 0-D input dies with SIGSEGV.
-    example: paddle.diagflat(Tensor([],"float64"))
-  - api: [paddle.diagonal_scatter, paddle.Tensor.diagonal_scatter, paddle.fill_diagonal_tensor*, paddle.Tensor.fill_diagonal_tensor*]
-    device: cpu
-    stage: compare backward
-    symptom: missing
-    error: gradient of y
-    reason: y gets no gradient; it should get the diagonal of the upstream gradient.
-    example: paddle.diagonal_scatter(Tensor([4, 5],"float32"), Tensor([3],"float32"), -1)
-  - api: [paddle.digamma, paddle.Tensor.digamma]
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: [near_100, outside_domain, huge]
-    reason: The float32 gradient is wrong for negative x (0.005 at -105.125; -34.79 is right) and is 0 for huge x.
-    example: paddle.digamma(Tensor([6],"float32"), )
-  - api: [paddle.dist, paddle.Tensor.dist, paddle.linalg.norm, paddle.Tensor.norm, paddle.linalg.vector_norm]
-    dtype: [float64, complex128]
-    device: cpu
-    mode: accuracy
-    profile: ordinary
-    symptom: value
-    error: off by \S+e-0[5-9]
-    reason: The exponent 1/p is rounded to float32, so a float64 norm is right to 7 digits instead of 16.
-    example: paddle.dist(Tensor([5],"float64"), Tensor([5],"float64"), 3, )
-  - api: paddle.einsum
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph backward
-    error: dimension is out of bound
-    reason: Backward raises an out-of-bound error when a label of size 1 is broadcast.
-    example: paddle.einsum("ab,ab->a", Tensor([2, 1],"float32"), Tensor([2, 5],"float32"), )
-  - api: [paddle.equal, paddle.Tensor.equal]
-    dtype: int*
-    device: cpu
-    category: paddle_accuracy
-    symptom: value
-    config: \d\.\d
-    reason: A fractional number is truncated to the integer dtype of x, so 2 equals 2.5.
-    example: paddle.equal(Tensor([40],"int32"), 2.5, )
-  - api: [paddle.equal, paddle.not_equal, paddle.Tensor.equal, paddle.Tensor.not_equal, paddle.Tensor.__eq__, paddle.Tensor.__ne__, paddle.isin, paddle.isreal, paddle.equal_all, paddle.compat.equal]
-    device: cpu
-    category: paddle_edge
-    profile: tiny
-    reason: 'Floats closer than 1e-8 compare equal: 3e-90 == 0 is True.'
-    example: paddle.Tensor.__eq__(Tensor([6],"float64"), 0.0, )
-  - api: [paddle.erfinv, paddle.Tensor.erfinv, paddle.Tensor.erfinv_]
-    device: cpu
-    symptom: nan
-    reason: Outside [-1, 1] the result is an infinity; NaN is right.
-    example: paddle.erfinv(Tensor([8],"float32"), )
-  - api: [paddle.erfinv, paddle.Tensor.erfinv]
-    device: cpu
-    category: paddle_edge
-    profile: tiny
-    reason: erfinv(6e-31) is 0; 5.4e-31 is right.
-    example: paddle.erfinv(Tensor([],"float32"), )
-  - api: [paddle.exp, paddle.Tensor.exp, paddle.nn.functional.silu]
-    dtype: complex128
-    device: cpu
-    category: paddle_accuracy
-    symptom: value
-    reason: 'complex128 is computed in single precision: 77.0399529; 77.0399649 is right.'
-    example: paddle.exp(Tensor([9],"complex128"), )
-  - api: [paddle.expm1, paddle.log1p]
-    dtype: complex*
-    device: cpu
-    category: paddle_edge
-    profile: tiny
-    reason: 'For tiny complex x the real part is lost: 0; that of x is right.'
-    example: paddle.expm1(Tensor([6],"complex128"), )
-  - api: paddle.eye
-    device: cpu
-    mode: cinn_vs_dygraph
-    error: pd_op.unsqueeze
-    reason: The prim decomposition of a float16 eye raises on CPU.
-    example: paddle.eye(4, dtype="float16", )
-  - api: [paddle.fft.fftshift, paddle.fft.ifftshift]
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph forward
-    error: roll> returned a result
-    reason: With one axis the shift is passed as a 1-element tensor, which raises under numpy 2.4 instead of shifting.
-    example: paddle.fft.ifftshift(Tensor([3, 7],"float32"), axes=1, )
-  - api: paddle.Tensor.fill_diagonal_
-    dtype: float64
-    device: cpu
-    stage: compare forward
-    config: \d\.\d
-    reason: 'The value is rounded to float32: 0.1 becomes 0.1000000015 in a float64 tensor.'
-    example: paddle.Tensor.fill_diagonal_(Tensor([3, 3],"float64"), 0.1)
-  - api: paddle.Tensor.fill_diagonal_
-    device: cpu
-    category: paddle_accuracy
-    config: offset=-|\), [^,]+, -\d
-    reason: With a negative offset in a tall matrix, the end of the diagonal is left unfilled.
-    example: paddle.Tensor.fill_diagonal_(Tensor([5, 3],"float32"), 2.0, -1)
-  - api: [paddle.floor_divide, paddle.Tensor.floor_divide]
-    device: cpu
-    category: paddle_accuracy
-    symptom: dtype
-    reason: int32 floor-divided by a Python int gives int64; the operator and the promotion guide give int32.
-    example: paddle.floor_divide(Tensor([5],"int32"), -3, )
-  - api: [paddle.Tensor.__floordiv__, paddle.floor_divide, paddle.Tensor.floor_divide]
-    device: cpu
-    category: paddle_accuracy
-    symptom: shape
-    reason: A 0-D tensor floor-divided by a number has shape [1]; [] is right.
-    example: paddle.Tensor.__floordiv__(Tensor([],"int64"), 3, )
-  - api: [paddle.full, paddle.zeros, paddle.ones]
-    device: cpu
-    category: paddle_error
-    error: shape\[0\] = -1
-    reason: With numpy 2.4 a shape tensor of one element is read as -1, and the call raises.
-    example: paddle.full(Tensor([1],"int32"), 2.0, )
-  - api: paddle.full_like
-    dtype: int64
-    device: cpu
-    category: paddle_accuracy
-    config: \d{16}
-    reason: 'An int64 fill value passes through float64: 9007199254740993 becomes 9007199254740992.'
-    example: paddle.full_like(Tensor([3],"int64"), 9007199254740995, )
-  - api: [paddle.gather, paddle.Tensor.gather]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    stage: compare forward
-    symptom: shape
-    config: Tensor\(\[0\],"int
-    reason: With an empty index and axis=1, static mode gives the shape [0, 3] instead of [2, 0].
-    example: paddle.gather(Tensor([2, 3],"float32"), Tensor([0],"int64"), 1)
-  - api: [paddle.gather, paddle.Tensor.gather]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_error
-    config: Tensor\(\[\],"int
-    reason: Under prim a 0-D index raises a rank error; dygraph runs.
-    example: paddle.gather(Tensor([2, 5],"float32"), Tensor([],"int64"), 1)
-  - api: [paddle.geometric.*sample_neighbors, paddle.incubate.graph_sample_neighbors, paddle.incubate.graph_khop_sampler]
-    device: cpu
-    symptom: unrepeatable
-    reason: The CPU sampler seeds itself from the system, so paddle.seed does not make it repeat.
-    example: paddle.geometric.sample_neighbors(Tensor([40],"int64"), Tensor([7],"int64"), Tensor([4],"int64"), 2, )
-  - api: [paddle.geometric.sample_neighbors, paddle.incubate.graph_sample_neighbors]
-    device: cpu
-    category: paddle_crash
-    reason: The default sample_size of -1 is used as a length and aborts the process; right is every neighbour.
-    example: paddle.geometric.sample_neighbors(Tensor([20],"int64"), Tensor([7],"int64"), Tensor([4],"int64"), )
-  - api: [paddle.geometric.reindex_*, paddle.geometric.*sample_neighbors, paddle.incubate.graph_reindex, paddle.incubate.graph_sample_neighbors]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_error
-    error: Shape of ShapeOrData is not a vector
-    reason: Symbolic shape inference raises, so the call cannot be compiled for CINN.
-    example: paddle.geometric.reindex_graph(Tensor([3],"int64"), Tensor([7],"int64"), Tensor([3],"int32"))
-  - api: [paddle.geometric.segment_*, paddle.incubate.segment_*]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_error
-    error: Fail to GetShapeOrDataForValue
-    reason: Symbolic shape inference raises for every pooling but the mean, so the call cannot be compiled for CINN.
-    example: paddle.geometric.segment_sum(Tensor([3, 3],"float32"), Tensor([3],"int32"))
-  - api: [paddle.geometric.segment_*, paddle.incubate.segment_*]
-    device: cpu
-    category: paddle_crash
-    config: Tensor\(\[0
-    reason: Empty data kills the process; right is an empty result.
-    example: paddle.geometric.segment_sum(Tensor([0, 3],"float32"), Tensor([0],"int64"), )
-  - api: [paddle.geometric.segment_max, paddle.geometric.segment_min, paddle.incubate.segment_max, paddle.incubate.segment_min, paddle.geometric.send_u_recv, paddle.geometric.send_ue_recv, paddle.incubate.graph_send_recv]
-    device: cpu
-    stage: compare forward
-    profile: [nan, same_nan, nan_in_others, same_inf]
-    symptom: nan
-    config: max|min
-    reason: max and min skip a NaN or keep it depending on its place; right is NaN.
-    example: paddle.geometric.segment_max(Tensor([12, 3],"float32"), Tensor([12],"int64"), )
-  - api: [paddle.geometric.send_u_recv, paddle.geometric.send_ue_recv, paddle.incubate.graph_send_recv]
-    device: cpu
-    stage: compare backward
-    config: '"(max|min)"'
-    reason: With max or min, a repeated edge sends the gradient once for each copy, so it is twice what finite differences give.
-    example: paddle.geometric.send_u_recv(Tensor([4, 2],"float64"), Tensor([6],"int64"), Tensor([6],"int64"), "min", )
-  - api: [paddle.geometric.send_uv, paddle.geometric.send_ue_recv]
-    device: cpu
-    stage: [compare forward, compare backward]
-    config: '"div"'
-    reason: div divides by y + 1e-12, which shows in float64 and wherever y is tiny or zero.
-    example: paddle.geometric.send_uv(Tensor([4, 2],"float64"), Tensor([4, 2],"float64"), Tensor([6],"int64"), Tensor([6],"int64"), "div", )
-  - api: [paddle.geometric_, paddle.Tensor.geometric_]
-    device: cpu
-    category: paddle_accuracy
-    symptom: property
-    reason: 'The draws are not whole numbers: they are exponential, never rounded up.'
-    example: paddle.Tensor.geometric_(Tensor([50],"float32"), 0.4, )
-  - api: [paddle.Tensor.__getitem__, paddle.Tensor.__setitem__]
-    device: cpu
-    category: [paddle_crash, timeout]
-    config: slice\([^)]*,-\d+\)
-    reason: A negative step beside an index tensor dies with SIGSEGV.
-    example: paddle.Tensor.__getitem__(Tensor([4, 5],"float32"), tuple(slice(None,None,-1),Tensor([3],"int64")))
-  - api: paddle.Tensor.__getitem__
-    device: cpu
-    stage: backward
-    config: tuple\(None,Tensor
-    reason: With None before an index tensor, backward gives a wrong gradient and writes outside it, which kills or hangs the process.
-    example: paddle.Tensor.__getitem__(Tensor([4, 5],"float32"), tuple(None,Tensor([6],"int64"),None))
-  - api: paddle.Tensor.__getitem__
-    device: cpu
-    category: [paddle_crash, timeout]
-    config: ^[^,]*Tensor\(\[0,
-    reason: An index into an axis of size 0 dies with SIGSEGV instead of raising.
-    example: paddle.Tensor.__getitem__(Tensor([0, 3],"float32"), list[list[1,2],list[0,1]])
-  - api: paddle.Tensor.__getitem__
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    symptom: value
-    reason: Under prim the gradient of a single element is 1, whatever the upstream gradient is.
-    example: paddle.Tensor.__getitem__(Tensor([3],"float32"), 1)
-  - api: [paddle.Tensor.__getitem__, paddle.diag, paddle.Tensor.diag, paddle.unbind, paddle.Tensor.unbind]
-    dtype: complex*
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_error
-    error: Check data type error
-    reason: Under prim a complex input raises, because the decomposition uses operators that reject it.
-    example: paddle.unbind(Tensor([2, 3],"complex64"))
-  - api: paddle.Tensor.__getitem__
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_error
-    error: but got ellipsis|must have the same data type
-    reason: In static mode, index tensors of different dtypes, or an Ellipsis beside a mask, raise; dygraph takes them.
-    example: paddle.Tensor.__getitem__(Tensor([4, 5, 6],"float32"), tuple(Tensor([3],"int64"),Ellipsis,Tensor([6],"bool")))
-  - api: [paddle.histogram, paddle.Tensor.histogram]
-    device: cpu
-    symptom: dtype
-    reason: The counts of an empty input have its dtype; right is int64.
-    example: paddle.histogram(Tensor([0],"float32"), 4, )
-  - api: [paddle.histogram, paddle.Tensor.histogram]
-    device: cpu
-    profile: [huge, extreme_integers]
-    error: range of
-    reason: A finite range that float32, or the integer dtype, cannot hold is refused; right is the counts.
-    example: paddle.histogram(Tensor([9],"float64"), 4, )
-  - api: [paddle.histogram_bin_edges, paddle.Tensor.histogram_bin_edges]
-    device: cpu
-    stage: compare forward
-    profile: tiny
-    reason: A range narrower than about 1e-8 is taken for empty and widened to [-0.5, 0.5]; right is the range of the data.
-    example: paddle.histogram_bin_edges(Tensor([9],"float32"), 4, )
-  - api: paddle.histogram_bin_edges
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: pir.Value
-    reason: Static mode rejects every input, since the type check does not know graph values.
-    example: paddle.histogram_bin_edges(Tensor([9],"float32"), 4, )
-  - api: [paddle.histogramdd, paddle.Tensor.histogramdd]
-    device: cpu
-    stage: compare forward
-    profile: tiny
-    reason: Points within about 1e-8 of the last edge count as on it and move down a bin, so tiny data is binned wrongly.
-    example: paddle.histogramdd(Tensor([9, 2],"float64"), 3, )
-  - api: [paddle.histogramdd, paddle.Tensor.histogramdd]
-    device: cpu
-    error: bins list must be int
-    reason: The documented list of edge tensors is refused; only a tuple works.
-    example: paddle.histogramdd(Tensor([8, 2],"float32"), list[Tensor([3],"float32"),Tensor([4],"float32"),], )
-  - api: [paddle.hypot, paddle.Tensor.hypot, paddle.Tensor.hypot_]
-    device: cpu
-    category: paddle_edge
-    profile: [huge, '*inf*', extreme_integers]
-    reason: 'The squares overflow: hypot(1e30, 5) is inf or NaN, and hypot(inf, 1) is NaN; 1e30 and inf are right.'
-    example: paddle.hypot(Tensor([16],"float32"), Tensor([16],"float32"), )
-  - api: paddle.incubate.graph_khop_sampler
-    device: cpu
-    category: [paddle_crash, paddle_error, torch_error]
-    error: died|edges mismatch
-    reason: Sampling two hops overruns its buffers, and crashes or reports an edge-count mismatch; right is the sampled edges.
-    example: paddle.incubate.graph_khop_sampler(Tensor([20],"int64"), Tensor([7],"int64"), Tensor([3],"int64"), list[2,2,], )
-  - api: paddle.incubate.nn.functional.fused_dropout_add
-    device: cpu
-    dtype: float64
-    category: paddle_accuracy
-    error: off by \S+e-(0[6-9]|1\d)
-    reason: The factor 1 - p is computed in float32, so a float64 result has seven digits.
-    example: paddle.incubate.nn.functional.fused_dropout_add(Tensor([3, 7],"float64"), Tensor([3, 7],"float64"), 0.3, False, "downscale_in_infer", )
-  - api: paddle.incubate.nn.functional.fused_layer_norm
-    device: cpu
-    category: paddle_edge
-    profile: offset
-    reason: The variance is computed as E[x^2] - mean^2 in float32, so rows near 10,000 give NaN or errors of 10% where values near 1 are right.
-    example: paddle.incubate.nn.functional.fused_layer_norm(Tensor([2, 20],"float32"), Tensor([20],"float32"), Tensor([20],"float32"), 1e-05, )
-  - api: [paddle.incubate.nn.functional.fused_layer_norm, paddle.incubate.nn.functional.fused_rms_norm]
-    device: cpu
-    category: paddle_accuracy
-    stage: compare forward
-    config: ^(?!.*residual=Tensor).*\bbias=Tensor
-    reason: 'Without a residual the bias is silently ignored: the result is norm(x) where norm(x + bias) is documented.'
-    example: paddle.incubate.nn.functional.fused_layer_norm(Tensor([2, 20],"float32"), Tensor([20],"float32"), Tensor([20],"float32"), 1e-05, bias=Tensor([20],"float32"), )
-  - api: [paddle.incubate.nn.functional.swiglu, paddle.nn.functional.swiglu]
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: huge
-    reason: For a huge positive x the gradient of x is 0, where y times the upstream gradient is right.
-    example: paddle.incubate.nn.functional.swiglu(Tensor([2, 6],"float32"), Tensor([2, 6],"float32"), )
-  - api: [paddle.incubate.nn.functional.swiglu, paddle.nn.functional.swiglu]
-    device: cpu
-    category: paddle_edge
-    stage: compare forward
-    profile: huge
-    symptom: nan
-    reason: With both halves huge and a negative gate, the product overflows before it meets the sigmoid, giving NaN where 0 is right.
-    example: paddle.incubate.nn.functional.swiglu(Tensor([3, 16],"float32"), )
-  - api: [paddle.incubate.softmax_mask_fuse, paddle.nn.functional.scaled_dot_product_attention, paddle.compat.nn.functional.scaled_dot_product_attention, paddle.nn.functional.flash_attention.flash_attention, paddle.nn.functional.flash_attn_qkvpacked]
-    device: cpu
-    category: paddle_edge
-    stage: compare forward
-    profile: ['*nan*', '*inf*']
-    symptom: nan
-    reason: Softmax's clip at -64 swallows NaN, so a row with a NaN or +inf gives finite weights where NaN is right.
-    example: paddle.incubate.softmax_mask_fuse(Tensor([1, 2, 8, 32],"float32"), Tensor([1, 1, 8, 32],"float32"), )
-  - api: [paddle.index_fill*, paddle.Tensor.index_fill*]
-    device: cpu
-    stage: compare backward
-    error: gradient of value
-    reason: The gradient of a tensor value counts a repeated index once for each copy, though the place is filled once.
-    example: paddle.index_fill(Tensor([4, 5],"float32"), Tensor([4],"int64"), 1, Tensor([],"float32"))
-  - api: [paddle.index_select, paddle.Tensor.index_select, paddle.put_along_axis*, paddle.Tensor.put_along_axis*, paddle.scatter*, paddle.Tensor.scatter*]
-    device: cpu
-    profile: negative_indices
-    reason: Forward takes a negative index, but backward does not wrap it, so the gradient is wrong and the heap may be corrupted.
-    example: paddle.put_along_axis(Tensor([4, 5],"float32"), Tensor([4, 3],"int64"), Tensor([4, 3],"float32"), 1, )
-  - api: [paddle.inner, paddle.Tensor.inner, paddle.kron, paddle.Tensor.kron]
-    dtype: complex*
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_error
-    stage: static
-    reason: Static mode rejects the complex operands that dygraph takes.
-    example: paddle.inner(Tensor([2, 3],"complex128"), Tensor([3],"complex128"), )
-  - api: paddle.isin
-    device: cpu
-    category: paddle_edge
-    profile: same_inf
-    reason: With a large test_x an infinity is not found in it, as equality is tested by subtraction.
-    example: paddle.isin(Tensor([50],"float64"), Tensor([70],"float64"), )
-  - api: [paddle.kthvalue, paddle.Tensor.kthvalue, paddle.mode, paddle.Tensor.mode]
-    device: cpu
-    stage: compare backward
-    config: \((x=)?Tensor\(\[\],
-    reason: The gradient of a 0-D input is 1 whatever flows in; right is the upstream gradient.
-    example: paddle.mode(Tensor([],"float64"), )
-  - api: [paddle.lerp, paddle.Tensor.lerp, paddle.Tensor.lerp_]
-    device: cpu
-    category: paddle_accuracy
-    stage: compare backward
-    error: gradient of weight
-    reason: A tensor weight gets no gradient; (y - x) times the upstream is right, as static mode with prim gives.
-    example: paddle.lerp(Tensor([5],"float32"), Tensor([5],"float32"), Tensor([5],"float32"), )
-  - api: paddle.lerp
-    device: cpu
-    mode: cinn_vs_dygraph
-    error: expand_v2
-    reason: The prim decomposition raises when weight has more dimensions than x and y.
-    example: paddle.lerp(Tensor([3],"float32"), Tensor([2, 3],"float32"), Tensor([4, 2, 3],"float32"), )
-  - api: [paddle.linalg.cond, paddle.Tensor.cond]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: only support x is nonempty
-    reason: Static mode rejects an empty batch, for which dygraph gives an empty result.
-    example: paddle.linalg.cond(Tensor([0, 2, 2],"float32"), )
-  - api: [paddle.linalg.cov, paddle.Tensor.cov, paddle.linalg.corrcoef, paddle.Tensor.corrcoef]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [offset, inf, huge]
-    reason: 'Only one factor is centred, so a common offset destroys the result: 0.061 where -1.429 is right.'
-    example: paddle.linalg.cov(Tensor([3, 7],"float64"), )
-  - api: [paddle.linalg.cov, paddle.Tensor.cov]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: data type of 'dtype' in cov
-    reason: Static mode rejects the integer aweights that dygraph takes.
-    example: paddle.linalg.cov(Tensor([2, 5],"float64"), aweights=Tensor([5],"int32"), )
-  - api: paddle.linalg.det
-    dtype: complex*
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [tiny, huge]
-    reason: A complex determinant that underflows is NaN instead of 0.
-    example: paddle.linalg.det(Tensor([6, 6],"complex64"), )
-  - api: [paddle.linalg.eig, paddle.Tensor.eig]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: tiny
-    reason: The eigenvectors of a tiny real matrix lose their imaginary parts.
-    example: paddle.linalg.eig(Tensor([6, 6],"float64"), )
-  - api: [paddle.linalg.eig, paddle.Tensor.eig]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    stage: compare backward
-    symptom: dtype
-    reason: The static gradient of a real matrix is complex.
-    example: paddle.linalg.eig(Tensor([3, 3],"float64"), )
-  - api: [paddle.linalg.eigh, paddle.linalg.eigvalsh, paddle.Tensor.eigvalsh, paddle.linalg.eig, paddle.Tensor.eig, paddle.linalg.pinv, paddle.Tensor.pinv]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: value
-    config: (eig\w*\((x=)?Tensor\(\[\d+, \d+, \d|pinv\((x=)?Tensor\(\[\d+, \d+, \d.*True)
-    reason: In a batch the eigenvalue terms of the gradient go to the wrong matrices; finite differences agree with the reference.
-    example: paddle.linalg.eigvalsh(Tensor([2, 3, 3],"float64"), )
-  - api: [paddle.linalg.householder_product, paddle.linalg.ormqr, paddle.linalg.matrix_exp, paddle.Tensor.householder_product, paddle.Tensor.ormqr]
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph backward
-    error: modified by an inplace operation
-    reason: Backward raises, because the forward pass overwrites a tensor that the gradient needs.
-    example: paddle.linalg.householder_product(Tensor([5, 2],"float64"), Tensor([2],"float64"), )
-  - api: paddle.linalg.lstsq
-    device: cpu
-    mode: accuracy
-    symptom: shape
-    error: 'out\[1\]: shape is \[0\]'
-    reason: The gelsy driver returns no residuals, though they are documented for every tall matrix of full rank.
-    example: paddle.linalg.lstsq(Tensor([5, 2],"float64"), Tensor([5, 3],"float64"), )
-  - api: paddle.linalg.lu_solve
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    config: '"[TC]"'
-    reason: With trans="T" the gradient of lu is wrong in every element.
-    example: paddle.linalg.lu_solve(Tensor([3, 2],"float64"), Tensor([3, 3],"float64"), Tensor([3],"int32"), "T", )
-  - api: paddle.linalg.lu_solve
-    dtype: complex*
-    device: cpu
-    mode: accuracy
-    stage: compare forward
-    config: '"C"'
-    reason: trans="C" solves with the transpose, without the conjugate.
-    example: paddle.linalg.lu_solve(Tensor([3, 2],"complex128"), Tensor([3, 3],"complex128"), Tensor([3],"int32"), "C", )
-  - api: [paddle.linalg.norm, paddle.Tensor.norm, paddle.linalg.vector_norm, paddle.linalg.matrix_norm, paddle.pdist, paddle.cdist, paddle.Tensor.cdist, paddle.nn.functional.pairwise_distance]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    profile: tiny
-    symptom: value
-    reason: The gradient adds 1e-12 to the norm that it divides by, so that of a tiny vector is near 0 instead of near 1.
-    example: paddle.linalg.vector_norm(Tensor([5],"float64"), )
-  - api: [paddle.linalg.norm, paddle.Tensor.norm, paddle.linalg.vector_norm, paddle.linalg.matrix_norm, paddle.pdist, paddle.cdist, paddle.Tensor.cdist, paddle.nn.functional.pairwise_distance]
-    dtype: [float64, complex128]
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: compare backward
-    symptom: value
-    error: off by \S+e-1[0-3]
-    reason: The gradient adds 1e-12 to the norm that it divides by, which shows in the 12th digit of float64.
-    example: paddle.linalg.vector_norm(Tensor([5],"float64"), 1, )
-  - api: [paddle.linalg.norm, paddle.Tensor.norm, paddle.linalg.vector_norm, paddle.linalg.matrix_norm, paddle.pdist, paddle.cdist, paddle.Tensor.cdist, paddle.nn.functional.pairwise_distance]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: ['*nan*', '*inf*']
-    symptom: nan
-    config: inf
-    reason: The infinity norms skip NaN, and give a finite number.
-    example: paddle.linalg.vector_norm(Tensor([3, 4],"float32"), math.inf, 1, )
-  - api: [paddle.linalg.norm, paddle.Tensor.norm]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [huge, tiny]
-    config: 1\],
-    reason: The 2-norm of one element near 1e30 is infinite, and that of one near 1e-30 is 0, instead of that element.
-    example: paddle.linalg.norm(Tensor([4, 1],"float32"), 2, 1, )
-  - api: [paddle.linalg.norm, paddle.Tensor.norm, paddle.linalg.vector_norm, paddle.linalg.matrix_norm, paddle.pdist, paddle.nn.functional.pairwise_distance]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_accuracy
-    config: inf
-    reason: 'The decomposed infinity norms omit the absolute value: -0.75 where 5.32 is right, and NaN gradients.'
-    example: paddle.linalg.vector_norm(Tensor([6, 3],"float32"), math.inf, 1, )
-  - api: [paddle.linalg.qr, paddle.Tensor.qr]
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: backward
-    config: Tensor\(\[(\d+, )*0[,\]]
-    reason: Backward raises or dies on a matrix with no elements, whose gradient is empty.
-    example: paddle.linalg.qr(Tensor([0, 2],"float32"), )
-  - api: [paddle.linalg.qr, paddle.Tensor.qr]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [huge, tiny]
-    reason: Column norms overflow, so Q is NaN or not orthonormal for elements near 1e30.
-    example: paddle.linalg.qr(Tensor([7, 3],"float32"), )
-  - api: paddle.linalg.slogdet
-    dtype: complex*
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: value
-    reason: The gradient of a complex matrix is wrong in every element; finite differences agree with the reference.
-    example: paddle.linalg.slogdet(Tensor([3, 3],"complex128"), )
-  - api: [paddle.linalg.slogdet, paddle.compat.slogdet]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [huge, tiny]
-    reason: The determinant is formed before its logarithm, which gives an infinity where 210.6 is right.
-    example: paddle.linalg.slogdet(Tensor([3, 3],"float32"), )
-  - api: paddle.linalg.solve
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_error
-    error: cannot create std::vector larger than max_size
-    reason: Symbolic shape inference raises when y is a vector, so the call cannot be compiled for CINN.
-    example: paddle.linalg.solve(Tensor([2, 2],"float64"), Tensor([2],"float64"))
-  - api: paddle.linalg.svd
-    dtype: complex*
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: value
-    reason: The gradient of a complex matrix that is not square is wrong in every element.
-    example: paddle.linalg.svd(Tensor([3, 7],"complex128"), )
-  - api: paddle.linalg.svd
-    dtype: complex*
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph backward
-    error: Broadcast dimension mismatch
-    reason: Backward raises a broadcast error on a batch of complex matrices.
-    example: paddle.linalg.svd(Tensor([2, 4, 4],"complex64"), )
-  - api: [paddle.linalg.svd_lowrank, paddle.linalg.pca_lowrank, paddle.Tensor.svd_lowrank]
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_crash
-    stage: backward
-    reason: Backward dies in the QR gradient, when only Q receives a gradient.
-    example: paddle.linalg.svd_lowrank(Tensor([9, 7],"float64"), q=3, )
-  - api: paddle.linalg.svdvals
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph backward
-    error: dimension of Input
-    reason: Backward raises a shape error on a batch of one matrix.
-    example: paddle.linalg.svdvals(Tensor([1, 4, 3],"float32"), )
-  - api: paddle.linalg.triangular_solve
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    config: unitriangular=True|\w+, \w+, True
-    reason: With a lower unit triangle, the diagonal and the one above it get a gradient, though they are never read.
-    example: paddle.linalg.triangular_solve(Tensor([3, 3],"float64"), Tensor([3, 2],"float64"), False, False, True, )
-  - api: paddle.linalg.vector_norm
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    config: '(p=|, )0(\.0)?, '
-    reason: The count of non-zero elements over several axes gets a gradient that is not zero, and varies from run to run.
-    example: paddle.linalg.vector_norm(Tensor([2, 14, 5, 14],"complex128"), 0, list[1,3,], True, )
-  - api: paddle.logaddexp
-    device: cpu
-    category: paddle_edge
-    profile: '*inf*'
-    symptom: nan
-    reason: The same infinity in both gives NaN, not that infinity, and -inf in one makes the gradient of the other NaN.
-    example: paddle.logaddexp(Tensor([6],"float32"), Tensor([6],"float32"), )
-  - api: paddle.logaddexp
-    device: cpu
-    symptom: value
-    config: '"float32"\), Tensor\(\[\],"float64"'
-    reason: With a float32 tensor and a 0-D float64 one, the float64 result has seven digits.
-    example: paddle.logaddexp(Tensor([9],"float32"), Tensor([],"float64"), )
-  - api: [paddle.logcumsumexp, paddle.Tensor.logcumsumexp]
-    device: cpu
-    stage: compare forward
-    profile: [nan, same_nan]
-    reason: A NaN is skipped; it should make every later element NaN.
-    example: paddle.logcumsumexp(Tensor([7],"float32"), )
-  - api: [paddle.logcumsumexp, paddle.Tensor.logcumsumexp]
-    device: cpu
-    stage: compare backward
-    profile: [huge, offset]
-    config: \(Tensor\(\[\],
-    reason: At a huge input the gradient is 1 whatever flows in; right is the upstream gradient.
-    example: paddle.logcumsumexp(Tensor([],"float32"), -1, )
-  - api: [paddle.logcumsumexp, paddle.Tensor.logcumsumexp]
-    device: cpu
-    stage: compare forward
-    profile: [inf, same_inf, minus_inf_rows]
-    reason: Leading -inf gives -3.4e38, and a second inf gives NaN; right is -inf and inf.
-    example: paddle.logcumsumexp(Tensor([3, 4],"float32"), 1, )
-  - api: [paddle.logsumexp, paddle.Tensor.logsumexp, paddle.special.logsumexp]
-    device: cpu
-    stage: compare forward
-    profile: [inf, same_inf, minus_inf_rows]
-    symptom: nan
-    reason: NaN for a row that holds inf, or only -inf; right is inf and -inf.
-    example: paddle.logsumexp(Tensor([3, 4],"float32"), 1, )
-  - api: [paddle.masked_fill*, paddle.Tensor.masked_fill*]
-    device: cpu
-    stage: compare backward
-    error: gradient of value
-    reason: In dygraph the gradient of a tensor value is 0 or uninitialised, where it should be the sum of the masked upstream gradient.
-    example: paddle.masked_fill(Tensor([4, 5],"float32"), Tensor([4, 1],"bool"), Tensor([],"float32"))
-  - api: [paddle.matmul, paddle.Tensor.matmul, paddle.mm, paddle.Tensor.mm, paddle.Tensor.__matmul__]
-    dtype: [int32, int64]
-    device: cpu
-    mode: accuracy
-    stage: compare forward
-    symptom: value
-    reason: 'Integer matrices are multiplied in float32: a product near 1e18 is wrong from its 8th digit on.'
-    example: paddle.matmul(Tensor([3, 7],"int64"), Tensor([7, 2],"int64"), )
-  - api: [paddle.matmul, paddle.Tensor.matmul]
-    dtype: complex*
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: dygraph backward
-    error: Input dimension size should be equal
-    reason: The gradient of a broadcast complex product with both operands transposed raises a rank error.
-    example: paddle.matmul(Tensor([2, 1, 7, 3],"complex128"), Tensor([4, 5, 7],"complex128"), True, True, )
-  - api: [paddle.matmul, paddle.Tensor.matmul]
-    dtype: complex*
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    stage: compare backward
-    symptom: dtype
-    reason: The static gradient of the real operand of a complex product is complex.
-    example: paddle.matmul(Tensor([2, 3],"complex64"), Tensor([3, 2],"float32"), )
-  - api: [paddle.max, paddle.Tensor.max, paddle.min, paddle.Tensor.min]
-    device: cpu
-    category: timeout
-    stage: backward
-    reason: 'The CPU gradient takes time quadratic in the reduced size: 0.1 s for 8,000 elements, 0.4 s for 16,000, minutes for 400,000.'
-    example: paddle.max(Tensor([400000],"float32"), )
-  - api: paddle.maximum
-    dtype: float32
-    device: cpu
-    category: paddle_accuracy
-    stage: compare backward
-    config: Tensor\(\[1\]
-    reason: The gradient of a broadcast operand is summed one element at a time in float32, and is off by 0.3%.
-    example: paddle.maximum(Tensor([9000000],"float32"), Tensor([1],"float32"), )
-  - api: [paddle.maximum, paddle.minimum, paddle.logaddexp]
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    symptom: shape
-    reason: The prim gradient of a 0-D tensor has shape [1]; [] is right.
-    example: paddle.maximum(Tensor([],"float32"), Tensor([],"float32"), )
-  - api: [paddle.mean, paddle.Tensor.mean]
-    dtype: [int32, int64]
-    device: cpu
-    stage: compare forward
-    symptom: value
-    reason: The mean of integers passes through float32, so its last digits are wrong (32939448 where 32939445 is right).
-    example: paddle.mean(Tensor([2000],"int64"), )
-  - api: [paddle.median, paddle.Tensor.median]
-    device: cpu
-    stage: compare backward
-    profile: nan
-    reason: With NaN in some rows, the gradient of other rows goes to elements that are not their median; right is 0 there.
-    example: paddle.median(Tensor([5, 4, 3],"float32"), 1, )
-  - api: [paddle.meshgrid, paddle.Tensor.meshgrid]
-    device: cpu
-    category: paddle_error
-    error: should be larger than 1
-    reason: With a single tensor, backward raises instead of passing the gradient through.
-    example: paddle.meshgrid(Tensor([3],"float32"))
-  - api: [paddle.multiplex, paddle.Tensor.multiplex]
-    device: cpu
-    stage: compare backward
-    symptom: shape
-    reason: With fewer indices than rows, the gradient has the shape of the output instead of the input.
-    example: paddle.multiplex(list[Tensor([5, 2],"float32"),Tensor([5, 2],"float32")], Tensor([3, 1],"int32"))
-  - api: paddle.nan_to_num
-    dtype: float64
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    symptom: inf
-    reason: Static mode rounds the largest float64 to float32, so inf stays inf; 1.8e308 is right.
-    example: paddle.nan_to_num(Tensor([12],"float64"), )
-  - api: [paddle.narrow, paddle.Tensor.narrow]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_error
-    error: no attribute 'strides'
-    reason: In static mode it raises AttributeError, because a graph value has no strides.
-    example: paddle.narrow(Tensor([3, 6],"float32"), 1, 2, 3)
-  - api: ['paddle.nn.functional.*max_pool?d', 'paddle.nn.functional.lp_pool?d']
-    device: cpu
-    profile: inf, minus_inf_rows, huge
-    reason: The maximum starts from -3.4e38, which a window of -inf (or of lower float64 values) then gives.
-    example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 4, 6],"float32"), 2, )
-  - api: ['paddle.nn.functional.*max_pool?d', 'paddle.nn.functional.lp_pool?d']
-    device: cpu
-    profile: nan
-    reason: A NaN in a window is dropped unless it comes last; the maximum should be NaN.
-    example: paddle.nn.functional.max_pool1d(Tensor([1, 2, 9],"float32"), 3, )
-  - api: paddle.nn.functional.*max_pool?d
-    device: cpu
-    category: paddle_crash, timeout
-    profile: minus_inf_rows, nan, inf, huge
-    reason: A window of only -inf or NaN gets the index -1, and backward writes there, corrupting the heap.
-    example: paddle.nn.functional.adaptive_max_pool2d(Tensor([1, 2, 8, 8],"float64"), 4, )
-  - api: paddle.nn.functional.adaptive_avg_pool3d
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: must be list of int
-    reason: A Tensor output_size works in dygraph but raises in static mode.
-    example: paddle.nn.functional.adaptive_avg_pool3d(Tensor([1, 2, 5, 5, 5],"float32"), Tensor([3],"int64"), )
-  - api: paddle.nn.functional.affine_grid
-    device: cpu
-    symptom: nan
-    config: \[\d+,\d+,(\d+,)*1,
-    reason: With align_corners=True, an output axis of size 1 makes the whole grid NaN.
-    example: paddle.nn.functional.affine_grid(Tensor([1, 2, 3],"float32"), list[1,1,1,3,], )
-  - api: [paddle.nn.functional.avg_pool2d, paddle.nn.functional.avg_pool3d]
-    device: cpu
-    config: divisor_override=\d
-    reason: divisor_override rescales the mean by the full kernel size, so a window that reaches into the padding gives more than sum / divisor.
-    example: paddle.nn.functional.avg_pool2d(Tensor([1, 2, 5, 5],"float32"), 3, 2, 1, divisor_override=5, )
-  - api: ['paddle.nn.functional.avg_pool?d', 'paddle.nn.functional.adaptive_avg_pool?d']
-    dtype: float64
-    device: cpu
-    stage: backward
-    symptom: value
-    reason: Backward takes 1 / window size in float32, so float64 gradients are off by 3e-8.
-    example: paddle.nn.functional.avg_pool1d(Tensor([1, 2, 7],"float64"), 3, )
-  - api: paddle.nn.functional.avg_pool?d
-    device: cpu
-    symptom: value
-    config: (?i)(same|list\[\d+,\d+,).*exclusive=False
-    reason: With exclusive=False and more padding after than before (SAME included), the last window is divided by too few elements.
-    example: paddle.nn.functional.avg_pool1d(Tensor([1, 2, 7],"float32"), 2, 2, "SAME", exclusive=False, )
-  - api: ['paddle.nn.functional.avg_pool?d', 'paddle.nn.functional.max_pool?d']
-    device: cpu
-    symptom: shape
-    config: ceil_mode=True
-    reason: ceil_mode adds a last window that starts past the input, and fills it with NaN or -3.4e38; there should be no such window.
-    example: paddle.nn.functional.max_pool1d(Tensor([1, 2, 5],"float32"), 2, 2, 1, ceil_mode=True, )
-  - api: paddle.nn.functional.avg_pool?d
-    device: cpu
-    symptom: nan
-    config: \b0[,\]].*"float
-    reason: With an empty input and exclusive=False, a window of padding gives NaN instead of 0.
-    example: paddle.nn.functional.avg_pool1d(Tensor([1, 2, 0],"float32"), 2, 1, 1, exclusive=False, )
-  - api: paddle.nn.functional.batch_norm
-    device: cpu
-    stage: backward
-    symptom: value
-    config: ^(?!.*training=True).*use_global_stats=False
-    reason: With training=False and use_global_stats=False, forward uses the batch statistics but backward treats them as constants.
-    example: paddle.nn.functional.batch_norm(Tensor([7, 3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), use_global_stats=False, )
-  - api: paddle.nn.functional.batch_norm
-    dtype: float64
-    device: cpu
-    mode: cinn_vs_dygraph
-    error: running_(mean|var) after
-    reason: The decomposition takes 1 - momentum in float32, so float64 running statistics are off by 3e-8.
-    example: paddle.nn.functional.batch_norm(Tensor([5, 3, 4],"float64"), Tensor([3],"float64"), Tensor([3],"float64"), Tensor([3],"float64"), Tensor([3],"float64"), training=True, momentum=0.1, )
-  - api: paddle.nn.functional.batch_norm
-    device: cpu
-    dtype: float64
-    stage: compare forward
-    error: running_\w+ after the call.*off by \S+e-(0[6-9]|1\d)
-    reason: The momentum is rounded to float32, so float64 running statistics have seven digits.
-    example: paddle.nn.functional.batch_norm(Tensor([4, 3, 5],"float64"), Tensor([3],"float64"), Tensor([3],"float64"), training=True, data_format="NCL", )
-  - api: [paddle.nn.functional.binary_cross_entropy_with_logits, paddle.nn.functional.sigmoid_focal_loss]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: value
-    error: logit=-?0\.0\b
-    reason: 'At a logit of exactly 0 the gradient is off by 1: -0.5 where 0.5 is right.'
-    example: paddle.nn.functional.binary_cross_entropy_with_logits(Tensor([6],"float32"), Tensor([6],"float32"), )
-  - api: [paddle.nn.functional.binary_cross_entropy_with_logits, paddle.nn.functional.sigmoid_focal_loss]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: '*inf*'
-    symptom: nan
-    reason: An infinite logit gives NaN, where the loss is 0 or infinite.
-    example: paddle.nn.functional.sigmoid_focal_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"), reduction="none", )
-  - api: [paddle.nn.functional.celu, paddle.nn.functional.elu, paddle.nn.functional.elu_, paddle.nn.functional.selu, paddle.nn.functional.hardtanh, paddle.nn.functional.rrelu, paddle.stanh, paddle.Tensor.stanh]
-    dtype: float64
-    device: cpu
-    category: paddle_accuracy
-    symptom: [value, float32-scalar]
-    reason: 'Scalar settings are rounded to float32, so a float64 result has seven digits: hardtanh clips at 1.29999995; 1.3 is right.'
-    example: paddle.nn.functional.selu(Tensor([9],"float64"), )
-  - api: paddle.nn.functional.celu
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: [huge, near_100, offset]
-    reason: The gradient at large positive x is NaN; 1 is right.
-    example: paddle.nn.functional.celu(Tensor([6],"float32"), )
-  - api: [paddle.nn.functional.celu, paddle.nn.functional.elu, paddle.nn.functional.elu_, paddle.nn.functional.selu]
-    device: cpu
-    category: paddle_edge
-    stage: compare forward
-    profile: tiny
-    reason: 'exp(x) - 1 is taken for expm1: elu(-1e-30) is 0; -1e-30 is right.'
-    example: paddle.nn.functional.elu(Tensor([6],"float32"), )
-  - api: paddle.nn.functional.class_center_sample
-    device: cpu
-    mode: accuracy
-    symptom: unrepeatable
-    reason: The sampled centres differ between two runs after the same paddle.seed.
-    example: paddle.nn.functional.class_center_sample(Tensor([4],"int64"), 50, 12, )
-  - api: ['paddle.nn.functional.conv?d', 'paddle.nn.functional.conv?d_transpose']
-    device: cpu
-    category: paddle_accuracy
-    config: (?i)same.*dilation=\S*[2-9]
-    reason: SAME padding silently resets the dilation to 1.
-    example: paddle.nn.functional.conv1d(Tensor([1, 2, 9],"float32"), Tensor([3, 2, 3],"float32"), padding="SAME", dilation=2, )
-  - api: paddle.nn.functional.conv?d
-    device: cpu
-    stage: backward
-    error: gradient of x
-    config: \b0[,\]].*"float
-    reason: With an empty kernel, the gradient of x is uninitialised memory instead of zeros.
-    example: paddle.nn.functional.conv2d(Tensor([2, 3, 9, 9],"float32"), Tensor([4, 3, 0, 3],"float32"), )
-  - api: paddle.nn.functional.cosine_embedding_loss
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: huge
-    reason: Squared lengths overflow, so the loss is NaN where 0.278 is right.
-    example: paddle.nn.functional.cosine_embedding_loss(Tensor([8, 3],"float32"), Tensor([8, 3],"float32"), Tensor([8],"int64"), )
-  - api: paddle.nn.functional.cosine_similarity
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: huge
-    reason: The product of squared lengths overflows, so the cosine is 3e12 where 0.256 is right.
-    example: paddle.nn.functional.cosine_similarity(Tensor([4, 6],"float32"), Tensor([4, 6],"float32"), )
-  - api: [paddle.nn.functional.cross_entropy, paddle.nn.functional.softmax_with_cross_entropy, paddle.nn.functional.npair_loss, paddle.nn.functional.adaptive_log_softmax_with_loss]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [near_100, huge, ties, '*inf*', '*nan*', offset, outside_domain]
-    reason: Shifted logits are floored at -64, so the loss is about 64 where 159 is right, and NaN and infinities are lost.
-    example: paddle.nn.functional.cross_entropy(Tensor([4, 6],"float32"), Tensor([4],"int64"), )
-  - api: paddle.nn.functional.ctc_loss
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [near_100, huge, '*inf*']
-    reason: 'Probabilities underflow before their logarithm is taken: the loss is 97.8 where 137.1 is right.'
-    example: paddle.nn.functional.ctc_loss(Tensor([9, 3, 5],"float32"), Tensor([3, 4],"int32"), Tensor([3],"int64"), Tensor([3],"int64"), )
-  - api: paddle.nn.functional.dropout
-    device: cpu
-    category: paddle_error
-    error: num_col_dims
-    reason: A vector raises in inference with downscale_in_infer; x * (1 - p) is right.
-    example: paddle.nn.functional.dropout(Tensor([7],"float32"), 0.25, training=False, mode="downscale_in_infer", )
-  - api: paddle.nn.functional.embedding
-    device: cpu
-    stage: backward
-    config: padding_idx=-?\d.*sparse=True
-    reason: With sparse=True the row of padding_idx gets a gradient, though it is documented as never updated.
-    example: paddle.nn.functional.embedding(Tensor([5],"int64"), Tensor([7, 3],"float32"), padding_idx=2, sparse=True, )
-  - api: paddle.nn.functional.flash_attention.flash_attention
-    device: cpu
-    category: paddle_accuracy
-    config: softmax_scale=\d
-    reason: The fallback ignores softmax_scale, and scales the scores by 1/sqrt(head_dim).
-    example: paddle.nn.functional.flash_attention.flash_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), softmax_scale=0.75, )
-  - api: [paddle.nn.functional.flash_attn_qkvpacked, paddle.nn.functional.flash_attention.flash_attention]
-    device: cpu
-    category: paddle_error
-    error: Input\(X\) and Input\(Y\) has error dim
-    reason: The fallback does not repeat key heads, so it raises on the grouped-query layout that flash_attn_qkvpacked documents.
-    example: paddle.nn.functional.flash_attn_qkvpacked(Tensor([1, 6, 4, 2, 8],"float32"), )
-  - api: paddle.nn.functional.fold
-    device: cpu
-    error: calculated number of
-    reason: The documented padding (top, left, bottom, right) is read as if bottom equalled top and right equalled left, so a valid call raises.
-    example: paddle.nn.functional.fold(Tensor([1, 4, 12],"float32"), list[3,4,], 2, paddings=list[0,0,1,1,], )
-  - api: paddle.nn.functional.fractional_max_pool?d
-    device: cpu
-    profile: ordinary
-    symptom: value
-    config: (, |random_u=)0\.6,
-    reason: Where random_u times the step is whole, float32 rounding starts the last window one short (4 for 5), so the last row is never pooled.
-    example: paddle.nn.functional.fractional_max_pool2d(Tensor([1, 3, 7, 7],"float32"), 4, 2, 0.6, )
-  - api: paddle.nn.functional.gaussian_nll_loss
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    stage: compare backward
-    error: gradient of variance
-    reason: The variance gets no gradient in dygraph, though it is documented as an output of the network.
-    example: paddle.nn.functional.gaussian_nll_loss(Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), )
-  - api: paddle.nn.functional.gelu
-    dtype: float64
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    reason: The prim gradient uses float32 constants, so a float64 gradient has seven digits.
-    example: paddle.nn.functional.gelu(Tensor([9],"float64"), )
-  - api: paddle.nn.functional.grid_sample
-    device: cpu
-    profile: grid_on_borders
-    error: gradient of grid
-    config: border
-    reason: With border padding, a place exactly on an axis of size 1 gets a gradient along it, where the result is constant.
-    example: paddle.nn.functional.grid_sample(Tensor([1, 2, 1, 4, 3],"float32"), Tensor([1, 3, 3, 3, 3],"float32"), "bilinear", "border", False, )
-  - api: [paddle.nn.functional.group_norm, paddle.group_norm]
-    device: cpu
-    stage: backward
-    error: gradient of x
-    config: ^(?!(.*Tensor\(){3})(?!.*weight=Tensor)
-    reason: Without a weight, the gradient of x is wrong everywhere; with a weight of ones it is right.
-    example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float32"), 3, )
-  - api: [paddle.nn.functional.group_norm, paddle.group_norm]
-    device: cpu
-    stage: backward
-    profile: zeros_in_others, same_zeros, tiny
-    symptom: value
-    error: gradient of (x|weight)
-    reason: Backward recovers the normalised input by dividing by the weight, so the gradient of x is wrong where a weight is 0 and loses digits where it is small.
-    example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float32"), 3, weight=Tensor([6],"float32"), bias=Tensor([6],"float32"), )
-  - api: [paddle.nn.functional.group_norm, paddle.group_norm]
-    device: cpu
-    stage: backward
-    symptom: value
-    error: gradient of (x|weight).*differ \(0\.\d%\)
-    reason: Backward divides by the weight, so among hundreds of channels one with a weight near 0 loses digits of its gradients (1e-4 where 1e-6 is possible).
-    example: paddle.nn.functional.group_norm(Tensor([4, 2048, 4, 8],"float32"), 32, weight=Tensor([2048],"float32"), bias=Tensor([2048],"float32"), )
-  - api: [paddle.nn.functional.group_norm, paddle.group_norm]
-    device: cpu
-    stage: backward
-    symptom: nan
-    config: \b0[,\]]
-    reason: With an empty spatial axis the weight gets a NaN gradient instead of zeros.
-    example: paddle.nn.functional.group_norm(Tensor([2, 6, 0],"float32"), 3, weight=Tensor([6],"float32"), bias=Tensor([6],"float32"), )
-  - api: [paddle.nn.functional.group_norm, paddle.group_norm]
-    device: cpu
-    profile: offset
-    reason: The variance is the mean square less the squared mean, which cancels when the values share a large offset, so the result is wholly wrong.
-    example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float32"), 3, weight=Tensor([6],"float32"), bias=Tensor([6],"float32"), )
-  - api: paddle.nn.functional.gumbel_softmax
-    device: cpu
-    category: paddle_accuracy
-    stage: compare backward
-    reason: 'The gradient lacks the factor 1 / temperature: 0.224; 0.448 is right.'
-    example: paddle.nn.functional.gumbel_softmax(Tensor([4, 3],"float64"), 0.5, )
-  - api: paddle.nn.functional.hardshrink
-    device: cpu
-    category: paddle_edge
-    stage: compare forward
-    profile: ties
-    reason: x equal to the threshold is kept; the docstring gives 0.
-    example: paddle.nn.functional.hardshrink(Tensor([6],"float32"), )
-  - api: [paddle.nn.functional.hinge_embedding_loss, paddle.nn.functional.margin_ranking_loss]
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: ['*nan*', same_inf]
-    symptom: nan
-    reason: relu turns NaN into 0, so the loss is finite where NaN is right.
-    example: paddle.nn.functional.margin_ranking_loss(Tensor([6],"float32"), Tensor([6],"float32"), Tensor([6],"float32"), )
-  - api: paddle.nn.functional.hsigmoid_loss
-    device: cpu
-    mode: accuracy
-    stage: compare forward
-    error: off by 0\.693
-    reason: A path shorter than the longest is charged log 2 for the node that it lacks.
-    example: paddle.nn.functional.hsigmoid_loss(Tensor([12, 3],"float32"), Tensor([12, 1],"int64"), 3, Tensor([2, 3],"float32"), )
-  - api: paddle.nn.functional.hsigmoid_loss
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [near_100, huge, ties, '*inf*', offset, outside_domain]
-    reason: Logits are clipped at 40, so the loss is 115.25 where 136.5 is right.
-    example: paddle.nn.functional.hsigmoid_loss(Tensor([7, 3],"float32"), Tensor([7, 1],"int64"), 4, Tensor([3, 3],"float32"), )
-  - api: paddle.nn.functional.hsigmoid_loss
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_crash
-    stage: backward
-    config: 'True'
-    reason: The process dies when the sparse gradient of the weight is made or read.
-    example: paddle.nn.functional.hsigmoid_loss(Tensor([3, 4],"float64"), Tensor([3],"int64"), 5, Tensor([4, 4],"float64"), Tensor([4, 1],"float64"), Tensor([3, 2],"int64"), Tensor([3, 2],"int64"), True, )
-  - api: [paddle.nn.functional.instance_norm, paddle.nn.functional.batch_norm]
-    device: cpu
-    stage: backward
-    symptom: missing
-    reason: Given only one of weight and bias, that one gets no gradient.
-    example: paddle.nn.functional.batch_norm(Tensor([4, 3, 5],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), bias=Tensor([3],"float32"), training=True, )
-  - api: [paddle.nn.functional.instance_norm, paddle.nn.functional.group_norm, paddle.nn.functional.normalize]
-    device: cpu
-    profile: huge
-    reason: The sum of squares overflows on huge values, giving NaN or 0 where the result is of order 1.
-    example: paddle.nn.functional.normalize(Tensor([1],"float32"), axis=0, )
-  - api: [paddle.nn.functional.interpolate, paddle.nn.functional.upsample]
-    dtype: float64
-    device: cpu
-    symptom: value
-    error: off by \S+e-(0[5-9]|1\d),
-    reason: Sampling positions and weights are computed in float32, so float64 results are off by 1e-6.
-    example: paddle.nn.functional.interpolate(Tensor([1, 2, 7],"float64"), list[10,], mode="linear", )
-  - api: [paddle.nn.functional.interpolate, paddle.nn.functional.upsample]
-    device: cpu
-    symptom: value
-    error: \(\w+ \[\d+, [\d, ]*\b1[,\]]|gradient of x
-    config: (list\[|tuple\(|,)1,|scale_factor=(?!None)
-    reason: An output axis of size 1 samples the first pixel instead of the centre.
-    example: paddle.nn.functional.interpolate(Tensor([1, 2, 6, 5],"float32"), list[4,1,], mode="bicubic", )
-  - api: [paddle.nn.functional.interpolate, paddle.nn.functional.upsample]
-    device: cpu
-    config: (?=.*"area")(?=.*WC")
-    reason: Area mode ignores a channels-last data_format and resizes the wrong axes.
-    example: paddle.nn.functional.interpolate(Tensor([1, 7, 3],"float32"), list[4,], mode="area", data_format="NWC", )
-  - api: [paddle.nn.functional.interpolate, paddle.nn.functional.upsample]
-    dtype: float16
-    device: cpu
-    stage: backward
-    symptom: value
-    reason: Backward accumulates in float16, so gradients of enlarged images are off by up to 3%.
-    example: paddle.nn.functional.interpolate(Tensor([1, 4, 2, 2],"float16"), list[40,40,], mode="bilinear", )
-  - api: [paddle.nn.functional.interpolate, paddle.nn.functional.upsample]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: does not match the type of data
-    reason: A float64 Tensor scale_factor works in dygraph but raises in static mode.
-    example: paddle.nn.functional.interpolate(Tensor([1, 2, 4, 4],"float32"), scale_factor=Tensor([2],"float64"), )
-  - api: paddle.nn.functional.kl_div
-    dtype: float64
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    symptom: value
-    config: batchmean
-    reason: Static mode divides by the batch size in float32, so a float64 loss is right to 8 digits.
-    example: paddle.nn.functional.kl_div(Tensor([3, 4],"float64"), Tensor([3, 4],"float64"), "batchmean", )
-  - api: [paddle.nn.functional.label_smooth, paddle.nn.functional.cross_entropy]
-    dtype: float64
-    device: cpu
-    mode: accuracy
-    symptom: value
-    error: off by \S+e-(0[7-9]|10)
-    config: label_smooth(\(|ing=0\.\d*[1-9])
-    reason: Smoothed labels are computed in float32, so a float64 result is off by 1e-8 where 1e-16 is possible.
-    example: paddle.nn.functional.cross_entropy(Tensor([6, 3],"float64"), Tensor([6],"int64"), label_smoothing=0.25, )
-  - api: paddle.nn.functional.leaky_relu
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows]
-    config: '[ =]0(\.0)?,'
-    reason: With a slope of 0, -inf stays -inf; 0 times it is NaN, and the limit is 0.
-    example: paddle.nn.functional.leaky_relu(Tensor([6],"float32"), 0, )
-  - api: paddle.nn.functional.log_sigmoid
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows]
-    reason: log_sigmoid(-inf) is NaN; -inf is right.
-    example: paddle.nn.functional.log_sigmoid(Tensor([6],"float32"), )
-  - api: paddle.nn.functional.log_softmax
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows, huge, near_100]
-    reason: 'The result is floored near -64: [100, 0, -100] gives [0, -64, -64]; [0, -100, -200] is right.'
-    example: paddle.nn.functional.log_softmax(Tensor([2, 6],"float32"), )
-  - api: paddle.nn.functional.lp_pool?d
-    dtype: float64
-    device: cpu
-    symptom: value
-    reason: Powers are taken in float32, so float64 results are off by 1e-7.
-    example: paddle.nn.functional.lp_pool1d(Tensor([1, 2, 7],"float64"), 2, 3, )
-  - api: paddle.nn.functional.lp_pool?d
-    device: cpu
-    config: -math\.inf
-    reason: norm_type=-inf gives 1 everywhere instead of the minimum, although inf gives the maximum.
-    example: paddle.nn.functional.lp_pool2d(Tensor([1, 2, 4, 4],"float32"), -math.inf, 2, )
-  - api: [paddle.nn.functional.margin_ranking_loss, paddle.nn.functional.triplet_margin_loss, paddle.nn.functional.triplet_margin_with_distance_loss]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    symptom: float32-scalar
-    reason: Static mode rounds the margin to float32, so a float64 loss is right to 8 digits.
-    example: paddle.nn.functional.margin_ranking_loss(Tensor([6],"float64"), Tensor([6],"float64"), Tensor([6],"float64"), 0.1, )
-  - api: paddle.nn.functional.max_pool?d
-    device: cpu
-    config: (?i)same.*True
-    reason: With return_mask=True, SAME padding is treated as no padding.
-    example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 5, 5],"float32"), 2, 2, "SAME", return_mask=True, )
-  - api: paddle.nn.functional.max_pool?d
-    device: cpu
-    error: Paddings size
-    reason: With return_mask=True, the documented padding of two amounts for each axis raises.
-    example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 5, 5],"float32"), 2, 2, list[0,1,1,0,], return_mask=True, )
-  - api: paddle.nn.functional.maxout
-    device: cpu
-    category: paddle_edge
-    profile: [huge, minus_inf_rows, inf, nan]
-    reason: 'The maximum starts from -3.4e38 and skips NaN: -inf and NaN are right where a group holds only -inf, or a NaN.'
-    example: paddle.nn.functional.maxout(Tensor([1, 4, 2, 2],"float64"), 2, )
-  - api: paddle.nn.functional.nll_loss
-    device: cpu
-    mode: [accuracy, paddle_only, static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_crash
-    reason: In a sum or a mean, an ignored label makes the forward pass write past its result, into the heap.
-    example: paddle.nn.functional.nll_loss(Tensor([6, 3, 6, 6],"float64"), Tensor([6, 6, 6],"int64"), )
-  - api: paddle.nn.functional.normalize
-    dtype: float64
-    device: cpu
-    stage: backward
-    symptom: value
-    reason: The gradient of the norm adds epsilon to its denominator, so float64 gradients of small rows are off by 1e-12 / norm.
-    example: paddle.nn.functional.normalize(Tensor([3, 5],"float64"), )
-  - api: paddle.nn.functional.normalize
-    dtype: float64
-    device: cpu
-    symptom: value
-    config: p=(?!2,)|\), \d
-    reason: The exponents p and 1 / p are rounded to float32, so float64 results are off by 1e-7.
-    example: paddle.nn.functional.normalize(Tensor([3, 5],"float64"), p=3, )
-  - api: paddle.nn.functional.poisson_nll_loss
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: nan
-    error: gradient of label
-    reason: With full=True the gradient of a label of 0 is NaN, from the Stirling term that is not used there.
-    example: paddle.nn.functional.poisson_nll_loss(Tensor([12],"float32"), Tensor([12],"float32"), full=True, )
-  - api: [paddle.nn.functional.relu, paddle.nn.functional.relu_]
-    device: cpu
-    category: paddle_edge
-    profile: nan
-    reason: relu(NaN) is 0; NaN is right.
-    example: paddle.nn.functional.relu(Tensor([6],"float32"), )
-  - api: [paddle.nn.functional.scaled_dot_product_attention, paddle.compat.nn.functional.scaled_dot_product_attention, paddle.nn.functional.flash_attention.flash_attention, paddle.nn.functional.flash_attn_qkvpacked]
-    device: cpu
-    category: paddle_edge
-    stage: compare forward
-    profile: [huge, offset, near_100]
-    config: (?i)causal=True
-    reason: The causal mask adds -1e4 instead of -inf, so with larger scores a query takes the value of a later key.
-    example: paddle.nn.functional.scaled_dot_product_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), is_causal=True, )
-  - api: [paddle.nn.functional.scaled_dot_product_attention, paddle.compat.nn.functional.scaled_dot_product_attention, paddle.nn.functional.flash_attention.flash_attention, paddle.nn.functional.flash_attn_qkvpacked]
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: [huge, offset, near_100]
-    symptom: value
-    reason: Softmax clips its shifted scores at -64, so weights that should vanish are 1.6e-28, and a huge query makes the gradient of key about 1e4 where 0 is right.
-    example: paddle.nn.functional.scaled_dot_product_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), )
-  - api: paddle.nn.functional.scaled_dot_product_attention
-    device: cpu
-    category: paddle_accuracy
-    config: scale=0(\.0)?,
-    reason: scale=0.0 is taken for None, so scores are scaled by 1/sqrt(head_dim) and the weights are not uniform.
-    example: paddle.nn.functional.scaled_dot_product_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), scale=0.0, )
-  - api: paddle.nn.functional.silu
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: [huge, near_100]
-    reason: The gradient at -100 is NaN; about 0 is right.
-    example: paddle.nn.functional.silu(Tensor([6],"float32"), )
-  - api: paddle.nn.functional.soft_margin_loss
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    profile: [near_100, huge, offset]
-    reason: exp overflows, so the loss is infinite where 35.6 is right.
-    example: paddle.nn.functional.soft_margin_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"), )
-  - api: [paddle.nn.functional.softmax, paddle.nn.functional.softmax_, paddle.Tensor.softmax, paddle.softmax, paddle.compat.nn.functional.softmax]
-    device: cpu
-    category: paddle_edge
-    profile: [huge, near_100]
-    reason: Logits are floored at 64 below the largest, so no probability is under 1.6e-28, even where 1e-90 is right.
-    example: paddle.nn.functional.softmax(Tensor([34],"float64"), )
-  - api: [paddle.nn.functional.softmax, paddle.nn.functional.softmax_, paddle.Tensor.softmax, paddle.softmax, paddle.compat.nn.functional.softmax]
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows, nan]
-    symptom: nan
-    reason: A row with NaN or inf, or of nothing but -inf, gets finite probabilities; NaN is right.
-    example: paddle.nn.functional.softmax(Tensor([5, 8],"float32"), )
-  - api: paddle.nn.functional.softmax_with_cross_entropy
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    config: return_softmax=True
-    reason: The gradient that flows into the returned softmax is dropped without an error.
-    example: paddle.nn.functional.softmax_with_cross_entropy(Tensor([3, 4],"float32"), Tensor([3, 1],"int64"), return_softmax=True, )
-  - api: paddle.nn.functional.softplus
-    device: cpu
-    category: paddle_edge
-    stage: compare forward
-    profile: offset
-    reason: 'log(1 + exp(x)) is taken for log1p: a result of 4e-38 comes out as 0.'
-    example: paddle.nn.functional.softplus(Tensor([6],"float64"), -1e-06, )
-  - api: paddle.nn.functional.softshrink
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows]
-    reason: Infinities become NaN; they should pass through.
-    example: paddle.nn.functional.softshrink(Tensor([6],"float32"), )
-  - api: paddle.nn.functional.swish
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: huge
-    reason: The gradient at huge positive x is 0; 1 is right.
-    example: paddle.nn.functional.swish(Tensor([6],"float64"), )
-  - api: paddle.nn.functional.thresholded_relu
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows]
-    reason: -inf becomes NaN; value is right.
-    example: paddle.nn.functional.thresholded_relu(Tensor([6],"float32"), )
-  - api: paddle.nn.functional.triplet_margin_with_distance_loss
-    device: cpu
-    mode: accuracy
-    category: paddle_edge
-    error: should be greater than 0
-    reason: A NaN input raises an error about negative distances, instead of giving NaN.
-    example: paddle.nn.functional.triplet_margin_with_distance_loss(Tensor([4, 3],"float32"), Tensor([4, 3],"float32"), Tensor([4, 3],"float32"), )
-  - api: paddle.nn.quant.weight_quantize
-    device: cpu
-    category: paddle_accuracy
-    config: 'Tensor\(\[0, '
-    reason: 'With no rows the scale is returned uninitialised: it holds whatever was in memory, such as NaN, rather than 0.'
-    example: paddle.nn.quant.weight_quantize(Tensor([0, 512],"float16"), "weight_only_int8", 80, )
-  - api: [paddle.normal, paddle.log_normal]
-    device: cpu
-    category: paddle_error
-    error: reshape> returned a result
-    reason: With numpy 2.4 a vector mean and std raise, as their shape tensor of one element is read as a scalar.
-    example: paddle.normal(Tensor([4],"float32"), Tensor([4],"float32"), )
-  - api: paddle.pdist
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    symptom: nan
-    reason: The decomposed gradient is NaN everywhere for p below 2, from the zero distance of each row to itself.
-    example: paddle.pdist(Tensor([4, 3],"float32"), 1.5, )
-  - api: paddle.polygamma
-    device: cpu
-    category: paddle_edge
-    profile: [huge, inf]
-    reason: polygamma(3e30, 1) is 0, and NaN at inf; 3e-31 and 0 are right.
-    example: paddle.polygamma(Tensor([6],"float32"), 1, )
-  - api: [paddle.pow, paddle.Tensor.pow, paddle.Tensor.__pow__]
-    dtype: float64
-    device: cpu
-    category: paddle_accuracy
-    symptom: [value, float32-scalar]
-    config: \), (y=)?-?\d+\.\d\d*[1-9]|\), (y=)?-?\d+\.[1-46-9],
-    reason: A fractional exponent is rounded to float32, so a float64 result has seven digits.
-    example: paddle.pow(Tensor([9],"float64"), 2.7, )
-  - api: [paddle.pow, paddle.Tensor.pow, paddle.Tensor.__pow__]
-    dtype: complex*
-    device: cpu
-    category: paddle_accuracy
-    stage: compare backward
-    reason: With a tensor exponent, complex gradients are wrong (1.77-6.18j; finite differences give -4.90-4.17j).
-    example: paddle.pow(Tensor([5],"complex128"), Tensor([5],"complex128"), )
-  - api: [paddle.pow, paddle.Tensor.pow, paddle.Tensor.__pow__, paddle.Tensor.pow_]
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows]
-    symptom: inf
-    reason: (-inf) ** 3 is inf; -inf is right.
-    example: paddle.pow(Tensor([16],"float32"), 3, )
-  - api: [paddle.pow, paddle.Tensor.pow, paddle.Tensor.__pow__]
-    device: cpu
-    category: paddle_edge
-    profile: large_powers
-    reason: 'Integer powers pass through float64: 7 ** 22 is 3909821048582988288; 3909821048582988049 is right.'
-    example: paddle.pow(Tensor([4],"int64"), Tensor([4],"int64"), )
-  - api: [paddle.prod, paddle.Tensor.prod]
-    dtype: complex*
-    device: cpu
-    stage: compare backward
-    reason: The complex gradient lacks the conjugate of the other factors.
-    example: paddle.prod(Tensor([3, 2],"complex128"), 0, )
-  - api: [paddle.prod, paddle.Tensor.prod]
-    device: cpu
-    stage: compare backward
-    profile: [zeros, zero_rows, tiny]
-    symptom: nan
-    reason: The gradient at a zero element is NaN; right is the product of the others.
-    example: paddle.prod(Tensor([5],"float32"), )
-  - api: [paddle.put_along_axis*, paddle.Tensor.put_along_axis*]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: shape
-    reason: When values is larger than indices, its gradient has the shape of indices instead of its own.
-    example: paddle.put_along_axis(Tensor([4, 5],"float32"), Tensor([2, 2],"int64"), Tensor([3, 4],"float32"), 1, "add", True, False)
-  - api: [paddle.put_along_axis*, paddle.Tensor.put_along_axis*, paddle.scatter_reduce, paddle.Tensor.scatter_reduce]
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    config: '"(mul|multiply|prod)"'
-    reason: The gradient of a product divides by its factors, so it is NaN at a zero where it should be the product of the others.
-    example: paddle.put_along_axis(Tensor([5, 5],"float64"), Tensor([5, 4],"int64"), Tensor([5, 4],"float64"), 1, "mul")
-  - api: [paddle.put_along_axis*, paddle.Tensor.put_along_axis*, paddle.scatter_reduce, paddle.Tensor.scatter_reduce]
-    device: cpu
-    category: paddle_edge
-    profile: '*nan*'
-    config: '"am(ax|in)"'
-    reason: amax and amin drop a NaN among the values instead of returning it.
-    example: paddle.put_along_axis(Tensor([4, 5],"float32"), Tensor([4, 4],"int64"), Tensor([4, 4],"float32"), 1, "amax")
-  - api: [paddle.put_along_axis*, paddle.Tensor.put_along_axis*]
-    device: cpu
-    mode: accuracy
-    category: paddle_accuracy
-    symptom: value
-    config: Tensor\(\[1, \d+\],"int
-    reason: Indices that are longer than arr along the axis are not broadcast, so only the first line is written.
-    example: paddle.put_along_axis(Tensor([3, 5],"float32"), Tensor([1, 7],"int64"), Tensor([1, 7],"float32"), 1, "add")
-  - api: [paddle.put_along_axis*, paddle.Tensor.put_along_axis*]
-    device: cpu
-    category: paddle_error
-    error: type of data we are trying to retrieve
-    reason: A Python number is not converted to the dtype of arr, so 0.1 cannot be put into a float64 tensor.
-    example: paddle.put_along_axis(Tensor([3, 5],"float64"), Tensor([1, 2],"int64"), 0.1, 1)
-  - api: [paddle.put_along_axis*, paddle.Tensor.put_along_axis*, paddle.scatter*, paddle.Tensor.scatter*]
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    error: gradient of (values|updates)
-    reason: Under prim the gradient of the values is wrong, and with a 0-D index has the wrong shape; dygraph agrees with finite differences.
-    example: paddle.put_along_axis(Tensor([3, 5],"float32"), Tensor([3, 2],"int64"), Tensor([3, 2],"float32"), 1)
-  - api: [paddle.quantile, paddle.Tensor.quantile, paddle.nanquantile, paddle.Tensor.nanquantile]
-    device: cpu
-    stage: compare forward
-    profile: [inf, same_inf, minus_inf_rows]
-    symptom: nan
-    reason: An infinite neighbour turns the quantile into NaN; right is that infinity, or the finite value when its weight is 0.
-    example: paddle.quantile(Tensor([2, 5],"float32"), 0.5, 1, )
-  - api: [paddle.quantile, paddle.Tensor.quantile, paddle.nanquantile, paddle.Tensor.nanquantile]
-    device: cpu
-    symptom: shape
-    config: (list\[|tuple\()[\d.]+,[\])]
-    reason: A q of one element gives no leading dimension; the documented shape is [1].
-    example: paddle.quantile(Tensor([9],"float32"), list[0.3,], )
-  - api: [paddle.quantile, paddle.nanquantile, paddle.Tensor.quantile, paddle.Tensor.nanquantile]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    dtype: float64
-    symptom: [value, float32-scalar]
-    profile: ordinary
-    reason: Static mode rounds q to float32, so a float64 result has seven digits.
-    example: paddle.quantile(Tensor([9],"float64"), 0.3, )
-  - api: [paddle.repeat_interleave, paddle.Tensor.repeat_interleave]
-    device: cpu
-    category: paddle_error
-    error: length of Input.RepeatsTensor
-    reason: repeats of shape [1] raises, though it is documented to broadcast along the axis.
-    example: paddle.repeat_interleave(Tensor([2, 3],"float32"), Tensor([1],"int64"), 1)
-  - api: [paddle.repeat_interleave, paddle.Tensor.repeat_interleave]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_error
-    error: must be int, but got
-    reason: In static mode an axis given as a tensor raises; dygraph takes it.
-    example: paddle.repeat_interleave(Tensor([2, 3],"float32"), 2, Tensor([],"int32"))
-  - api: [paddle.reshape*, paddle.Tensor.reshape*, paddle.roll, paddle.Tensor.roll, paddle.squeeze*, paddle.Tensor.squeeze*]
-    device: cpu
-    category: paddle_error
-    error: returned a result with an exception set
-    config: Tensor\(\[1\],"int
-    reason: With numpy 2.4, an integer tensor of shape [1] given for a list of integers raises SystemError from Tensor.__index__.
-    example: paddle.reshape(Tensor([2, 3],"float32"), Tensor([1],"int64"))
-  - api: [paddle.round, paddle.Tensor.round]
-    dtype: int*
-    device: cpu
-    category: paddle_accuracy
-    reason: 'Negative decimals are ignored for integers: 13 stays 13; 10 is right.'
-    example: paddle.round(Tensor([9],"int64"), -1, )
-  - api: [paddle.scatter*, paddle.Tensor.scatter*]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    error: gradient of updates
-    reason: Rows of updates beyond the length of index get an uninitialised gradient instead of 0.
-    example: paddle.scatter(Tensor([5, 2],"float32"), Tensor([2],"int64"), Tensor([4, 2],"float32"))
-  - api: [paddle.searchsorted, paddle.Tensor.searchsorted, paddle.bucketize, paddle.Tensor.bucketize]
-    device: cpu
-    stage: compare forward
-    profile: [inf, same_inf, minus_inf_rows]
-    reason: -inf is placed at the end of the sequence; right is 0.
-    example: paddle.bucketize(Tensor([8],"float32"), Tensor([3],"float32"), )
-  - api: paddle.Tensor.set_
-    device: cpu
-    symptom: property
-    error: the view reaches
-    reason: A shape and stride that reach beyond the storage are accepted, so the tensor reads memory that it does not own.
-    example: paddle.Tensor.set_(Tensor([3],"float32"), Tensor([6],"float32"), list[4], list[2])
-  - api: paddle.Tensor.__setitem__
-    device: cpu
-    stage: compare backward
-    error: gradient of value
-    config: '"(bool|int32|int64)"'
-    reason: Under a mask or an index tensor, the gradient of a broadcast value is 0 or uninitialised, where it should be the sum of the selected upstream gradient.
-    example: paddle.Tensor.__setitem__(Tensor([4, 5],"float64"), tuple(Ellipsis,Tensor([2],"int64")), Tensor([4, 1],"float64"))
-  - api: paddle.Tensor.__setitem__
-    dtype: int64
-    device: cpu
-    stage: compare forward
-    config: \d{16}
-    reason: 'An int64 scalar passes through float64: 9007199254740993 is written as 9007199254740992.'
-    example: paddle.Tensor.__setitem__(Tensor([3],"int64"), 1, 9007199254740993)
-  - api: paddle.Tensor.__setitem__
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    stage: compare backward
-    error: gradient of x
-    reason: In static mode the places overwritten by a number keep their gradient instead of getting 0.
-    example: paddle.Tensor.__setitem__(Tensor([3],"float32"), 1, 2.0)
-  - api: [paddle.Tensor.__setitem__, paddle.index_put*, paddle.Tensor.index_put*]
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    symptom: shape
-    reason: Under prim the gradient of a broadcast value keeps the broadcast shape instead of being summed to its own.
-    example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([2],"int64"),), Tensor([],"float32"))
-  - api: [paddle.Tensor.__setitem__, paddle.index_put*, paddle.Tensor.index_put*]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_error
-    error: Index holds the wrong type
-    reason: Under prim, backward raises on a boolean index.
-    example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([4],"bool"),), Tensor([2, 5],"float32"))
-  - api: [paddle.sign, paddle.Tensor.sign]
-    dtype: complex*
-    device: cpu
-    category: paddle_accuracy
-    stage: compare backward
-    reason: The gradient of the complex x / |x| is 0; sgn gives the right one.
-    example: paddle.sign(Tensor([7],"complex64"), )
-  - api: paddle.signal.istft
-    dtype: complex128
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: does not match the type of data|should be equal to expr
-    reason: Static mode makes a float32 window for a complex128 input, and then raises. Under CINN, shape inference raises first.
-    example: paddle.signal.istft(Tensor([5, 4],"complex128"), 8, )
-  - api: [paddle.signal.stft, paddle.signal.istft]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    error: has no len
-    reason: Static mode raises on any window, because it calls len on it.
-    example: paddle.signal.stft(Tensor([20],"float32"), 8, window=Tensor([8],"float32"), )
-  - api: paddle.sinc
-    device: cpu
-    category: paddle_edge
-    profile: [inf, minus_inf_rows, nan]
-    reason: NaN and the infinities give 1; NaN is right.
-    example: paddle.sinc(Tensor([6],"float32"), )
-  - api: [paddle.sparse.add, paddle.sparse.multiply, paddle.sparse.divide]
-    device: cpu
-    stage: compare backward
-    config: \(Tensor\(\[\d+, \d+, \d+\]
-    reason: The gradient of a batched CSR tensor ignores the batch offset, so it is misplaced or uninitialised.
-    example: paddle.sparse.multiply(Tensor([2, 4, 5],"float32"), Tensor([2, 4, 5],"float32"), )
-  - api: [paddle.sparse.asinh, paddle.sparse.tan, paddle.sparse.tanh]
-    device: cpu
-    stage: compare backward
-    profile: huge
-    symptom: nan
-    reason: The gradient at a huge input is NaN; right is about 0.
-    example: paddle.sparse.asinh(Tensor([6, 7],"float32"), )
-  - api: [paddle.sparse.deg2rad, paddle.sparse.rad2deg]
-    dtype: float64
-    device: cpu
-    symptom: value
-    reason: The constant is rounded to float32, so a float64 result is off by 1e-8.
-    example: paddle.sparse.deg2rad(Tensor([4, 5],"float64"), )
-  - api: [paddle.sparse.expm1, paddle.sparse.log1p]
-    dtype: complex*
-    device: cpu
-    stage: compare forward
-    profile: tiny
-    reason: 'The real part of a tiny complex input is lost: 0 where it should be unchanged.'
-    example: paddle.sparse.expm1(Tensor([4, 5],"complex64"), )
-  - api: [paddle.sparse.multiply, paddle.sparse.divide, paddle.sparse.pow]
-    dtype: float64
-    device: cpu
-    symptom: [float32-scalar, value]
-    config: \), -?\d*\.\d+, \)
-    reason: A Python scalar is rounded to float32, so a float64 result is off by 1e-8.
-    example: paddle.sparse.multiply(Tensor([4, 5],"float64"), 0.1, )
-  - api: ['paddle.sparse.nn.functional.conv?d', paddle.sparse.nn.functional.max_pool3d]
-    device: cpu
-    symptom: shape
-    reason: 'SAME padding, padding for each side and ceil_mode are ignored or misread: shape [1, 3, 3, 2] where [1, 5, 5, 2] is right.'
-    example: paddle.sparse.nn.functional.conv2d(Tensor([1, 5, 5, 2],"float32"), Tensor([3, 3, 2, 2],"float32"), padding="SAME", )
-  - api: paddle.sparse.nn.functional.max_pool3d
-    device: cpu
-    profile: nan
-    reason: A NaN in a window can be skipped; right is NaN.
-    example: paddle.sparse.nn.functional.max_pool3d(Tensor([1, 4, 4, 4, 2],"float32"), 2, )
-  - api: paddle.sparse.nn.functional.relu
-    device: cpu
-    stage: compare forward
-    profile: nan
-    reason: relu(NaN) is 0; right is NaN.
-    example: paddle.sparse.nn.functional.relu(Tensor([4, 5],"float32"), )
-  - api: paddle.sparse.nn.functional.subm_conv?d
-    device: cpu
-    symptom: shape
-    reason: 'With a dilated or even kernel the result does not keep the input''s shape: [1, 3, 3, 2] where [1, 5, 5, 2] is right.'
-    example: paddle.sparse.nn.functional.subm_conv2d(Tensor([1, 5, 5, 2],"float32"), Tensor([3, 3, 2, 2],"float32"), dilation=2, )
-  - api: paddle.sparse.nn.functional.subm_conv?d
-    device: cpu
-    category: paddle_crash
-    reason: A weight with the wrong number of input channels is not refused, and memory is overrun; right is an error.
-    example: paddle.sparse.nn.functional.subm_conv2d(Tensor([1, 4, 4, 1],"float32"), Tensor([1, 3, 3, 2],"float32"), )
-  - api: paddle.sparse.pow
-    device: cpu
-    stage: compare forward
-    profile: [inf, same_inf, minus_inf_rows]
-    reason: An odd power of -inf is inf; right is -inf.
-    example: paddle.sparse.pow(Tensor([6, 7],"float32"), 3, )
-  - api: paddle.sparse.sqrt
-    device: cpu
-    stage: compare forward
-    profile: inf
-    reason: sqrt(inf) is NaN; right is inf.
-    example: paddle.sparse.sqrt(Tensor([6, 7],"float32"), )
-  - api: paddle.sparse.subtract
-    device: cpu
-    category: [paddle_accuracy, paddle_crash]
-    stage: backward
-    reason: 'Backward writes the whole upstream gradient into the smaller gradient of y: wrong values, and a heap overflow that can crash or hang.'
-    example: paddle.sparse.subtract(Tensor([9, 8],"float32"), Tensor([9, 8],"float32"), )
-  - api: paddle.sparse.sum
-    device: cpu
-    config: -1, .*keepdim=True
-    reason: 'Row sums of a CSR tensor are wrong: backward gives every row the last row''s gradient, and a batch overruns its buffers.'
-    example: paddle.sparse.sum(Tensor([3, 4, 7],"float32"), -1, keepdim=True, )
-  - api: paddle.sparse.sum
-    device: cpu
-    symptom: shape
-    config: list\[|tuple\(
-    reason: 'Only the first of several axes is summed: shape [4, 2] where [2] is right.'
-    example: paddle.sparse.sum(Tensor([3, 4, 2],"float32"), list[0,1,], )
-  - api: paddle.sparse.sum
-    dtype: [int32, bool]
-    device: cpu
-    symptom: dtype
-    reason: The sum of int32 is int32; the documented dtype is int64.
-    example: paddle.sparse.sum(Tensor([4, 5],"int32"), 0, )
-  - api: [paddle.split, paddle.Tensor.split, paddle.chunk, paddle.Tensor.chunk]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    category: [paddle_accuracy, paddle_error]
-    config: (axis=|, )Tensor\(\[1?\],"int\d+"\),? ?\)$
-    reason: In static mode a negative axis given as a tensor raises or gives wrong pieces, though it is documented.
-    example: paddle.chunk(Tensor([3, 4, 5],"float32"), 2, Tensor([],"int32"))
-  - api: [paddle.sqrt, paddle.Tensor.sqrt, paddle.Tensor.sqrt_]
-    device: cpu
-    category: paddle_edge
-    profile: inf
-    reason: sqrt(inf) is NaN in the float32 vector loop; inf is right.
-    example: paddle.sqrt(Tensor([16],"float32"), )
-  - api: paddle.square
-    dtype: int64
-    device: cpu
-    mode: cinn_vs_dygraph
-    symptom: value
-    reason: 'Prim squares int64 through float64: 1135443876 ** 2 ends in 360; 376 is right.'
-    example: paddle.square(Tensor([9],"int64"), )
-  - api: [paddle.sum, paddle.Tensor.sum, paddle.mean, paddle.Tensor.mean, paddle.max, paddle.Tensor.max, paddle.min, paddle.Tensor.min, paddle.prod, paddle.Tensor.prod, paddle.geometric.send_*]
-    device: cpu
-    error: returned a result with an exception set
-    config: Tensor\(\[1\],"int
-    reason: With numpy 2.4 a one-element 1-D Tensor given as axis or out_size raises SystemError; a 0-D one works.
-    example: paddle.max(Tensor([2, 4],"float32"), Tensor([1],"int64"), )
-  - api: [paddle.sum, paddle.Tensor.sum]
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    symptom: dtype
-    reason: Under prim the gradient has the dtype that the sum was asked for, not the input's.
-    example: paddle.sum(Tensor([3, 4],"float64"), 1, "float32", )
-  - api: [paddle.take_along_axis, paddle.Tensor.take_along_axis]
-    device: cpu
-    stage: compare forward
-    config: \), Tensor\(\[[^\]]*\],"float
-    reason: Float indices are accepted on CPU and give uninitialised memory instead of an error.
-    example: paddle.take_along_axis(Tensor([3, 4],"float32"), Tensor([3, 2],"float32"), 1)
-  - api: paddle.tan
-    dtype: complex*
-    device: cpu
-    category: paddle_edge
-    stage: compare backward
-    profile: huge
-    reason: The gradient at a huge imaginary part is NaN; 0 is right.
-    example: paddle.tan(Tensor([6],"complex128"), )
-  - api: [paddle.tensor_split, paddle.Tensor.tensor_split]
-    device: cpu
-    mode: cinn_vs_dygraph
-    category: paddle_error
-    error: no less than 0
-    reason: Under prim an index beyond the axis raises instead of giving an empty piece.
-    example: paddle.tensor_split(Tensor([7, 2],"float32"), list[2,9])
-  - api: paddle.Tensor.to_sparse_csr
-    device: cpu
-    symptom: missing
-    reason: The input silently gets no gradient, although to_sparse_coo passes it on.
-    example: paddle.Tensor.to_sparse_csr(Tensor([3, 5],"float32"), )
-  - api: [paddle.transpose, paddle.Tensor.transpose]
-    device: cpu
-    mode: [static_vs_dygraph, cinn_vs_dygraph]
-    category: paddle_error
-    error: Input dimension size should be equal
-    reason: In static mode a perm shorter than the rank raises; dygraph leaves the other axes in place.
-    example: paddle.transpose(Tensor([2, 3, 4],"float32"), list[1,0])
-  - api: [paddle.trapezoid, paddle.Tensor.trapezoid, paddle.cumulative_trapezoid, paddle.Tensor.cumulative_trapezoid]
-    dtype: float64
-    device: cpu
-    symptom: [float32-scalar, value]
-    config: dx=\d
-    reason: dx is rounded to float32 in a float64 integral, which is then off by 1e-8.
-    example: paddle.trapezoid(Tensor([6],"float64"), dx=0.1, )
-  - api: [paddle.Tensor.__truediv__, paddle.Tensor.__mul__, paddle.divide, paddle.multiply, paddle.atan, paddle.exp, paddle.expm1, paddle.sin, paddle.square, paddle.tanh, paddle.normal]
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    config: complex
-    reason: The prim gradient of a complex function lacks the conjugate.
-    example: paddle.exp(Tensor([4],"complex64"), )
-  - api: [paddle.unique, paddle.Tensor.unique, paddle.unique_consecutive, paddle.Tensor.unique_consecutive, paddle.compat.unique]
-    device: cpu
-    stage: compare forward
-    profile: [nan, same_nan]
-    reason: With NaN, counts are 0, indices are 0 or uninitialised, and some items are not merged; each NaN should count once.
-    example: paddle.unique(Tensor([9],"float32"), return_counts=True, )
-  - api: [paddle.unique, paddle.Tensor.unique]
-    device: cpu
-    symptom: shape
-    config: Tensor\(\[(\d+, )*0[,\]]
-    reason: An empty input keeps its shape; right is the flattened [0].
-    example: paddle.unique(Tensor([0, 2],"float64"), )
-  - api: [paddle.vander, paddle.vecdot, paddle.outer, paddle.linalg.pinv, paddle.Tensor.pinv]
-    dtype: complex*
-    device: cpu
-    mode: cinn_vs_dygraph
-    stage: compare backward
-    symptom: value
-    reason: The decomposed gradient of a complex product lacks its conjugate.
-    example: paddle.vecdot(Tensor([3],"complex128"), Tensor([3],"complex128"), )
-  - api: paddle.vecdot
-    device: cpu
-    mode: cinn_vs_dygraph
-    error: exceeds the number of elements in origin_dims
-    reason: The decomposed sum over axis -1 of a 0-D tensor raises.
-    example: paddle.vecdot(Tensor([],"float64"), Tensor([],"float64"), )
-  - api: paddle.vision.ops.box_coder
-    device: cpu
-    stage: compare forward
-    config: ^(?!.*decode_center_size).*False
-    reason: Encoding with box_normalized=False puts the centre of the target half a pixel from that of an equal prior, so decoding does not undo it.
-    example: paddle.vision.ops.box_coder(Tensor([2, 4],"float32"), Tensor([2, 4],"float32"), Tensor([3, 4],"float32"), box_normalized=False)
-  - api: paddle.vision.ops.box_coder
-    dtype: float64
-    device: cpu
-    stage: compare forward
-    config: (list\[|tuple\().*decode_center_size
-    reason: Decoding float64 boxes reads the float32 list of variances as float64, which gives garbage.
-    example: paddle.vision.ops.box_coder(Tensor([2, 4],"float64"), list[0.5,0.5,0.25,0.25], Tensor([3, 2, 4],"float64"), "decode_center_size")
-  - api: paddle.vision.ops.box_coder
-    device: cpu
-    category: paddle_error
-    error: prior_box_var must be
-    reason: prior_box_var=None raises TypeError, though it is documented.
-    example: paddle.vision.ops.box_coder(Tensor([2, 4],"float32"), None, Tensor([3, 4],"float32"))
-  - api: paddle.vision.ops.generate_proposals
-    device: cpu
-    symptom: shape
-    config: '[\[ ]0[,\]]'
-    reason: With empty scores, rois_num has the shape [] instead of one count for each image.
-    example: paddle.vision.ops.generate_proposals(Tensor([0, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([0, 2],"float32"), Tensor([4, 4],"float32"), Tensor([4, 4],"float32"), return_rois_num=True)
-  - api: paddle.vision.ops.generate_proposals
-    device: cpu
-    category: [paddle_crash, timeout]
-    config: '[\[ ]0[,\]]'
-    reason: An empty tensor beside scores that are not empty dies with SIGSEGV instead of raising.
-    example: paddle.vision.ops.generate_proposals(Tensor([1, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([1, 2],"float32"), Tensor([4, 4],"float32"), Tensor([4, 4],"float32"), return_rois_num=True)
-  - api: paddle.vision.ops.nms
-    device: cpu
-    stage: compare forward
-    symptom: shape
-    config: ^(?!.*"int64")
-    reason: 'top_k is ignored unless categories are given: all survivors are returned instead of the best k.'
-    example: paddle.vision.ops.nms(Tensor([24, 4],"float32"), 0.6, Tensor([24],"float32"), top_k=3)
-  - api: paddle.vision.ops.psroi_pool
-    device: cpu
-    category: paddle_error
-    error: output channels must greater than 1
-    reason: A single output channel is rejected, though the documentation allows it.
-    example: paddle.vision.ops.psroi_pool(Tensor([1, 4, 6, 6],"float32"), Tensor([2, 4],"float32"), Tensor([1],"int32"), 2)
-  - api: paddle.vision.ops.roi_align
-    device: cpu
-    category: paddle_accuracy
-    stage: compare backward
-    reason: With aligned=True, backward widens a region below one pixel to one pixel and forward does not, so the gradient is not that of the output.
-    example: paddle.vision.ops.roi_align(Tensor([1, 1, 4, 4],"float64"), Tensor([12, 4],"float64"), Tensor([1],"int32"), 2)
-  - api: paddle.vision.ops.roi_align
-    device: cpu
-    category: paddle_edge
-    symptom: nan
-    reason: A sample outside the image is computed as 0 times the first pixel, so an infinity there turns unrelated bins into NaN.
-    example: paddle.vision.ops.roi_align(Tensor([1, 1, 9, 9],"float64"), Tensor([40, 4],"float64"), Tensor([1],"int32"), 4, 1.0, 2, False)
-  - api: paddle.vision.ops.roi_pool
-    device: cpu
-    category: paddle_edge
-    profile: [nan, inf, minus_inf_rows]
-    reason: A NaN in a bin is skipped instead of returned, and a bin of -inf gives the lowest finite number.
-    example: paddle.vision.ops.roi_pool(Tensor([1, 2, 6, 6],"float32"), Tensor([5, 4],"float32"), Tensor([1],"int32"), 2)
-  - api: paddle.vision.ops.yolo_box
-    device: cpu
-    category: paddle_edge
-    profile: nan
-    reason: Clipping turns a NaN coordinate into the edge of the image instead of keeping it.
-    example: paddle.vision.ops.yolo_box(Tensor([2, 16, 3, 3],"float32"), Tensor([2, 2],"int32"), list[8,12,20,14], 3, 0.1, 16)
-  - api: paddle.vision.ops.yolo_loss
-    device: cpu
-    stage: compare backward
-    symptom: value
-    reason: When two true boxes match the same anchor and cell, the loss counts both but the gradient only the last.
-    example: paddle.vision.ops.yolo_loss(Tensor([1, 7, 1, 1],"float64"), Tensor([1, 3, 4],"float64"), Tensor([1, 3],"int32"), list[8,12], list[0], 2, 0.7, 32)
-  - api: [paddle.where*, paddle.Tensor.where*]
-    dtype: float64
-    device: cpu
-    stage: compare forward
-    symptom: [value, float32-scalar]
-    config: '[ =]-?\d+\.\d'
-    reason: 'A Python float is rounded to float32 first: 0.1 becomes 0.1000000015 beside a float64 tensor.'
-    example: paddle.where(Tensor([4, 5],"bool"), Tensor([4, 5],"float64"), 0.1)
-  - api: [paddle.where*, paddle.Tensor.where*]
-    device: cpu
-    category: paddle_error
-    error: Type promotion only support
-    reason: A Python int is taken as an int64 tensor, so where(mask, x, 0) raises for a float32 or int32 x.
-    example: paddle.where(Tensor([4, 5],"bool"), Tensor([4, 5],"float32"), 0)
-  - api: paddle.nn.functional.prelu
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward crashes when only the weight wants a gradient, as in a first layer.
-    example: paddle.nn.functional.prelu(Tensor([11],"float32"), Tensor([1],"float32"))
-  - api: paddle.nn.functional.grid_sample
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward crashes when only the grid wants a gradient.
-    example: paddle.nn.functional.grid_sample(Tensor([2, 2, 4, 5],"float32"), Tensor([2, 3, 4, 2],"float32"))
-  - api: [paddle.addmm, paddle.addmm_, paddle.Tensor.addmm, paddle.Tensor.addmm_]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward crashes when a broadcast input is frozen.
+# The causes of failures with Paddle 3.3.1's CPU wheel and numpy 2.4. docs/logs.md has the format.
+# They are model-labelled: each was judged against float64, finite differences and Paddle's docstrings.
+# Paddle's bugs come first, by id. After them come the differences that are not worth a bug report.
+# Never change an id: logs hold them. After any edit, `make docs` writes docs/paddle-bugs.md anew.
+version: 2
+causes:
+  - id: addmm-frozen-input
+    severity: critical
+    description: Backward crashes when a broadcast input is frozen.
     example: paddle.addmm(Tensor([2],"float32"), Tensor([3, 7],"float32"), Tensor([7, 2],"float32"))
-  - api: paddle.broadcast_tensors
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen, output]
-    reason: Backward crashes when an input is frozen.
-    example: paddle.broadcast_tensors([Tensor([3, 1],"float32"), Tensor([2, 1, 4],"float32")])
-  - api: [paddle.meshgrid, paddle.cartesian_prod]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: The gradient of meshgrid crashes when an input is frozen.
-    example: paddle.meshgrid(Tensor([2],"float32"), Tensor([3],"float32"))
-  - api: [paddle.cross, paddle.linalg.cross, paddle.Tensor.cross]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward crashes when an operand is frozen.
-    example: paddle.cross(Tensor([3, 3],"float32"), Tensor([3, 3],"float32"))
-  - api: [paddle.linalg.cholesky_solve, paddle.Tensor.cholesky_solve]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward crashes when the factor is frozen.
-    example: paddle.linalg.cholesky_solve(Tensor([4, 3],"float32"), Tensor([4, 4],"float32"))
-  - api: [paddle.linalg.solve, paddle.Tensor.solve]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward crashes when the right-hand side is frozen.
-    example: paddle.linalg.solve(Tensor([2, 2],"float32"), Tensor([2],"float32"))
-  - api: paddle.vision.ops.deform_conv2d
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: With a mask, backward crashes when only the image wants a gradient.
-    example: paddle.vision.ops.deform_conv2d(Tensor([1, 1, 5, 5],"float32"), Tensor([1, 18, 3, 3],"float32"), Tensor([2, 1, 3, 3],"float32"), mask=Tensor([1, 9, 3, 3],"float32"))
-  - api: 'paddle.sparse.nn.functional.*conv?d'
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward crashes when the weight is frozen.
-    example: paddle.sparse.nn.functional.conv2d(Tensor([1, 3, 4, 1],"float32"), Tensor([3, 3, 1, 1],"float32"))
-  - api: [paddle.unstack, paddle.Tensor.unstack]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: output
-    reason: Backward crashes when an output is not used.
-    example: paddle.unstack(Tensor([2, 3],"float32"))
-  - api: [paddle.linalg.qr, paddle.Tensor.qr]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: output
-    reason: Backward crashes when only Q or only R is used.
-    example: paddle.linalg.qr(Tensor([3, 2],"float32"))
-  - api: [paddle.linalg.lu_unpack, paddle.Tensor.lu_unpack]
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: output
-    reason: Backward crashes when only one output is used.
-    example: paddle.linalg.lu_unpack(Tensor([3, 2],"float32"), Tensor([2],"int32"))
-  - api: paddle.compat.slogdet
-    device: cpu
-    category: paddle_crash
-    stage: backward
-    pattern: output
-    reason: Backward crashes when only one output is used.
-    example: paddle.compat.slogdet(Tensor([2, 2],"float32"))
-  - api: [paddle.linalg.multi_dot, paddle.Tensor.multi_dot]
-    device: cpu
-    category: paddle_error
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward raises unless every matrix wants a gradient.
-    example: paddle.linalg.multi_dot([Tensor([3, 4],"float32"), Tensor([4, 5],"float32")])
-  - api: paddle.nn.functional.instance_norm
-    device: cpu
-    category: paddle_error
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward raises when x is frozen.
-    example: paddle.nn.functional.instance_norm(Tensor([2, 3, 7],"float32"), weight=Tensor([3],"float32"), bias=Tensor([3],"float32"))
-  - api: paddle.nn.functional.hsigmoid_loss
-    device: cpu
-    category: paddle_error
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward raises when the input or the weight is frozen.
-    example: paddle.nn.functional.hsigmoid_loss(Tensor([4, 3],"float32"), Tensor([4],"int64"), 5, Tensor([4, 3],"float32"))
-  - api: [paddle.geometric.send_uv, paddle.geometric.send_ue_recv]
-    device: cpu
-    category: paddle_error
-    stage: backward
-    pattern: [input, frozen]
-    reason: Backward raises when x or y is frozen.
-    example: paddle.geometric.send_uv(Tensor([4, 3],"float32"), Tensor([4, 3],"float32"), Tensor([7],"int64"), Tensor([7],"int64"), "mul")
-  - api: '*'
-    device: cpu
-    category: paddle_error
-    stage: backward
-    pattern: [input, frozen]
-    config: 'Tensor\(\[[^\]]*\b0\b'
-    error: nullptr|should not be null
-    reason: With an empty tensor, backward allocates the gradient of a frozen input, and raises. It is so in matmul, the norms and others.
-    example: paddle.matmul(Tensor([0, 7],"float32"), Tensor([7, 2],"float32"))
-  - api: [paddle.nn.functional.layer_norm, paddle.layer_norm]
-    device: cpu
-    stage: compare backward
-    pattern: [input, frozen]
-    reason: With its weight and bias frozen, the gradient of x is silently wrong.
-    example: paddle.nn.functional.layer_norm(Tensor([3, 7],"float32"), 7, Tensor([7],"float32"), Tensor([7],"float32"))
-  - api: paddle.nn.functional.batch_norm
-    device: cpu
-    stage: compare backward
-    pattern: [input, frozen]
-    symptom: missing
-    reason: The weight gets no gradient when the bias is frozen.
+    match:
+      - api: [addmm, addmm_, Tensor.addmm, Tensor.addmm_]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: affine-grid-size-one
+    severity: critical
+    description: With align_corners=True, an output axis of size 1 makes the whole grid NaN.
+    example: paddle.nn.functional.affine_grid(Tensor([1, 2, 3],"float32"), list[1,1,1,3,])
+    match:
+      - api: nn.functional.affine_grid
+        device: cpu
+        symptom: nan
+        config: \[\d+,\d+,(\d+,)*1,
+  - id: arange-accumulates-step
+    severity: low
+    description: 'The step is added up in float32: the last value is 999.803; 999.9 is right.'
+    example: paddle.arange(0, 1000, 0.1)
+    match:
+      - api: [arange, range]
+        device: cpu
+        category: paddle_accuracy
+        symptom: value
+  - id: argmax-empty-axis
+    severity: lowest
+    description: Over an empty axis, the result comes from memory outside the input instead of an error.
+    example: paddle.argmax(Tensor([0, 4],"int64"), axis=0)
+    settings: {invalid: true}
+    match:
+      - api: [argmax, Tensor.argmax, argmin, Tensor.argmin, amax, Tensor.amax, amin, Tensor.amin]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: argmax-skips-nan
+    severity: lowest
+    description: A NaN that is not first is skipped, although paddle.max and paddle.min return it.
+    example: paddle.argmin(Tensor([7],"float32"))
+    settings: {values: all}
+    match:
+      - api: [argmax, Tensor.argmax, argmin, Tensor.argmin, compat.max, compat.min]
+        device: cpu
+        stage: compare forward
+        profile: [nan, same_nan]
+  - id: as-strided-beyond-storage
+    severity: lowest
+    description: A view that reaches outside the storage is taken, and backward writes there.
+    example: paddle.as_strided(Tensor([2, 4, 6],"float32"), [8,6], [7,1])
+    settings: {invalid: true}
+    match:
+      - api: [as_strided, Tensor.as_strided]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: as-strided-gradient-of-view
+    severity: critical
+    description: Where the input of as_strided or narrow is itself a view, the gradient lands on other elements than the forward pass read.
+    example: x = Tensor([8],"float32"); a = x[2:]; return paddle.as_strided(a, [2], [2], 12)
+    match:
+      - api: [as_strided, Tensor.as_strided]
+        device: cpu
+        stage: compare backward
+        symptom: value
+        config: __getitem__|\w\[
+      - api: [narrow, Tensor.narrow]
+        device: cpu
+        stage: compare backward
+        symptom: value
+        config: is_contiguous=False
+  - id: atan2-integers-in-float32
+    severity: low
+    description: 'Integers give a float64 result that was computed in float32: -2.49809170; -2.49809154 is right.'
+    example: paddle.atan2(Tensor([9],"int64"), Tensor([9],"int64"))
+    match:
+      - api: [atan2, Tensor.atan2]
+        dtype: [int32, int64]
+        device: cpu
+        category: paddle_accuracy
+        symptom: value
+  - id: attention-causal-mask-finite
+    severity: lowest
+    description: The causal mask adds -1e4 instead of -inf, so with larger scores a query takes the value of a later key.
+    example: paddle.nn.functional.scaled_dot_product_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), is_causal=True)
+    settings: {values: all}
+    match:
+      - api: [nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        category: paddle_edge
+        stage: compare forward
+        profile: [huge, offset, near_100, squares_overflow]
+        config: (?i)causal=True
+  - id: attention-scale-zero
+    severity: critical
+    description: scale=0.0 is taken for None, so scores are scaled by 1/sqrt(head_dim) and the weights are not uniform.
+    example: paddle.nn.functional.scaled_dot_product_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), scale=0.0)
+    match:
+      - api: nn.functional.scaled_dot_product_attention
+        device: cpu
+        category: paddle_accuracy
+        config: scale=0(\.0)?[,)]
+  - id: auto-recompute-detach
+    severity: critical
+    description: With auto-recompute, a value that is used both with and without detach gets a wrong gradient.
+    example: x = Tensor([4],"float32"); t = x.tanh(); c = t + t.detach() * 0.5; return (c + x).sin()
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [sin, Tensor.sin, detach, Tensor.detach, Tensor.__add__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: value
+        config: \.detach\(
+  - id: avg-pool-backward-in-float32
+    severity: low
+    description: Backward takes 1 / window size in float32, so float64 gradients are off by 3e-8.
+    example: paddle.nn.functional.avg_pool1d(Tensor([1, 2, 7],"float64"), 3)
+    match:
+      - api: ['nn.functional.avg_pool?d', 'nn.functional.adaptive_avg_pool?d']
+        dtype: float64
+        device: cpu
+        stage: backward
+        symptom: value
+  - id: avg-pool-divisor-override
+    severity: critical
+    description: divisor_override rescales the mean by the full kernel size, so a window that reaches into the padding gives more than sum / divisor.
+    example: paddle.nn.functional.avg_pool2d(Tensor([1, 2, 5, 5],"float32"), 3, 2, 1, divisor_override=5)
+    match:
+      - api: [nn.functional.avg_pool2d, nn.functional.avg_pool3d]
+        device: cpu
+        stage: compare
+        config: divisor_override=\d
+  - id: avg-pool-uneven-padding
+    severity: critical
+    description: With exclusive=False and more padding after than before (SAME included), the last window is divided by too few elements.
+    example: paddle.nn.functional.avg_pool1d(Tensor([1, 2, 7],"float32"), 2, 2, "SAME", exclusive=False)
+    match:
+      - api: nn.functional.avg_pool?d
+        device: cpu
+        symptom: value
+        config: (?i)(same|list\[\d+,\d+,).*exclusive=False
+  - id: baddbmm-empty-inner-size
+    severity: medium
+    description: An inner size of 0 raises; the result is beta * input.
+    example: paddle.baddbmm(Tensor([1, 2, 2],"float32"), Tensor([1, 2, 0],"float32"), Tensor([1, 0, 2],"float32"))
+    match:
+      - api: [baddbmm, Tensor.baddbmm]
+        device: cpu
+        stage: dygraph forward
+        error: not been initialized
+        config: Tensor\(\[(\d+, )*0[,\]]
+  - id: batch-norm-eval-batch-statistics
+    severity: critical
+    description: With training=False and use_global_stats=False, forward uses the batch statistics but backward treats them as constants.
+    example: paddle.nn.functional.batch_norm(Tensor([7, 3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), use_global_stats=False)
+    match:
+      - api: nn.functional.batch_norm
+        device: cpu
+        stage: backward
+        symptom: value
+        config: ^(?!.*training=True).*use_global_stats=False
+  - id: batch-norm-gradient-needs-both
+    severity: critical
+    description: batch_norm gives its weight and bias no gradient unless both are given and both want one.
     example: paddle.nn.functional.batch_norm(Tensor([2, 3, 4],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), data_format="NCL")
-  - api: [paddle.linalg.triangular_solve, paddle.Tensor.triangular_solve]
-    device: cpu
-    stage: compare backward
-    pattern: [input, frozen]
-    reason: With y frozen, the gradient of x is computed from memory that was never written.
-    example: paddle.linalg.triangular_solve(Tensor([4, 4],"float32"), Tensor([4, 3],"float32"))
-  - api: [paddle.nn.functional.cross_entropy, paddle.nn.functional.softmax_with_cross_entropy, paddle.nn.functional.npair_loss]
-    device: cpu
-    stage: compare backward
-    pattern: twice
-    reason: A second backward pass through a kept graph gives a wrong gradient.
+    match:
+      - api: nn.functional.batch_norm
+        device: cpu
+        stage: compare backward
+        pattern: [input, frozen]
+        symptom: missing
+      - api: nn.functional.batch_norm
+        device: cpu
+        stage: backward
+        symptom: missing
+  - id: bce-with-logits-gradient-at-zero
+    severity: high
+    description: 'At a logit of exactly 0 the gradient is off by 1: -0.5 where 0.5 is right.'
+    example: paddle.nn.functional.binary_cross_entropy_with_logits(Tensor([6],"float32"), Tensor([6],"float32",stop_gradient=True))
+    settings: {values: all}
+    match:
+      - api: [nn.functional.binary_cross_entropy_with_logits, nn.functional.sigmoid_focal_loss]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
+        error: logit=-?0\.0\b
+  - id: bilinear-empty-features
+    severity: critical
+    description: With no input features, bilinear returns memory that it never wrote instead of the bias.
+    example: paddle.nn.functional.bilinear(Tensor([3, 0],"float32"), Tensor([3, 5],"float32"), Tensor([2, 0, 5],"float32"), Tensor([1, 2],"float32"))
+    match:
+      - api: nn.functional.bilinear
+        device: cpu
+        stage: compare forward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: bincount-empty-dtype
+    severity: critical
+    description: With weights, the result for an empty input is int64 instead of the dtype of the weights.
+    example: paddle.bincount(Tensor([0],"int64"), Tensor([0],"float64"))
+    match:
+      - api: [bincount, Tensor.bincount]
+        device: cpu
+        stage: compare forward
+        symptom: dtype
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: bitwise-out-not-written
+    severity: critical
+    description: The documented out tensor is never written.
+    example: paddle.bitwise_not(Tensor([5],"int64"), out=Tensor([5],"int64"))
+    match:
+      - api: [bitwise_not, bitwise_and, bitwise_or, bitwise_xor, Tensor.bitwise_*, bitwise_*_shift]
+        device: cpu
+        category: paddle_accuracy
+        stage: compare forward
+        config: out=Tensor
+  - id: block-diag-empty-gradient
+    severity: critical
+    description: After an empty block, the gradient of a later block is taken from the wrong place.
+    example: paddle.block_diag([Tensor([0, 3],"float32"), Tensor([0],"float32"), Tensor([],"float32")])
+    match:
+      - api: block_diag
+        device: cpu
+        stage: compare backward
+        symptom: value
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: bmm-empty-inner-size
+    severity: critical
+    description: With an inner size of 0, bmm returns memory that it never wrote instead of zeros.
+    example: paddle.bmm(Tensor([2, 3, 0],"float32"), Tensor([2, 0, 4],"float32"))
+    match:
+      - api: [bmm, Tensor.bmm]
+        device: cpu
+        stage: compare forward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: bool-of-negative
+    severity: critical
+    description: Negative numbers and NaN are False, as if the test were x > 0; True is right.
+    example: paddle.Tensor.__bool__(Tensor([],"float32"))
+    match:
+      - api: [Tensor.__bool__, Tensor.__nonzero__]
+        device: cpu
+        symptom: value
+  - id: box-coder-float64-variances
+    severity: critical
+    description: Decoding float64 boxes reads the float32 list of variances as float64, which gives garbage.
+    example: paddle.vision.ops.box_coder(Tensor([2, 4],"float64"), list[0.5,0.5,0.25,0.25], Tensor([3, 2, 4],"float64"), "decode_center_size")
+    match:
+      - api: vision.ops.box_coder
+        dtype: float64
+        device: cpu
+        stage: compare forward
+        config: (list\[|tuple\().*decode_center_size
+  - id: box-coder-no-variances
+    severity: medium
+    description: prior_box_var=None raises TypeError, though it is documented.
+    example: paddle.vision.ops.box_coder(Tensor([2, 4],"float32"), None, Tensor([3, 4],"float32"))
+    match:
+      - api: vision.ops.box_coder
+        device: cpu
+        category: paddle_error
+        error: prior_box_var must be
+  - id: box-coder-unnormalised-centre
+    severity: critical
+    description: Encoding with box_normalized=False puts the centre of the target half a pixel from that of an equal prior, so decoding does not undo it.
+    example: paddle.vision.ops.box_coder(Tensor([2, 4],"float32"), Tensor([2, 4],"float32"), Tensor([3, 4],"float32"), box_normalized=False)
+    match:
+      - api: vision.ops.box_coder
+        device: cpu
+        stage: compare forward
+        config: ^(?!.*decode_center_size).*False
+  - id: broadcast-tensors-frozen-input
+    severity: critical
+    description: Backward crashes when an input is frozen.
+    example: paddle.broadcast_tensors([Tensor([3, 1],"float32"), Tensor([2, 1, 4],"float32")])
+    match:
+      - api: broadcast_tensors
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen, output]
+  - id: cdist-empty-shape
+    severity: critical
+    description: With no rows or no features, cdist drops the batch axes from its result.
+    example: paddle.cdist(Tensor([2, 0, 7],"float32"), Tensor([4, 7],"float32"))
+    match:
+      - api: [cdist, Tensor.cdist]
+        device: cpu
+        stage: compare forward
+        symptom: shape
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: ceil-mode-extra-window
+    severity: critical
+    description: ceil_mode adds a last window that starts past the input, and fills it with NaN or -3.4e38.
+    example: paddle.nn.functional.max_pool1d(Tensor([1, 2, 5],"float32"), 2, 2, 1, ceil_mode=True)
+    match:
+      - api: ['nn.functional.avg_pool?d', 'nn.functional.max_pool?d', 'nn.functional.lp_pool?d']
+        device: cpu
+        symptom: shape
+        config: ceil_mode=True
+      - api: nn.functional.max_pool?d
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        config: ceil_mode=True
+  - id: celu-gradient-nan
+    severity: high
+    description: The gradient at large positive x is NaN; 1 is right.
+    example: paddle.nn.functional.celu(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.celu
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, near_100, offset, squares_overflow]
+  - id: cholesky-solve-frozen-factor
+    severity: critical
+    description: Backward crashes when the factor is frozen.
+    example: paddle.linalg.cholesky_solve(Tensor([4, 3],"float32"), Tensor([4, 4],"float32"))
+    match:
+      - api: [linalg.cholesky_solve, Tensor.cholesky_solve]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: cinn-batch-norm-stale-statistics
+    severity: critical
+    description: On the way to CINN, a batch norm in eval mode does not see the statistics that it updated earlier in the same program.
+    example: x = Tensor([2, 3, 4, 4],"float32"); n = paddle.nn.BatchNorm2D(3); y = n(x); n.eval(); return y, n(x)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: nn.BatchNorm*
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare
+        symptom: value
+        config: \.eval\(\)
+  - id: class-center-sample-ignores-seed
+    severity: critical
+    description: The sampled centres differ between two runs after the same paddle.seed.
+    example: paddle.nn.functional.class_center_sample(Tensor([4],"int64"), 50, 12)
+    match:
+      - api: nn.functional.class_center_sample
+        device: cpu
+        mode: accuracy
+        symptom: unrepeatable
+  - id: class-center-sample-label-unchecked
+    severity: lowest
+    description: A label beyond the classes is taken instead of raising.
+    example: paddle.nn.functional.class_center_sample(Tensor([7],"int64"), 30, 5)
+    settings: {values: invalid}
+    match:
+      - api: nn.functional.class_center_sample
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: clip-default-bounds
+    severity: lowest
+    description: clip replaces a missing bound by a finite one, so inf becomes 3.4e38 and the largest int64 is lowered.
+    example: paddle.clip(Tensor([6],"float32"), min=0.5)
+    settings: {values: all}
+    match:
+      - api: [clip, Tensor.clip, Tensor.clip_]
+        device: cpu
+        category: paddle_edge
+        stage: compare forward
+        profile: [inf, minus_inf_rows, extreme_integers]
+      - api: [cdist, Tensor.cdist, nn.functional.cosine_similarity, nn.functional.multi_margin_loss]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare forward
+        profile: '*inf*'
+  - id: conv-kernel-too-large
+    severity: lowest
+    description: A kernel that is larger than the padded input kills the process instead of raising.
+    example: paddle.nn.functional.conv2d(Tensor([1, 2, 3, 3],"float32"), Tensor([2, 2, 5, 5],"float32"))
+    settings: {invalid: true}
+    flaky: true
+    match:
+      - api: ['nn.functional.conv?d', 'conv?d']
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: conv-same-padding-resets-dilation
+    severity: critical
+    description: SAME padding silently resets the dilation to 1.
+    example: paddle.nn.functional.conv1d(Tensor([1, 2, 9],"float32"), Tensor([3, 2, 3],"float32"), padding="SAME", dilation=2)
+    match:
+      - api: ['nn.functional.conv?d', 'nn.functional.conv?d_transpose']
+        device: cpu
+        category: paddle_accuracy
+        config: (?i)same.*dilation=\S*[2-9]
+  - id: cov-centres-one-factor
+    severity: lowest
+    description: 'Only one factor is centred, so a common offset destroys the result: 0.061 where -1.429 is right.'
+    example: paddle.linalg.cov(Tensor([3, 7],"float64"))
+    settings: {values: all}
+    match:
+      - api: [linalg.cov, Tensor.cov, linalg.corrcoef, Tensor.corrcoef]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [offset, inf, huge, squares_overflow]
+  - id: crop-empty-gradient-shape
+    severity: critical
+    description: The gradient of an empty input has the shape of the result instead of its own.
+    example: paddle.crop(Tensor([0, 5],"float32"), [0,3], [0,1])
+    match:
+      - api: crop
+        device: cpu
+        stage: compare backward
+        symptom: shape
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: cross-entropy-default-ignore-index
+    severity: high
+    description: With the default ignore_index, labels of -100 still count in the mean, and label smoothing raises on them.
+    example: paddle.nn.functional.cross_entropy(Tensor([4, 10],"float64",stop_gradient=True), Tensor([4],"int64"))
+    match:
+      - api: nn.functional.cross_entropy
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: ignored_labels
+  - id: cross-entropy-label-truncated
+    severity: lowest
+    description: An int64 label is cut to 32 bits before its range is checked, so 2^32 counts as class 0.
+    example: paddle.nn.functional.softmax_with_cross_entropy(Tensor([3, 4],"float32",stop_gradient=True), Tensor([3, 1],"int64"))
+    settings: {values: invalid}
+    match:
+      - api: [nn.functional.cross_entropy, nn.functional.softmax_with_cross_entropy]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*far_past_end
+  - id: cross-entropy-second-backward
+    severity: critical
+    description: A second backward pass through a kept graph gives a wrong gradient.
     example: paddle.nn.functional.cross_entropy(Tensor([2, 10],"float32"), Tensor([2],"int64"))
-  - api: [paddle.nn.functional.binary_cross_entropy, paddle.nn.functional.binary_cross_entropy_with_logits, paddle.nn.functional.log_loss, paddle.nn.functional.kl_div, paddle.nn.functional.cross_entropy, paddle.nn.functional.softmax_with_cross_entropy]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: missing
-    reason: A float label that wants a gradient silently gets none. Distillation trains through it.
-    example: paddle.nn.functional.kl_div(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
-  - api: paddle.nn.functional.label_smooth
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: missing
-    reason: prior_dist silently gets no gradient.
-    example: paddle.nn.functional.label_smooth(Tensor([3, 7],"float32"), Tensor([1, 7],"float32"), 0.25)
-  - api: [paddle.quantile, paddle.nanquantile, paddle.Tensor.quantile, paddle.Tensor.nanquantile]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: missing
-    reason: A tensor q silently gets no gradient.
-    example: paddle.quantile(Tensor([4, 7],"float64"), Tensor([2],"float64"), 1)
-  - api: ['paddle.gammainc*', 'paddle.Tensor.gammainc*']
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: missing
-    reason: x silently gets no gradient, while y gets one.
-    example: paddle.gammainc(Tensor([5],"float32"), Tensor([5],"float32"))
-  - api: [paddle.linalg.lstsq, paddle.Tensor.lstsq]
-    device: cpu
-    mode: accuracy
-    stage: compare backward
-    symptom: missing
-    reason: The solution silently has no gradient.
-    example: paddle.linalg.lstsq(Tensor([3, 7],"float64"), Tensor([3, 2],"float64"))
-  - api: paddle.nn.functional.sigmoid_focal_loss
-    device: cpu
-    mode: accuracy
-    stage: compare
-    error: gradient of label
-    reason: The label's gradient lacks the cross-entropy term.
-    example: paddle.nn.functional.sigmoid_focal_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
-  - api: paddle.nn.functional.local_response_norm
-    device: cpu
-    mode: accuracy
-    stage: compare
-    symptom: value
-    reason: It takes the mean of the squares, where the docstring's formula has their sum.
-    example: paddle.nn.functional.local_response_norm(Tensor([2, 7, 3, 2],"float32"), 3)
-  - api: paddle.nn.functional.dice_loss
-    device: cpu
-    mode: accuracy
-    stage: compare
-    symptom: value
-    reason: Epsilon is left out of the numerator, where the docstring's formula has it.
+    match:
+      - api: [nn.functional.cross_entropy, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss]
+        device: cpu
+        stage: compare backward
+        pattern: twice
+  - id: cross-frozen-input
+    severity: critical
+    description: Backward crashes when an operand is frozen.
+    example: paddle.cross(Tensor([3, 3],"float32"), Tensor([3, 3],"float32"))
+    match:
+      - api: [cross, linalg.cross, Tensor.cross]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: ctc-loss-empty-labels
+    severity: critical
+    description: A batch whose labels are all empty dies with SIGFPE.
+    example: paddle.nn.functional.ctc_loss(Tensor([4, 2, 3],"float32"), Tensor([2, 0],"int32"), Tensor([2],"int64"), Tensor([2],"int64"))
+    match:
+      - api: nn.functional.ctc_loss
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: ctc-loss-label-unchecked
+    severity: lowest
+    description: A label beyond the classes is taken instead of raising.
+    example: paddle.nn.functional.ctc_loss(Tensor([9, 3, 5],"float32"), Tensor([3, 4],"int32"), Tensor([3],"int64"), Tensor([3],"int64"))
+    settings: {values: invalid}
+    match:
+      - api: nn.functional.ctc_loss
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: ctc-loss-underflows
+    severity: high
+    description: 'Probabilities underflow before their logarithm is taken: the loss is 97.8 where 137.1 is right.'
+    example: paddle.nn.functional.ctc_loss(Tensor([9, 3, 5],"float32"), Tensor([3, 4],"int32"), Tensor([3],"int64"), Tensor([3],"int64"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.ctc_loss
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [near_100, huge, '*inf*', squares_overflow]
+  - id: cummax-0d-backward
+    severity: medium
+    description: Backward raises an index error for a 0-D input; right is the upstream gradient.
+    example: paddle.cummax(Tensor([],"float32"), 0)
+    match:
+      - api: [cummax, Tensor.cummax, cummin, Tensor.cummin]
+        device: cpu
+        stage: backward
+        error: scatter cpu kernel
+  - id: deform-conv-frozen-inputs
+    severity: critical
+    description: With a mask, backward crashes when only the image wants a gradient.
+    example: paddle.vision.ops.deform_conv2d(Tensor([1, 1, 5, 5],"float32"), Tensor([1, 18, 3, 3],"float32"), Tensor([2, 1, 3, 3],"float32"), mask=Tensor([1, 9, 3, 3],"float32"))
+    match:
+      - api: vision.ops.deform_conv2d
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: diag-embed-no-gradient
+    severity: critical
+    description: The result has no gradient at all; it should be the diagonal of the upstream gradient.
+    example: paddle.diag_embed(Tensor([2, 3],"float32"))
+    match:
+      - api: [diag_embed, Tensor.diag_embed]
+        device: cpu
+        stage: compare backward
+        symptom: missing
+  - id: diagonal-scatter-y-gradient
+    severity: critical
+    description: y gets no gradient; it should get the diagonal of the upstream gradient.
+    example: paddle.diagonal_scatter(Tensor([4, 5],"float32"), Tensor([3],"float32"), -1)
+    match:
+      - api: [diagonal_scatter, Tensor.diagonal_scatter, fill_diagonal_tensor*, Tensor.fill_diagonal_tensor*]
+        device: cpu
+        stage: compare backward
+        symptom: missing
+        error: gradient of y
+  - id: dice-loss-epsilon
+    severity: critical
+    description: Epsilon is left out of the numerator, where the docstring's formula has it.
     example: paddle.nn.functional.dice_loss(Tensor([2, 3, 4],"float32"), Tensor([2, 3, 1],"int64"), 0.01)
-  - api: [paddle.floor, paddle.ceil, paddle.Tensor.floor, paddle.Tensor.ceil]
-    device: cpu
-    mode: accuracy
-    stage: compare
-    symptom: dtype
-    reason: An integer input keeps its dtype, where the docstring says float32.
-    example: paddle.floor(Tensor([11],"int32"))
-  - api: paddle.nn.functional.dropout1d
-    device: cpu
-    mode: accuracy
-    stage: compare
-    symptom: property
-    reason: All samples of a batch share one mask.
-    example: paddle.nn.functional.dropout1d(Tensor([4, 60, 3],"float32"), 0.25)
-  - api: [paddle.nn.functional.cosine_embedding_loss, paddle.nn.functional.triplet_margin_with_distance_loss, paddle.audio.functional.hz_to_mel, paddle.audio.functional.compute_fbank_matrix, paddle.nn.utils.clip_grad_norm_, paddle.nn.functional.embedding_renorm_]
-    device: cpu
-    mode: accuracy
-    stage: compare
-    dtype: float64
-    symptom: value
-    reason: An epsilon that the docstring does not give costs a float64 result some digits.
-    example: paddle.audio.functional.hz_to_mel(Tensor([3, 7],"float64"))
-  - api: paddle.nn.functional.cross_entropy
-    device: cpu
-    mode: accuracy
-    profile: ignored_labels
-    reason: With the default ignore_index, labels of -100 still count in the mean, and label smoothing raises on them.
-    example: paddle.nn.functional.cross_entropy(Tensor([2, 10],"float64"), Tensor([2],"int64"))
-  - api: paddle.nn.functional.dropout1d
-    device: cpu
-    mode: accuracy
-    symptom: property
-    error: along axis 0
-    reason: Every sample of the batch loses the same channels.
+    match:
+      - api: nn.functional.dice_loss
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: value
+  - id: digamma-gradient-negative
+    severity: high
+    description: The float32 gradient is wrong for negative x (0.005 at -105.125; -34.79 is right) and is 0 for huge x.
+    example: paddle.digamma(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: [digamma, Tensor.digamma]
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [near_100, outside_domain, huge, squares_overflow]
+  - id: dot-other-alias
+    severity: medium
+    description: The documented alias other raises.
+    example: paddle.dot(Tensor([3],"float32"), other=Tensor([3],"float32"))
+    match:
+      - api: [dot, Tensor.dot]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: .
+        config: other=
+  - id: dropout-vector-downscale
+    severity: medium
+    description: A vector raises in inference with downscale_in_infer; x * (1 - p) is right.
+    example: paddle.nn.functional.dropout(Tensor([7],"float32"), 0.25, training=False, mode="downscale_in_infer")
+    match:
+      - api: nn.functional.dropout
+        device: cpu
+        category: paddle_error
+        error: num_col_dims
+  - id: dropout1d-shares-mask
+    severity: critical
+    description: In dropout1d every sample of the batch loses the same channels.
     example: paddle.nn.functional.dropout1d(Tensor([4, 60, 3],"float32"))
+    match:
+      - api: nn.functional.dropout1d
+        device: cpu
+        mode: accuracy
+        symptom: property
+        error: along axis 0
+      - api: nn.functional.dropout1d
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: property
+        error: along axis 0
+  - id: eig-tiny-matrix
+    severity: lowest
+    description: The eigenvectors of a tiny real matrix lose their imaginary parts.
+    example: paddle.linalg.eig(Tensor([6, 6],"float64"))
+    settings: {values: all}
+    match:
+      - api: [linalg.eig, Tensor.eig]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [tiny, squares_underflow]
+  - id: eigh-batch-gradient
+    severity: critical
+    description: In a batch the eigenvalue terms of the gradient go to the wrong matrices; finite differences agree with the reference.
+    example: paddle.linalg.eigvalsh(Tensor([2, 3, 3],"float64"))
+    match:
+      - api: [linalg.eigh, linalg.eigvalsh, Tensor.eigvalsh, linalg.eig, Tensor.eig, linalg.pinv, Tensor.pinv]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
+        config: (eig\w*\((x=)?Tensor\(\[\d+, \d+, \d|pinv\((x=)?Tensor\(\[\d+, \d+, \d.*True)
+  - id: eigh-empty-dtype
+    severity: critical
+    description: The eigenvalues of an empty complex matrix are complex instead of real.
+    example: paddle.linalg.eigvalsh(Tensor([0, 0],"complex64"))
+    match:
+      - api: [linalg.eigh, Tensor.eigh, linalg.eigvalsh, Tensor.eigvalsh, eigvalsh]
+        device: cpu
+        stage: compare forward
+        symptom: dtype
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: einsum-broadcast-backward
+    severity: medium
+    description: Backward raises an out-of-bound error when a label of size 1 is broadcast.
+    example: paddle.einsum("ab,ab->a", Tensor([2, 1],"float32"), Tensor([2, 5],"float32"))
+    match:
+      - api: einsum
+        device: cpu
+        stage: dygraph backward
+        error: dimension is out of bound
+  - id: embedding-id-unchecked
+    severity: lowest
+    description: With a padding_idx, an id beyond the table is taken and read outside it, instead of raising.
+    example: paddle.nn.functional.embedding(Tensor([6],"int64"), Tensor([4, 2],"float32"), padding_idx=1)
+    settings: {values: invalid}
+    match:
+      - api: nn.functional.embedding
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+        config: padding_idx=-?\d
+  - id: embedding-sparse-padding-gradient
+    severity: critical
+    description: With sparse=True the row of padding_idx gets a gradient, though it is documented as never updated.
+    example: paddle.nn.functional.embedding(Tensor([5],"int64"), Tensor([7, 3],"float32"), padding_idx=2, sparse=True)
+    match:
+      - api: nn.functional.embedding
+        device: cpu
+        stage: compare backward
+        config: (?=.*padding_idx=-?\d)(?=.*sparse=True)
+  - id: empty-tensor-frozen-input
+    severity: medium
+    description: With an empty tensor, backward allocates the gradient of a frozen input and raises, in matmul, the norms and others.
+    example: paddle.matmul(Tensor([0, 7],"float32"), Tensor([7, 2],"float32"))
+    match:
+      - api: '*'
+        device: cpu
+        category: paddle_error
+        stage: backward
+        pattern: [input, frozen]
+        error: nullptr|should not be null
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: equal-within-1e-8
+    severity: lowest
+    description: Floats closer than 1e-8 compare equal, so 3e-90 == 0 is True, and isin, isreal and the histograms are wrong on tiny values.
+    example: paddle.Tensor.__eq__(Tensor([6],"float64"), 0.0)
+    settings: {values: all}
+    match:
+      - api: [equal, not_equal, Tensor.equal, Tensor.not_equal, Tensor.__eq__, Tensor.__ne__, isin, isreal, equal_all, compat.equal]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [tiny, squares_underflow]
+      - api: [histogram_bin_edges, Tensor.histogram_bin_edges]
+        device: cpu
+        stage: compare forward
+        profile: [tiny, squares_underflow]
+      - api: [histogramdd, Tensor.histogramdd]
+        device: cpu
+        stage: compare forward
+        profile: [tiny, squares_underflow]
+      - api: [amin, Tensor.amin, amax, Tensor.amax, pdist]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare
+        profile: [tiny, squares_underflow]
+  - id: erfinv-outside-domain
+    severity: critical
+    description: Outside [-1, 1] the result is an infinity; NaN is right.
+    example: paddle.erfinv(Tensor([8],"float32"))
+    match:
+      - api: [erfinv, Tensor.erfinv, Tensor.erfinv_]
+        device: cpu
+        symptom: nan
+  - id: exp-complex128-in-float32
+    severity: low
+    description: 'complex128 is computed in single precision: 77.0399529; 77.0399649 is right.'
+    example: paddle.exp(Tensor([9],"complex128"))
+    match:
+      - api: [exp, Tensor.exp, nn.functional.silu]
+        dtype: complex128
+        device: cpu
+        category: paddle_accuracy
+        symptom: value
+  - id: expand-as-empty
+    severity: lowest
+    description: Expanding an axis of size 0 reads outside the input instead of raising.
+    example: paddle.expand_as(Tensor([0],"int32"), Tensor([2, 3],"int32"))
+    settings: {invalid: true}
+    match:
+      - api: [expand_as, Tensor.expand_as]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: fft-frequencies-odd-size
+    severity: critical
+    description: With an odd n_fft, fft_frequencies and compute_fbank_matrix spread the bins up to sr/2, though the last one lies below it.
+    example: paddle.audio.functional.fft_frequencies(8000, 7)
+    match:
+      - api: [audio.functional.compute_fbank_matrix, audio.functional.fft_frequencies]
+        device: cpu
+        stage: compare forward
+        symptom: value
+        config: (\(\d+, |n_fft=)\d*[13579][,)]
+  - id: fft-repeated-axes
+    severity: lowest
+    description: An axis that is given twice kills the process instead of raising.
+    example: paddle.fft.rfft2(Tensor([2, 3, 7],"float32"), axes=[2,-1])
+    settings: {invalid: true}
+    flaky: true
+    match:
+      - api: [fft.rfft2, fft.rfftn]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: fill-diagonal-negative-offset
+    severity: critical
+    description: With a negative offset in a tall matrix, the end of the diagonal is left unfilled.
+    example: paddle.Tensor.fill_diagonal_(Tensor([5, 3],"float32"), 2.0, -1)
+    match:
+      - api: Tensor.fill_diagonal_
+        device: cpu
+        category: paddle_accuracy
+        config: offset=-|\), [^,]+, -\d
+  - id: fill-diagonal-vector
+    severity: lowest
+    description: A vector dies with SIGFPE instead of raising.
+    example: paddle.Tensor.fill_diagonal_(Tensor([9],"float32"), 2.5, wrap=True)
+    settings: {invalid: true}
+    match:
+      - api: Tensor.fill_diagonal_
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: flash-attention-grouped-query
+    severity: medium
+    description: The fallback does not repeat key heads, so it raises on the grouped-query layout that flash_attn_qkvpacked documents.
+    example: paddle.nn.functional.flash_attn_qkvpacked(Tensor([1, 6, 4, 2, 8],"float32"))
+    match:
+      - api: [nn.functional.flash_attn_qkvpacked, nn.functional.flash_attention.flash_attention]
+        device: cpu
+        category: paddle_error
+        error: Input\(X\) and Input\(Y\) has error dim
+  - id: flash-attention-ignores-scale
+    severity: critical
+    description: The fallback ignores softmax_scale, and scales the scores by 1/sqrt(head_dim).
+    example: paddle.nn.functional.flash_attention.flash_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), softmax_scale=0.75)
+    match:
+      - api: nn.functional.flash_attention.flash_attention
+        device: cpu
+        category: paddle_accuracy
+        config: softmax_scale=\d
+  - id: float-setting-in-float32
+    severity: low
+    description: Many kernels take a Python float, such as alpha, p or a fill value, as float32, so a float64 result has 7 digits instead of 16.
+    example: paddle.addmm(Tensor([2, 2],"float64"), Tensor([2, 3],"float64"), Tensor([3, 2],"float64"), alpha=0.1)
+    match:
+      - api: [addmm, Tensor.addmm, baddbmm, Tensor.baddbmm, renorm, Tensor.renorm]
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        symptom: [value, float32-scalar]
+        severity: low
+      - api: [diag, Tensor.diag]
+        dtype: [float64, int32, int64, complex128]
+        device: cpu
+        stage: compare forward
+        symptom: [value, float32-scalar]
+        severity: low
+        config: padding_value|\), -?\d+, -?\d
+      - api: Tensor.fill_diagonal_
+        dtype: float64
+        device: cpu
+        stage: compare forward
+        severity: low
+        config: \d\.\d
+      - api: incubate.nn.functional.fused_dropout_add
+        dtype: float64
+        device: cpu
+        category: paddle_accuracy
+        symptom: [value, float32-scalar]
+        severity: low
+      - api: nn.functional.batch_norm
+        dtype: float64
+        device: cpu
+        stage: compare forward
+        severity: low
+        error: running_\w+ after the call
+      - api: nn.functional.batch_norm
+        dtype: float64
+        device: cpu
+        mode: cinn_vs_dygraph
+        severity: low
+        error: running_(mean|var) after
+      - api: [nn.functional.celu, nn.functional.elu, nn.functional.elu_, nn.functional.selu, nn.functional.hardtanh, nn.functional.rrelu, stanh, Tensor.stanh]
+        dtype: float64
+        device: cpu
+        category: paddle_accuracy
+        symptom: [value, float32-scalar]
+        severity: low
+      - api: [nn.functional.label_smooth, nn.functional.cross_entropy]
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        symptom: [value, float32-scalar]
+        severity: low
+        config: label_smooth(\(|ing=0\.\d*[1-9])
+      - api: [pow, Tensor.pow, Tensor.__pow__]
+        dtype: float64
+        device: cpu
+        category: paddle_accuracy
+        symptom: [value, float32-scalar]
+        severity: low
+        config: \d\.\d
+      - api: [sparse.deg2rad, sparse.rad2deg]
+        dtype: float64
+        device: cpu
+        symptom: value
+        severity: low
+      - api: [sparse.multiply, sparse.divide, sparse.pow]
+        dtype: float64
+        device: cpu
+        symptom: [float32-scalar, value]
+        severity: low
+        config: \d\.\d
+      - api: [trapezoid, Tensor.trapezoid, cumulative_trapezoid, Tensor.cumulative_trapezoid]
+        dtype: float64
+        device: cpu
+        symptom: [float32-scalar, value]
+        severity: low
+        config: dx=\d
+      - api: [where*, Tensor.where*]
+        dtype: float64
+        device: cpu
+        stage: compare forward
+        symptom: [value, float32-scalar]
+        severity: low
+        config: '[ =]-?\d+\.\d'
+      - api: [dist, Tensor.dist, linalg.norm, Tensor.norm, linalg.vector_norm, norm, cdist, Tensor.cdist, pdist, nn.functional.pdist, nn.functional.pairwise_distance, nn.functional.triplet_margin_loss]
+        dtype: [float64, complex128]
+        device: cpu
+        mode: accuracy
+        symptom: value
+        severity: low
+        error: off by \S+e-0[5-9]
+      - api: nn.functional.normalize
+        dtype: float64
+        device: cpu
+        symptom: value
+        severity: low
+        config: p=(?!2,)|\), \d
+      - api: [nn.functional.dropout, nn.functional.rnnt_loss, sparse.nn.functional.leaky_relu, vision.ops.roi_align, vision.ops.yolo_box, vision.ops.prior_box]
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: [value, float32-scalar]
+        severity: low
+  - id: float16-cast-of-tiny
+    severity: lowest
+    description: On CPU, float32 values near 1e-24 become nonzero in float16, up to 1.8e-5; 0 is right.
+    example: paddle.atan2(Tensor([900],"float32"), Tensor([900],"float16"))
+    settings: {values: all}
+    match:
+      - api: [cast, Tensor.cast, Tensor.astype, Tensor.half, Tensor.float16, Tensor.to, atan2]
+        dtype: float16
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [tiny, squares_underflow]
+  - id: floor-divide-0d-shape
+    severity: critical
+    description: A 0-D tensor floor-divided by a number has shape [1]; [] is right.
+    example: paddle.Tensor.__floordiv__(Tensor([],"int64"), 3)
+    match:
+      - api: [Tensor.__floordiv__, floor_divide, Tensor.floor_divide]
+        device: cpu
+        category: paddle_accuracy
+        symptom: shape
+  - id: floor-integer-dtype
+    severity: critical
+    description: An integer input keeps its dtype, where the docstring says float32.
+    example: paddle.floor(Tensor([11],"int32"))
+    match:
+      - api: [floor, ceil, Tensor.floor, Tensor.ceil]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: dtype
+  - id: fmax-integers-through-float
+    severity: low
+    description: fmax and fmin pass integers through a float, so 96528772 becomes 96528768.
+    example: paddle.fmax(Tensor([40],"int32"), Tensor([40],"int32"))
+    match:
+      - api: [fmax, Tensor.fmax, fmin, Tensor.fmin]
+        dtype: int*
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+  - id: fold-uneven-padding
+    severity: medium
+    description: The documented padding (top, left, bottom, right) is read as if bottom equalled top and right equalled left, so a valid call raises.
+    example: paddle.nn.functional.fold(Tensor([1, 4, 12],"float32"), list[3,4,], 2, paddings=list[0,0,1,1,])
+    match:
+      - api: nn.functional.fold
+        device: cpu
+        error: calculated number of
+  - id: frame-empty-batch
+    severity: critical
+    description: frame and overlap_add divide by the size of an empty axis, and die with SIGFPE.
+    example: paddle.signal.frame(Tensor([17, 0],"float64"), 5, 3, axis=0)
+    match:
+      - api: [signal.frame, signal.overlap_add]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: fused-layer-norm-variance
+    severity: lowest
+    description: The variance is computed as E[x^2] - mean^2 in float32, so rows near 10,000 give NaN or errors of 10% where values near 1 are right.
+    example: paddle.incubate.nn.functional.fused_layer_norm(Tensor([2, 20],"float32",stop_gradient=True), Tensor([20],"float32",stop_gradient=True), Tensor([20],"float32",stop_gradient=True), 1e-05)
+    settings: {values: all}
+    match:
+      - api: incubate.nn.functional.fused_layer_norm
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: offset
+  - id: fused-norm-ignores-bias
+    severity: critical
+    description: 'Without a residual the bias is silently ignored: the result is norm(x) where norm(x + bias) is documented.'
+    example: paddle.incubate.nn.functional.fused_layer_norm(Tensor([2, 20],"float32",stop_gradient=True), Tensor([20],"float32",stop_gradient=True), Tensor([20],"float32",stop_gradient=True), 1e-05, bias=Tensor([20],"float32",stop_gradient=True))
+    match:
+      - api: [incubate.nn.functional.fused_layer_norm, incubate.nn.functional.fused_rms_norm]
+        device: cpu
+        category: paddle_accuracy
+        stage: compare forward
+        config: ^(?!.*residual=Tensor).*\bbias=Tensor
+  - id: gammainc-in-place-frozen-input
+    severity: medium
+    description: The backward pass of gammainc_ and gammaincc_ raises when only x wants a gradient.
+    example: paddle.gammaincc_(Tensor([5],"float32"), Tensor([5],"float32",stop_gradient=True))
+    match:
+      - api: [gammainc_, gammaincc_, Tensor.gammainc_, Tensor.gammaincc_]
+        device: cpu
+        stage: dygraph backward
+        symptom: error
+        error: MetaTensor is not initialized
+  - id: gather-axis-unchecked
+    severity: lowest
+    description: An axis below -rank kills the process instead of raising.
+    example: paddle.gather(Tensor([3, 2],"int64"), Tensor([2],"int64"), axis=-3)
+    settings: {invalid: true}
+    flaky: true
+    match:
+      - api: [gather, Tensor.gather]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: gather-nd-empty
+    severity: lowest
+    description: An index into an empty tensor reads outside it instead of raising.
+    example: paddle.gather_nd(Tensor([0, 3, 2],"int64"), Tensor([1, 2],"int64"))
+    settings: {invalid: true}
+    match:
+      - api: [gather_nd, Tensor.gather_nd]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: gaussian-nll-variance-gradient
+    severity: critical
+    description: The variance gets no gradient in dygraph, though it is documented as an output of the network.
+    example: paddle.nn.functional.gaussian_nll_loss(Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"))
+    match:
+      - api: nn.functional.gaussian_nll_loss
+        device: cpu
+        stage: compare backward
+        error: gradient of variance
+  - id: generate-proposals-empty-count
+    severity: critical
+    description: With empty scores, rois_num has the shape [] instead of one count for each image.
+    example: paddle.vision.ops.generate_proposals(Tensor([0, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([0, 2],"float32"), Tensor([4, 4],"float32"), Tensor([4, 4],"float32"), return_rois_num=True)
+    match:
+      - api: vision.ops.generate_proposals
+        device: cpu
+        symptom: shape
+        config: '[\[ ]0[,\]]'
+  - id: generate-proposals-empty-deltas
+    severity: lowest
+    description: An empty tensor beside scores that are not empty dies with SIGSEGV instead of raising.
+    example: paddle.vision.ops.generate_proposals(Tensor([1, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([1, 2],"float32"), Tensor([4, 4],"float32"), Tensor([4, 4],"float32"), return_rois_num=True)
+    settings: {invalid: true}
+    match:
+      - api: vision.ops.generate_proposals
+        device: cpu
+        category: paddle_crash
+        config: '[\[ ]0[,\]]'
+  - id: geometric-draws-not-whole
+    severity: critical
+    description: 'The draws are not whole numbers: they are exponential, never rounded up.'
+    example: paddle.Tensor.geometric_(Tensor([50],"float32"), 0.4)
+    match:
+      - api: [geometric_, Tensor.geometric_]
+        device: cpu
+        category: paddle_accuracy
+        symptom: property
+  - id: getitem-empty-axis
+    severity: critical
+    description: An index into an axis of size 0 dies with SIGSEGV instead of raising.
+    example: paddle.Tensor.__getitem__(Tensor([0, 3],"float32"), list[list[1,2],list[0,1]])
+    match:
+      - api: Tensor.__getitem__
+        device: cpu
+        category: [paddle_crash, timeout]
+        config: ^[^,]*Tensor\(\[0,
+  - id: getitem-negative-step-with-index
+    severity: critical
+    description: A negative step beside an index tensor dies with SIGSEGV.
+    example: paddle.Tensor.__getitem__(Tensor([4, 5],"float32"), tuple(slice(None,None,-1),Tensor([3],"int64")))
+    flaky: true
+    match:
+      - api: [Tensor.__getitem__, Tensor.__setitem__]
+        device: cpu
+        category: [paddle_crash, timeout]
+        config: slice\([^)]*,-\d+\)
+  - id: getitem-none-before-index
+    severity: critical
+    description: With None before an index tensor, backward gives a wrong gradient and writes outside it, which kills or hangs the process.
+    example: paddle.Tensor.__getitem__(Tensor([4, 5],"float32"), tuple(None,Tensor([6],"int64"),None))
+    flaky: true
+    match:
+      - api: Tensor.__getitem__
+        device: cpu
+        stage: backward
+        config: tuple\(None,Tensor
+  - id: graph-message-frozen-input
+    severity: medium
+    description: The backward pass of send_uv and send_ue_recv raises, or crashes on empty tensors, when x or y is frozen.
+    example: paddle.geometric.send_uv(Tensor([4, 3],"float32"), Tensor([4, 3],"float32"), Tensor([7],"int64"), Tensor([7],"int64"), "mul")
+    match:
+      - api: [geometric.send_uv, geometric.send_ue_recv]
+        device: cpu
+        category: [paddle_error, paddle_crash]
+        stage: backward
+        pattern: [input, frozen]
+  - id: graph-message-index-unchecked
+    severity: lowest
+    description: A node index beyond x is taken instead of raising.
+    example: paddle.geometric.send_uv(Tensor([4, 3],"float32",stop_gradient=True), Tensor([4, 3],"float32",stop_gradient=True), Tensor([7],"int64"), Tensor([7],"int64"), "mul")
+    settings: {values: invalid}
+    match:
+      - api: [geometric.send_uv, geometric.send_ue_recv]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: graph-sampler-node-unchecked
+    severity: lowest
+    description: A node beyond the graph makes the samplers hang or crash instead of raising.
+    example: paddle.geometric.sample_neighbors(Tensor([20],"int32"), Tensor([7],"int32"), Tensor([4],"int32"), 20)
+    settings: {values: invalid}
+    flaky: true
+    match:
+      - api: [geometric.*sample_neighbors, incubate.graph_sample_neighbors, incubate.graph_khop_sampler]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: graph-samplers-ignore-seed
+    severity: critical
+    description: The CPU sampler seeds itself from the system, so paddle.seed does not make it repeat.
+    example: paddle.geometric.sample_neighbors(Tensor([40],"int64"), Tensor([7],"int64"), Tensor([4],"int64"), 2)
+    match:
+      - api: [geometric.*sample_neighbors, incubate.graph_sample_neighbors, incubate.graph_khop_sampler]
+        device: cpu
+        symptom: unrepeatable
+      - api: geometric.weighted_sample_neighbors
+        device: cpu
+        stage: compare forward
+        pattern: no-gradient
+  - id: grid-sample-border-gradient
+    severity: lowest
+    description: With border padding, a place exactly on an axis of size 1 gets a gradient along it, where the result is constant.
+    example: paddle.nn.functional.grid_sample(Tensor([1, 2, 1, 4, 3],"float32"), Tensor([1, 3, 3, 3, 3],"float32"), "bilinear", "border", False)
+    settings: {values: all}
+    match:
+      - api: nn.functional.grid_sample
+        device: cpu
+        profile: grid_on_borders
+        error: gradient of grid
+        config: border
+  - id: grid-sample-frozen-image
+    severity: critical
+    description: Backward crashes when only the grid wants a gradient.
+    example: paddle.nn.functional.grid_sample(Tensor([2, 2, 4, 5],"float32"), Tensor([2, 3, 4, 2],"float32"))
+    match:
+      - api: nn.functional.grid_sample
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: group-norm-empty-gradient
+    severity: critical
+    description: With an empty spatial axis the weight gets a NaN gradient instead of zeros.
+    example: paddle.nn.functional.group_norm(Tensor([2, 6, 0],"float32"), 3, weight=Tensor([6],"float32"), bias=Tensor([6],"float32"))
+    match:
+      - api: [nn.functional.group_norm, group_norm]
+        device: cpu
+        stage: backward
+        symptom: nan
+        config: \b0[,\]]
+  - id: group-norm-gradient-divides-by-weight
+    severity: high
+    description: Backward recovers the normalised input by dividing by the weight, so the gradient of x is wrong where a weight is 0 and loses digits where it is small.
+    example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float32"), 3, weight=Tensor([6],"float32"), bias=Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: [nn.functional.group_norm, group_norm]
+        device: cpu
+        stage: backward
+        profile: [zeros_in_others, same_zeros, tiny, squares_underflow]
+        symptom: value
+        error: gradient of (x|weight)
+      - api: [nn.functional.group_norm, group_norm]
+        device: cpu
+        stage: backward
+        symptom: value
+        error: gradient of (x|weight).*differ \(0\.\d%\)
+  - id: group-norm-gradient-without-weight
+    severity: critical
+    description: Without a weight, the gradient of x is wrong everywhere; with a weight of ones it is right.
+    example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float32"), 3)
+    match:
+      - api: [nn.functional.group_norm, group_norm]
+        device: cpu
+        stage: backward
+        error: gradient of x
+        config: ^(?!(.*Tensor\(){3})(?!.*weight=Tensor)
+  - id: group-norm-variance
+    severity: lowest
+    description: The variance is the mean square less the squared mean, which cancels when the values share a large offset, so the result is wholly wrong.
+    example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float64",stop_gradient=True), 3)
+    settings: {values: all}
+    match:
+      - api: [nn.functional.group_norm, group_norm]
+        device: cpu
+        stage: compare
+        profile: offset
+  - id: gumbel-softmax-gradient
+    severity: critical
+    description: 'The gradient lacks the factor 1 / temperature: 0.224; 0.448 is right.'
+    example: paddle.nn.functional.gumbel_softmax(Tensor([4, 3],"float64"), 0.5)
+    match:
+      - api: nn.functional.gumbel_softmax
+        device: cpu
+        category: paddle_accuracy
+        stage: compare backward
+  - id: hardshrink-at-threshold
+    severity: high
+    description: x equal to the threshold is kept; the docstring gives 0.
+    example: paddle.nn.functional.hardshrink(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.hardshrink
+        device: cpu
+        category: paddle_edge
+        stage: compare forward
+        profile: ties
+  - id: histogram-empty-dtype
+    severity: critical
+    description: The counts of an empty input have its dtype; right is int64.
+    example: paddle.histogram(Tensor([0],"float32"), 4)
+    match:
+      - api: [histogram, Tensor.histogram]
+        device: cpu
+        symptom: dtype
+  - id: histogramdd-list-of-edges
+    severity: medium
+    description: The documented list of edge tensors is refused; only a tuple works.
+    example: paddle.histogramdd(Tensor([8, 2],"float32"), list[Tensor([3],"float32"),Tensor([4],"float32"),])
+    match:
+      - api: [histogramdd, Tensor.histogramdd]
+        device: cpu
+        error: bins list must be int
+  - id: householder-product-overwrites-input
+    severity: medium
+    description: householder_product writes ones into its input x, so x is changed or backward raises; ormqr is built on it.
+    example: paddle.linalg.householder_product(Tensor([5, 2],"float64"), Tensor([2],"float64"))
+    match:
+      - api: [linalg.householder_product, Tensor.householder_product, linalg.ormqr, Tensor.ormqr]
+        device: cpu
+        stage: dygraph backward
+        error: modified by an inplace operation
+      - api: [linalg.householder_product, Tensor.householder_product, linalg.ormqr, Tensor.ormqr]
+        device: cpu
+        stage: compare forward
+        symptom: input-changed
+  - id: hsigmoid-loss-frozen-input
+    severity: medium
+    description: Backward raises when the input or the weight is frozen.
+    example: paddle.nn.functional.hsigmoid_loss(Tensor([4, 3],"float32"), Tensor([4],"int64"), 4, Tensor([3, 3],"float32"))
+    match:
+      - api: nn.functional.hsigmoid_loss
+        device: cpu
+        category: paddle_error
+        stage: backward
+        pattern: [input, frozen]
+  - id: hsigmoid-loss-label-unchecked
+    severity: lowest
+    description: A label beyond the classes is taken instead of raising.
+    example: paddle.nn.functional.hsigmoid_loss(Tensor([7, 3],"float32",stop_gradient=True), Tensor([7, 1],"int64"), 4, Tensor([3, 3],"float32",stop_gradient=True))
+    settings: {values: invalid}
+    match:
+      - api: nn.functional.hsigmoid_loss
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: hsigmoid-loss-short-path
+    severity: critical
+    description: A path shorter than the longest is charged log 2 for the node that it lacks.
+    example: paddle.nn.functional.hsigmoid_loss(Tensor([12, 3],"float32"), Tensor([12, 1],"int64"), 3, Tensor([2, 3],"float32"))
+    match:
+      - api: nn.functional.hsigmoid_loss
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        error: off by 0\.693
+  - id: hsigmoid-loss-sparse-gradient
+    severity: critical
+    description: The process dies when the sparse gradient of the weight is made or read.
+    example: paddle.nn.functional.hsigmoid_loss(Tensor([3, 4],"float64"), Tensor([3],"int64"), 5, Tensor([4, 4],"float64"), Tensor([4, 1],"float64"), Tensor([3, 2],"int64"), Tensor([3, 2],"int64"), True)
+    match:
+      - api: nn.functional.hsigmoid_loss
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        config: 'True'
+  - id: hypot-overflows
+    severity: lowest
+    description: hypot squares its operands, so hypot(1e30, 5) is inf or NaN instead of 1e30.
+    example: paddle.hypot(Tensor([3],"float32"), Tensor([3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [hypot, Tensor.hypot, Tensor.hypot_]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [huge, squares_overflow, tiny, squares_underflow, extreme_integers]
+  - id: index-put-unchecked
+    severity: lowest
+    description: index_put and index_fill write outside the tensor for an index that is out of range, instead of raising.
+    example: paddle.index_put(Tensor([4, 3],"float32"), tuple(Tensor([2],"int64"),), Tensor([2, 3],"float32"))
+    settings: {values: invalid}
+    match:
+      - api: [index_put, Tensor.index_put, index_put_, Tensor.index_put_, index_fill, Tensor.index_fill, index_fill_, Tensor.index_fill_]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: inf-norm-skips-nan
+    severity: lowest
+    description: The infinity norms skip NaN, and give a finite number.
+    example: paddle.linalg.vector_norm(Tensor([3, 4],"float32"), math.inf, 1)
+    settings: {values: all}
+    match:
+      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        config: inf
+  - id: instance-norm-frozen-input
+    severity: medium
+    description: Backward raises when x is frozen.
+    example: paddle.nn.functional.instance_norm(Tensor([2, 3, 7],"float32"), weight=Tensor([3],"float32"), bias=Tensor([3],"float32"))
+    match:
+      - api: nn.functional.instance_norm
+        device: cpu
+        category: paddle_error
+        stage: backward
+        pattern: [input, frozen]
+  - id: instance-norm-gradient-needs-both
+    severity: critical
+    description: Given only one of weight and bias, instance_norm gives that one no gradient.
+    example: paddle.nn.functional.instance_norm(Tensor([2, 3, 5],"float32"), weight=Tensor([3],"float32"))
+    match:
+      - api: nn.functional.instance_norm
+        device: cpu
+        stage: backward
+        symptom: missing
+  - id: int64-scalar-through-float64
+    severity: low
+    description: A Python integer passes through float64 in full_like and x[i] = n, so 9007199254740993 is written as 9007199254740992.
+    example: paddle.full_like(Tensor([3],"int64"), 9007199254740995)
+    match:
+      - api: full_like
+        dtype: int64
+        device: cpu
+        category: paddle_accuracy
+        stage: compare forward
+        config: \d{16}
+      - api: Tensor.__setitem__
+        dtype: int64
+        device: cpu
+        stage: compare forward
+        config: \d{16}
+  - id: interpolate-area-channels-last
+    severity: critical
+    description: Area mode ignores a channels-last data_format and resizes the wrong axes.
+    example: paddle.nn.functional.interpolate(Tensor([1, 7, 3],"float32"), list[4,], mode="area", data_format="NWC")
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        stage: compare
+        config: (?=.*"area")(?=.*WC")
+  - id: interpolate-area-scale-factor
+    severity: medium
+    description: Area mode raises on a scale_factor, which every mode is documented to take.
+    example: paddle.nn.functional.interpolate(Tensor([1, 1, 4, 4],"float32"), scale_factor=2, mode="area")
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        config: (?=.*"area")(?=.*scale_factor=(?!None))
+  - id: interpolate-size-one
+    severity: critical
+    description: An output axis of size 1 samples the first pixel instead of the centre.
+    example: paddle.nn.functional.interpolate(Tensor([1, 2, 6, 5],"float32"), list[4,1,], mode="bicubic")
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        symptom: value
+        error: \(\w+ \[\d+, [\d, ]*\b1[,\]]|gradient of x
+        config: (list\[|tuple\(|,)1,|scale_factor=(?!None)
+  - id: isclose-to-infinity
+    severity: lowest
+    description: A finite x is close to an infinite y; False is right.
+    example: paddle.isclose(Tensor([6],"float32"), Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: [allclose, isclose, Tensor.allclose, Tensor.isclose]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [inf_in_others, same_inf]
+  - id: item-ignores-strides
+    severity: critical
+    description: With one flat index, item reads a tensor that is not contiguous in the order of its memory.
+    example: paddle.Tensor.item(Tensor([3, 4],"float32",is_contiguous=False,strides=[1,3]), 7)
+    match:
+      - api: Tensor.item
+        device: cpu
+        stage: compare forward
+        symptom: value
+        config: is_contiguous=False
+  - id: jit-save-drops-added-number
+    severity: critical
+    description: jit.save takes a last scale operator with a factor of 1 for a copy, so x + 6 can be saved as x.
+    example: paddle.Tensor.__add__(Tensor([3],"float32"), 6.0)
+    settings: {mode: inference}
+    match:
+      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__, scale, Tensor.scale, nn.functional.margin_ranking_loss]
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: unoptimised predictor
+  - id: jit-save-drops-in-place-update
+    severity: critical
+    description: A saved model loses the update that increment or index_put makes in place.
+    example: paddle.increment(Tensor([1],"float32"))
+    settings: {mode: inference}
+    match:
+      - api: [increment, Tensor.increment, index_put, Tensor.index_put, index_put_, Tensor.index_put_, isin, Tensor.isin]
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: unoptimised predictor
+  - id: jit-save-nan-attribute
+    severity: medium
+    description: A model with a NaN constant is saved, but cannot be loaded.
+    example: paddle.full_like(Tensor([2],"float32"), math.nan)
+    settings: {mode: inference}
+    match:
+      - api: [full_like, full]
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: unoptimised predictor
+        error: json.exception
+  - id: khop-sampler-two-hops
+    severity: critical
+    description: Sampling two hops overruns its buffers, and then crashes, raises or returns edges that are not in the graph.
+    example: paddle.incubate.graph_khop_sampler(Tensor([20],"int64"), Tensor([7],"int64"), Tensor([3],"int64"), list[2,2,])
+    flaky: true
+    match:
+      - api: incubate.graph_khop_sampler
+        device: cpu
+        category: [paddle_crash, paddle_error]
+        error: died|edges mismatch
+      - api: incubate.graph_khop_sampler
+        device: cpu
+        stage: compare forward
+        symptom: property
+        error: a hop is not a sample
+  - id: kthvalue-0d-gradient
+    severity: critical
+    description: The gradient of a 0-D input is 1 whatever flows in; right is the upstream gradient.
+    example: paddle.mode(Tensor([],"float64"))
+    match:
+      - api: [kthvalue, Tensor.kthvalue, mode, Tensor.mode]
+        device: cpu
+        stage: compare backward
+        config: \((x=)?Tensor\(\[\],
+  - id: layer-norm-frozen-weights
+    severity: critical
+    description: With its weight and bias frozen, the gradient of x is silently wrong.
+    example: paddle.nn.functional.layer_norm(Tensor([3, 7],"float32"), 7, Tensor([7],"float32"), Tensor([7],"float32"))
+    match:
+      - api: [nn.functional.layer_norm, layer_norm]
+        device: cpu
+        stage: compare backward
+        pattern: [input, frozen]
+  - id: lerp-weight-gradient
+    severity: critical
+    description: A tensor weight gets no gradient; (y - x) times the upstream is right, as static mode with prim gives.
+    example: paddle.lerp(Tensor([5],"float32"), Tensor([5],"float32"), Tensor([5],"float32"))
+    match:
+      - api: [lerp, Tensor.lerp, Tensor.lerp_]
+        device: cpu
+        category: paddle_accuracy
+        stage: compare backward
+        error: gradient of weight
+  - id: local-response-norm-formula
+    severity: critical
+    description: It takes the mean of the squares, where the docstring's formula has their sum.
+    example: paddle.nn.functional.local_response_norm(Tensor([2, 7, 3, 2],"float32"), 3)
+    match:
+      - api: nn.functional.local_response_norm
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: value
+  - id: log-sigmoid-minus-inf
+    severity: lowest
+    description: log_sigmoid(-inf) is NaN; -inf is right.
+    example: paddle.nn.functional.log_sigmoid(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.log_sigmoid
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [inf, minus_inf_rows]
+  - id: logaddexp-infinities
+    severity: lowest
+    description: The same infinity in both gives NaN, not that infinity, and -inf in one makes the gradient of the other NaN.
+    example: paddle.logaddexp(Tensor([6],"float32"), Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: logaddexp
+        device: cpu
+        category: paddle_edge
+        profile: '*inf*'
+        symptom: nan
+  - id: logcumsumexp-infinities
+    severity: lowest
+    description: Leading -inf gives -3.4e38, and a second inf gives NaN; right is -inf and inf.
+    example: paddle.logcumsumexp(Tensor([3, 4],"float32"), 1)
+    settings: {values: all}
+    match:
+      - api: [logcumsumexp, Tensor.logcumsumexp]
+        device: cpu
+        stage: compare forward
+        profile: [inf, same_inf, minus_inf_rows]
+  - id: logcumsumexp-skips-nan
+    severity: lowest
+    description: A NaN is skipped; it should make every later element NaN.
+    example: paddle.logcumsumexp(Tensor([7],"float32"))
+    settings: {values: all}
+    match:
+      - api: [logcumsumexp, Tensor.logcumsumexp]
+        device: cpu
+        stage: compare forward
+        profile: [nan, same_nan]
+  - id: logspace-integer-dtype
+    severity: critical
+    description: With an integer dtype the exponents are truncated before the power is taken.
+    example: paddle.logspace(0.5, 4.5, 5, base=3.0, dtype="int32")
+    match:
+      - api: logspace
+        device: cpu
+        stage: compare forward
+        symptom: value
+        config: dtype="int
+  - id: logsumexp-infinities
+    severity: lowest
+    description: NaN for a row that holds inf, or only -inf; right is inf and -inf.
+    example: paddle.logsumexp(Tensor([3, 4],"float32"), 1)
+    settings: {values: all}
+    match:
+      - api: [logsumexp, Tensor.logsumexp, special.logsumexp]
+        device: cpu
+        stage: compare forward
+        profile: [inf, same_inf, minus_inf_rows]
+        symptom: nan
+  - id: loss-label-gradient
+    severity: critical
+    description: The kernels of kl_div, log_loss and the cross entropies give a float label no gradient, so sigmoid_focal_loss gives its label only a part of one.
+    example: paddle.nn.functional.kl_div(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
+    match:
+      - api: [nn.functional.binary_cross_entropy, nn.functional.binary_cross_entropy_with_logits, nn.functional.log_loss, nn.functional.kl_div, nn.functional.cross_entropy, nn.functional.softmax_with_cross_entropy]
+        device: cpu
+        stage: compare backward
+        symptom: [missing, value, nan]
+        error: gradient of label
+      - api: nn.functional.sigmoid_focal_loss
+        device: cpu
+        stage: compare backward
+        error: gradient of label
+  - id: lp-pool-in-float32
+    severity: low
+    description: Powers are taken in float32, so float64 results are off by 1e-7.
+    example: paddle.nn.functional.lp_pool1d(Tensor([1, 2, 7],"float64"), 2, 3)
+    match:
+      - api: nn.functional.lp_pool?d
+        dtype: float64
+        device: cpu
+        symptom: value
+  - id: lstsq-empty-shapes
+    severity: critical
+    description: For an empty matrix the rank and the singular values lack the documented batch shape.
+    example: paddle.linalg.lstsq(Tensor([2, 3, 0],"float64",stop_gradient=True), Tensor([2, 3, 2],"float64",stop_gradient=True))
+    match:
+      - api: [linalg.lstsq, Tensor.lstsq]
+        device: cpu
+        stage: compare forward
+        symptom: [shape, dtype]
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: lstsq-no-gradient
+    severity: critical
+    description: The solution silently has no gradient.
+    example: paddle.linalg.lstsq(Tensor([3, 7],"float64"), Tensor([3, 2],"float64"))
+    match:
+      - api: [linalg.lstsq, Tensor.lstsq]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+  - id: lstsq-no-residuals
+    severity: critical
+    description: The gelsy driver returns no residuals, though they are documented for every tall matrix of full rank.
+    example: paddle.linalg.lstsq(Tensor([5, 2],"float64"), Tensor([5, 3],"float64"))
+    match:
+      - api: linalg.lstsq
+        device: cpu
+        mode: accuracy
+        symptom: shape
+        error: 'out\[1\]: shape is \[0\]'
+        config: ^(?!.*\b0\b)
+  - id: lu-solve-complex-gradient
+    severity: critical
+    description: The gradients of a complex system are wrong in every element.
+    example: paddle.linalg.lu_solve(Tensor([3, 2],"complex128"), Tensor([3, 3],"complex128"), Tensor([3],"int32"))
+    match:
+      - api: linalg.lu_solve
+        dtype: complex*
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
+  - id: lu-solve-conjugate
+    severity: critical
+    description: trans="C" solves with the transpose, without the conjugate.
+    example: paddle.linalg.lu_solve(Tensor([3, 2],"complex128"), Tensor([3, 3],"complex128"), Tensor([3],"int32"), "C")
+    match:
+      - api: linalg.lu_solve
+        dtype: complex*
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        config: '"C"'
+  - id: lu-solve-pivot-unchecked
+    severity: lowest
+    description: A pivot beyond the matrix is taken instead of raising.
+    example: paddle.linalg.lu_solve(Tensor([4, 3],"float32"), Tensor([4, 4],"float32"), Tensor([4],"int32"))
+    settings: {values: invalid}
+    match:
+      - api: linalg.lu_solve
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: lu-solve-transposed-gradient
+    severity: critical
+    description: With trans="T" the gradient of lu is wrong in every element.
+    example: paddle.linalg.lu_solve(Tensor([3, 2],"float64"), Tensor([3, 3],"float64"), Tensor([3],"int32"), "T")
+    match:
+      - api: linalg.lu_solve
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        config: '"[TC]"'
+  - id: lu-unpack-backward-missing-gradient
+    severity: critical
+    description: The backward pass of lu_unpack crashes when an output is not used or was not asked for.
+    example: paddle.linalg.lu_unpack(Tensor([3, 2],"float32"), Tensor([2],"int32"))
+    match:
+      - api: [linalg.lu_unpack, Tensor.lu_unpack]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+  - id: masked-fill-value-gradient
+    severity: critical
+    description: The gradient of a tensor value in masked_fill, or in x[mask] = value, is 0 or uninitialised instead of the sum of the masked upstream gradient.
+    example: paddle.masked_fill(Tensor([4, 5],"float32"), Tensor([4, 1],"bool"), Tensor([],"float32"))
+    match:
+      - api: [masked_fill*, Tensor.masked_fill*]
+        device: cpu
+        stage: compare backward
+        error: gradient of value
+      - api: Tensor.__setitem__
+        device: cpu
+        stage: compare backward
+        error: gradient of value
+        config: '"bool"'
+  - id: matmul-complex-transposed-backward
+    severity: medium
+    description: The gradient of a broadcast complex product with both operands transposed raises a rank error.
+    example: paddle.matmul(Tensor([2, 1, 7, 3],"complex128"), Tensor([4, 5, 7],"complex128"), True, True)
+    match:
+      - api: [matmul, Tensor.matmul]
+        dtype: complex*
+        device: cpu
+        stage: dygraph backward
+        error: Input dimension size should be equal
+  - id: matmul-integers-in-float32
+    severity: low
+    description: 'Integer matrices are multiplied in float32: a product near 1e18 is wrong from its 8th digit on.'
+    example: paddle.matmul(Tensor([3, 7],"int64"), Tensor([7, 2],"int64"))
+    match:
+      - api: [matmul, Tensor.matmul, mm, Tensor.mm, Tensor.__matmul__]
+        dtype: [int32, int64]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+  - id: max-gradient-quadratic
+    severity: medium
+    description: 'The CPU gradient takes time quadratic in the reduced size: 0.1 s for 8,000 elements, 0.4 s for 16,000, minutes for 400,000.'
+    example: paddle.max(Tensor([400000],"float32"))
+    flaky: true
+    match:
+      - api: [max, Tensor.max, min, Tensor.min, amax, Tensor.amax, amin, Tensor.amin]
+        device: cpu
+        category: timeout
+        stage: backward
+  - id: max-pool-initial-value
+    severity: lowest
+    description: Max pooling starts from -3.4e38 and the index -1, so a window of -inf gives that number, and backward can write outside the gradient.
+    example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 4, 6],"float32"), 2)
+    settings: {values: all}
+    flaky: true
+    match:
+      - api: ['nn.functional.*max_pool?d', 'nn.functional.lp_pool?d']
+        device: cpu
+        stage: compare
+        profile: [inf, minus_inf_rows, huge, squares_overflow]
+      - api: nn.functional.*max_pool?d
+        device: cpu
+        category: [paddle_crash, timeout]
+        profile: [minus_inf_rows, nan, inf, huge, squares_overflow]
+  - id: max-pool-kernel-unchecked
+    severity: lowest
+    description: A kernel size of 0 or less is taken, and can kill the process.
+    example: paddle.nn.functional.max_pool1d(Tensor([1, 3, 16],"float32"), 0, stride=2, return_mask=True)
+    settings: {invalid: true}
+    flaky: true
+    match:
+      - api: ['nn.functional.max_pool?d', 'nn.functional.max_unpool?d']
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: max-pool-mask-same-padding
+    severity: critical
+    description: With return_mask=True, SAME padding is treated as no padding.
+    example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 5, 5],"float32"), 2, 2, "SAME", return_mask=True)
+    match:
+      - api: nn.functional.max_pool?d
+        device: cpu
+        stage: compare
+        config: (?i)same.*True
+  - id: max-pool-mask-uneven-padding
+    severity: medium
+    description: With return_mask=True, the documented padding of two amounts for each axis raises.
+    example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 5, 5],"float32"), 2, 2, list[0,1,1,0,], return_mask=True)
+    match:
+      - api: nn.functional.max_pool?d
+        device: cpu
+        error: Paddings size
+  - id: max-pool-skips-nan
+    severity: lowest
+    description: A NaN in a window is dropped unless it comes last; the maximum should be NaN.
+    example: paddle.nn.functional.max_pool1d(Tensor([1, 2, 9],"float32"), 3)
+    settings: {values: all}
+    match:
+      - api: ['nn.functional.*max_pool?d', 'nn.functional.lp_pool?d']
+        device: cpu
+        stage: compare
+        profile: nan
+  - id: max-unpool-index-unchecked
+    severity: lowest
+    description: A negative index is taken instead of raising.
+    example: paddle.nn.functional.max_unpool1d(Tensor([2, 3, 5],"float32"), Tensor([2, 3, 5],"int32"), 2)
+    settings: {values: invalid}
+    flaky: true
+    match:
+      - api: nn.functional.max_unpool?d
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: mean-integers-in-float32
+    severity: low
+    description: The mean of integers passes through float32, so its last digits are wrong (32939448 where 32939445 is right).
+    example: paddle.mean(Tensor([2000],"int64"))
+    match:
+      - api: [mean, Tensor.mean]
+        dtype: [int32, int64]
+        device: cpu
+        stage: compare forward
+        symptom: value
+  - id: median-gradient-beside-nan
+    severity: lowest
+    description: With NaN in some rows, the gradient of other rows goes to elements that are not their median; right is 0 there.
+    example: paddle.median(Tensor([5, 4, 3],"float32"), 1)
+    settings: {values: all}
+    match:
+      - api: [median, Tensor.median]
+        device: cpu
+        stage: compare backward
+        profile: nan
+  - id: meshgrid-frozen-input
+    severity: critical
+    description: The gradient of meshgrid crashes when an input is frozen.
+    example: paddle.meshgrid(Tensor([2],"float32"), Tensor([3],"float32"))
+    match:
+      - api: [meshgrid, cartesian_prod]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: meshgrid-single-backward
+    severity: medium
+    description: With a single tensor, backward raises instead of passing the gradient through.
+    example: paddle.meshgrid(Tensor([3],"float32"))
+    match:
+      - api: [meshgrid, Tensor.meshgrid]
+        device: cpu
+        category: paddle_error
+        error: should be larger than 1
+  - id: multi-dot-frozen-input
+    severity: medium
+    description: Backward raises unless every matrix wants a gradient.
+    example: paddle.linalg.multi_dot([Tensor([3, 4],"float32"), Tensor([4, 5],"float32")])
+    match:
+      - api: [linalg.multi_dot, Tensor.multi_dot]
+        device: cpu
+        category: paddle_error
+        stage: backward
+        pattern: [input, frozen]
+  - id: multiplex-empty-backward
+    severity: critical
+    description: With no rows, backward dies with SIGFPE.
+    example: paddle.multiplex([Tensor([0, 2],"float32"), Tensor([0, 2],"float32")], Tensor([0, 1],"int32"))
+    match:
+      - api: [multiplex, Tensor.multiplex]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph backward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: multiplex-gradient-shape
+    severity: critical
+    description: With fewer indices than rows, the gradient has the shape of the output instead of the input.
+    example: paddle.multiplex(list[Tensor([5, 2],"float32"),Tensor([5, 2],"float32")], Tensor([3, 1],"int32"))
+    match:
+      - api: [multiplex, Tensor.multiplex]
+        device: cpu
+        stage: compare backward
+        symptom: shape
+  - id: negative-index-gradient
+    severity: lowest
+    description: Forward takes a negative index, but backward does not wrap it, so the gradient is wrong and the heap may be corrupted.
+    example: paddle.put_along_axis(Tensor([4, 5],"float32"), Tensor([4, 3],"int64"), Tensor([4, 3],"float32"), 1)
+    settings: {values: all}
+    flaky: true
+    match:
+      - api: [index_select, Tensor.index_select, put_along_axis*, Tensor.put_along_axis*, scatter*, Tensor.scatter*]
+        device: cpu
+        stage: backward
+        profile: negative_indices
+  - id: nll-loss-ignored-label-overrun
+    severity: critical
+    description: In a sum or a mean, an ignored label makes the forward pass write past its result, into the heap.
+    example: paddle.nn.functional.nll_loss(Tensor([6, 3, 6, 6],"float64"), Tensor([6, 6, 6],"int64"))
+    match:
+      - api: nn.functional.nll_loss
+        device: cpu
+        category: paddle_crash
+  - id: nms-ignores-top-k
+    severity: critical
+    description: 'top_k is ignored unless categories are given: all survivors are returned instead of the best k.'
+    example: paddle.vision.ops.nms(Tensor([24, 4],"float32"), 0.6, Tensor([24],"float32"), top_k=3)
+    match:
+      - api: vision.ops.nms
+        device: cpu
+        stage: compare forward
+        symptom: shape
+        config: ^(?!.*"int64")
+  - id: normalize-0d
+    severity: critical
+    description: A 0-D input gives a result of shape [1], which is x divided by epsilon instead of by its size.
+    example: paddle.nn.functional.normalize(Tensor([],"float32"), axis=0)
+    match:
+      - api: nn.functional.normalize
+        device: cpu
+        stage: compare
+        symptom: [shape, value]
+        config: Tensor\(\[\],
+  - id: npair-loss-float64
+    severity: medium
+    description: The documented float64 raises, because the labels are always made float32.
+    example: paddle.nn.functional.npair_loss(Tensor([4, 3],"float64"), Tensor([4, 3],"float64"), Tensor([4],"int64"))
+    match:
+      - api: nn.functional.npair_loss
+        dtype: float64
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: type of data we are trying
+  - id: one-element-tensor-as-number
+    severity: medium
+    description: With numpy 2.4, int() and float() of a tensor of shape [1] raise, so such a tensor as a size, an axis or a shift raises or crashes, as does fftshift over one axis.
+    example: paddle.Tensor.__int__(Tensor([1],"int32"))
+    match:
+      - api: [Tensor.__int__, Tensor.__long__, Tensor.__float__, Tensor.__complex__, Tensor.__index__]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: only 0-dimensional arrays
+      - api: [fft.fftshift, fft.ifftshift]
+        device: cpu
+        stage: dygraph forward
+        error: roll> returned a result
+      - api: [full, zeros, ones]
+        device: cpu
+        category: paddle_error
+        error: shape\[0\] = -1
+      - api: [normal, log_normal]
+        device: cpu
+        category: paddle_error
+        error: reshape> returned a result
+      - api: [reshape*, Tensor.reshape*, roll, Tensor.roll, squeeze*, Tensor.squeeze*, strided_slice, Tensor.strided_slice]
+        device: cpu
+        category: paddle_error
+        error: returned a result with an exception set
+        config: Tensor\(\[1\],"int
+      - api: [sum, Tensor.sum, mean, Tensor.mean, max, Tensor.max, min, Tensor.min, prod, Tensor.prod, geometric.send_*]
+        device: cpu
+        error: returned a result with an exception set
+        config: Tensor\(\[1\],"int
+      - api: [tile, Tensor.tile, nn.functional.sigmoid_focal_loss]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: is -1\b|shape\[0\] = -1
+      - api: [fft.fftshift, fft.ifftshift]
+        device: cpu
+        category: paddle_crash
+        config: Tensor\(\[\d+\]|\), (axes=)?-?\d
+      - api: [roll, Tensor.roll, max, Tensor.max, min, Tensor.min, prod, Tensor.prod, sum, Tensor.sum, mean, Tensor.mean, nn.functional.affine_grid, compat.nn.functional.pad]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        config: Tensor\(\[1\],"int
+  - id: onednn-0d-input
+    severity: medium
+    description: oneDNN raises std::exception when a 0-D tensor is reshaped, squeezed or summed.
+    example: paddle.squeeze(Tensor([],"float32"))
+    settings: {mode: inference}
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        error: std::exception
+        config: Tensor\(\[\],
+  - id: onednn-0d-result-shape
+    severity: critical
+    description: oneDNN's slice gives one element the shape [1] instead of [].
+    example: paddle.Tensor.__getitem__(Tensor([5],"float32"), 2)
+    settings: {mode: inference}
+    match:
+      - api: Tensor.__getitem__
+        device: cpu
+        mode: inference
+        symptom: shape
+        culprit: oneDNN kernel
+  - id: onednn-channels-last
+    severity: critical
+    description: After oneDNN's pooling or convolution in a channels-last layout the axes stay permuted, so the result has another shape, wrong values, or raises.
+    example: paddle.nn.functional.adaptive_avg_pool2d(Tensor([1, 3, 4, 5],"float32"), [2,2], data_format="NHWC")
+    settings: {mode: inference}
+    match:
+      - api: ['nn.functional.*pool?d', 'nn.functional.conv?d', 'nn.functional.conv?d_transpose', nn.functional.relu6]
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf, shape, error]
+        culprit: [oneDNN kernel, none]
+        config: '"N[LDHW]+C"'
+      - api: maximum
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: constant_folding_pass
+        config: '"N[LDHW]+C"'
+  - id: onednn-conv-then-matmul
+    severity: critical
+    description: A product that takes the result of oneDNN's convolution is wrong by its own size.
+    example: x = Tensor([1, 2, 3, 3],"float32"); w = Tensor([2, 2, 1, 1],"float32"); v = Tensor([1, 2, 3, 2],"float32"); a = paddle.nn.functional.conv2d(x, w); return paddle.matmul(a, v)
+    settings: {mode: inference}
+    match:
+      - api: [matmul, Tensor.matmul]
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: [oneDNN kernel, '*_pass']
+        config: conv2d.*matmul
+  - id: onednn-conv-transpose-unwritten
+    severity: critical
+    description: After oneDNN's conv1d_transpose with a bias, half of the result is wrong.
+    example: paddle.nn.functional.conv1d_transpose(Tensor([4, 6, 16],"float32"), Tensor([6, 8, 3],"float32"), bias=Tensor([8],"float32"), output_size=None, output_padding=0, padding=0, stride=list[2,], dilation=list[2,], groups=1, data_format="NCL")
+    settings: {mode: inference}
+    flaky: true
+    match:
+      - api: nn.functional.conv1d_transpose
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: [oneDNN kernel, none, remove_shadow_feed_pass*]
+        config: '"NCL"|^(?!.*data_format)'
+  - id: onednn-empty-input
+    severity: medium
+    description: oneDNN raises on an empty tensor that the plain kernels take.
+    example: paddle.Tensor.__mul__(Tensor([0, 4],"float32"), 2.0)
+    settings: {mode: inference}
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: onednn-fc-stale-bias
+    severity: critical
+    description: oneDNN's fc keeps the address of its first bias, so a bias that is an input is stale from the second run on.
+    example: paddle.nn.functional.linear(Tensor([1, 2, 4],"float32"), Tensor([4, 2],"float32"), Tensor([2],"float32"))
+    settings: {mode: inference}
+    flaky: true
+    match:
+      - api: [nn.functional.linear, Tensor.__getitem__, nn.Linear*]
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: fc_onednn_enable_pass
+      - api: nn.functional.linear
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: [none, remove_shadow_feed_pass]
+        config: bias=|Tensor.*Tensor.*Tensor
+  - id: onednn-fuses-other-dtypes
+    severity: critical
+    description: oneDNN's fuse passes also fuse operators of dtypes that oneDNN lacks, so in float64 an activation or a scale is dropped, or the predictor raises.
+    example: x = Tensor([6],"float64"); return paddle.abs(x - Tensor([6],"float64"))
+    settings: {mode: inference}
+    match:
+      - api: '*'
+        dtype: [float64, int*, complex*]
+        device: cpu
+        mode: inference
+        symptom: [value, dtype]
+        culprit: [elementwise_act_onednn_fuse_pass, operator_scale_onednn_fuse_pass]
+      - api: '*'
+        dtype: [float64, int*, complex*]
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: '*_fuse_pass'
+        error: should have corresponding OpInfo|kernel output args
+      - api: [linalg.pinv, Tensor.pinv]
+        dtype: complex*
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: oneDNN kernel
+  - id: onednn-interpolate-refused
+    severity: medium
+    description: The predictor raises NotImplementedError for interpolate, whose scale attribute it cannot convert.
+    example: x = Tensor([1, 1, 3, 3],"float32"); a = paddle.nn.functional.conv2d(x, Tensor([1, 1, 1, 1],"float32")); return paddle.nn.functional.interpolate(a, scale_factor=2)
+    settings: {mode: inference}
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        error: ConvertPirAttribute2RuntimeAttribute
+  - id: onednn-layer-norm-axes
+    severity: medium
+    description: The predictor raises for a layer norm over several axes, instead of using the plain kernel.
+    example: paddle.nn.functional.layer_norm(Tensor([2, 3, 4],"float32"), [3,4])
+    settings: {mode: inference}
+    match:
+      - api: [nn.functional.layer_norm, layer_norm]
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        error: supports only last logical axis
+  - id: onednn-matmul-add-broadcast
+    severity: critical
+    description: A product that is fused with a sum loses the axes that the other term adds by broadcasting.
+    example: y = paddle.matmul(Tensor([3, 6],"float32"), Tensor([6, 3],"float32")); return paddle.add(y, Tensor([2, 1, 3],"float32"))
+    settings: {mode: inference}
+    match:
+      - api: [add, Tensor.add, Tensor.__add__]
+        device: cpu
+        mode: inference
+        symptom: shape
+        culprit: matmul_elementwise_add_fuse_pass
+  - id: onednn-matmul-transposed-vector
+    severity: medium
+    description: oneDNN's matmul raises when a vector is transposed, which the docstring says has no effect.
+    example: paddle.matmul(Tensor([4],"float32"), Tensor([4],"float32"), True, True)
+    settings: {mode: inference}
+    match:
+      - api: [matmul, Tensor.matmul]
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        config: 'True'
+  - id: onednn-nanquantile
+    severity: critical
+    description: With oneDNN, nanquantile of a vector picks the wrong element.
+    example: paddle.nanquantile(Tensor([3],"float32"), 0.5, 0)
+    settings: {mode: inference}
+    match:
+      - api: [nanquantile, Tensor.nanquantile]
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: oneDNN kernel
+  - id: onednn-pad-crash
+    severity: critical
+    description: oneDNN's pad kills the process when the tensor is not a 4-D or 5-D image that is padded in space.
+    example: paddle.nn.functional.pad(Tensor([2, 3, 4, 5],"float32"), [1,2,1,1,3,4,5,6], value=1.0)
+    settings: {mode: inference}
+    flaky: true
+    match:
+      - api: [nn.functional.pad, nn.functional.zeropad2d]
+        device: cpu
+        mode: inference
+        category: paddle_crash
+        stage: inference forward
+      - api: nn.functional.pad
+        device: cpu
+        mode: inference
+        symptom: shape
+        culprit: [unoptimised predictor, oneDNN kernel]
+  - id: onednn-prelu-channels-last
+    severity: medium
+    description: oneDNN's prelu looks for the channels on axis 1, whatever the data_format.
+    example: paddle.nn.functional.prelu(Tensor([2, 4, 5],"float32"), Tensor([5],"float32"), data_format="NLC")
+    settings: {mode: inference}
+    match:
+      - api: nn.functional.prelu
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        error: For mode 'channel'
+  - id: onednn-prelu-unwritten
+    severity: critical
+    description: With one weight, oneDNN's prelu leaves most of a matrix unwritten.
+    example: y = paddle.matmul(Tensor([2, 2],"float32"), Tensor([2, 4],"float32")); z = paddle.nn.functional.softmax(y, axis=0); return paddle.nn.functional.prelu(z, Tensor([1],"float32"))
+    settings: {mode: inference}
+    match:
+      - api: nn.functional.prelu
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: oneDNN kernel
+  - id: onednn-reshape-fuse-type
+    severity: medium
+    description: Fusing a transpose with the reshape after it raises when the transposed value has a second use.
+    example: a = paddle.transpose(Tensor([1, 3, 4, 5],"float32"), [0,2,3,1]); b = paddle.reshape(a, [1,-1,1]); return paddle.concat([b, b], 1)
+    settings: {mode: inference}
+    match:
+      - api: concat
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: operator_reshape_onednn_fuse_pass
+        error: must be equal to type
+  - id: onednn-sinc
+    severity: critical
+    description: With oneDNN, float32 sinc is 1 everywhere.
+    example: paddle.sinc(Tensor([6],"float32"))
+    settings: {mode: inference}
+    match:
+      - api: [sinc, Tensor.sinc]
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: oneDNN kernel
+  - id: onednn-softplus-threshold
+    severity: critical
+    description: oneDNN's softplus ignores the threshold.
+    example: paddle.nn.functional.softplus(Tensor([3, 4],"float32"), 2.0, 1.0)
+    settings: {mode: inference}
+    match:
+      - api: nn.functional.softplus
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: oneDNN kernel
+  - id: out-unfilled-for-integers
+    severity: critical
+    description: For an integer input, sin and its like leave out as it was.
+    example: paddle.sin(Tensor([3],"int64"), out=Tensor([3],"float32"))
+    match:
+      - api: [sin, Tensor.sin, cos, Tensor.cos, tan, Tensor.tan, asin, Tensor.asin, acos, Tensor.acos, atan, Tensor.atan]
+        dtype: int*
+        device: cpu
+        stage: compare forward
+        symptom: property
+        config: out=
+  - id: overlapping-view-gradient
+    severity: critical
+    description: An element that the view holds twice gets one of its gradients instead of their sum.
+    example: paddle.unfold(Tensor([2, 7],"float32"), 1, 3, 2)
+    match:
+      - api: [as_strided, Tensor.as_strided, unfold, Tensor.unfold]
+        device: cpu
+        stage: compare backward
+        symptom: value
+        config: ^(?!.*; )
+  - id: p-norm-gradient-epsilon
+    severity: critical
+    description: The gradient of a p-norm adds epsilon to the norm that it divides by, so normalize with a large epsilon, and any tiny vector, get a wrong gradient.
+    example: paddle.nn.functional.normalize(Tensor([2, 3],"float32"), axis=0, epsilon=0.25)
+    match:
+      - api: nn.functional.normalize
+        device: cpu
+        stage: compare backward
+        symptom: value
+        severity: critical
+        config: epsilon=0\.\d
+      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance, norm]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [tiny, squares_underflow]
+        symptom: value
+      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance, norm, nn.functional.pdist, nn.functional.triplet_margin_loss]
+        dtype: [float64, complex128]
+        device: cpu
+        stage: compare backward
+        symptom: value
+        error: off by \S+e-1[0-3]
+      - api: nn.functional.normalize
+        dtype: float64
+        device: cpu
+        stage: backward
+        symptom: value
+        error: off by \S+e-(09|1\d)
+      - api: [linalg.norm, Tensor.norm, norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [tiny, squares_underflow]
+  - id: pad-int64-tensor
+    severity: medium
+    description: Paddings in an int64 tensor raise, because they are joined with int32 zeros.
+    example: paddle.nn.functional.pad(Tensor([1, 2, 9, 9],"float32"), Tensor([4],"int64"), mode="reflect")
+    match:
+      - api: nn.functional.pad
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: tensor in list isn.t consistent
+  - id: poisson-nll-label-gradient
+    severity: critical
+    description: With full=True the gradient of a label of 0 is NaN, from the Stirling term that is not used there.
+    example: paddle.nn.functional.poisson_nll_loss(Tensor([12],"float32"), Tensor([12],"float32"), full=True)
+    match:
+      - api: nn.functional.poisson_nll_loss
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: nan
+        error: gradient of label
+  - id: pow-complex-gradient
+    severity: critical
+    description: With a tensor exponent, complex gradients are wrong (1.77-6.18j; finite differences give -4.90-4.17j).
+    example: paddle.pow(Tensor([5],"complex128"), Tensor([5],"complex128"))
+    match:
+      - api: [pow, Tensor.pow, Tensor.__pow__]
+        dtype: complex*
+        device: cpu
+        category: paddle_accuracy
+        stage: compare backward
+  - id: pow-integers-through-float64
+    severity: lowest
+    description: 'Integer powers pass through float64: 7 ** 22 is 3909821048582988288; 3909821048582988049 is right.'
+    example: paddle.pow(Tensor([4],"int64"), Tensor([4],"int64"))
+    settings: {values: all}
+    match:
+      - api: [pow, Tensor.pow, Tensor.__pow__]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: large_powers
+  - id: pow-of-minus-inf
+    severity: lowest
+    description: (-inf) ** 3 is inf; -inf is right.
+    example: paddle.pow(Tensor([16],"float32"), 3)
+    settings: {values: all}
+    match:
+      - api: [pow, Tensor.pow, Tensor.__pow__, Tensor.pow_]
+        device: cpu
+        category: paddle_edge
+        profile: [inf, minus_inf_rows]
+        symptom: inf
+      - api: sparse.pow
+        device: cpu
+        stage: compare forward
+        profile: [inf, same_inf, minus_inf_rows]
+  - id: predictor-inplace-pass
+    severity: critical
+    description: inplace_pass lets an operator overwrite a value that is still needed, such as one that is also returned.
+    example: x = Tensor([3, 4],"float32"); a = paddle.exp(x); return a, paddle.square(a)
+    settings: {mode: inference}
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: inplace_pass
+  - id: predictor-loses-repeated-output
+    severity: medium
+    description: When two results are the same value, the predictor gives only one of them or raises.
+    example: x = Tensor([3],"float32"); a = paddle.exp(x); return a, paddle.positive(a), paddle.sin(x)
+    settings: {mode: inference}
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: unoptimised predictor
+        error: predictor gave \d+ results
+      - api: '*'
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: common_subexpression_elimination_pass
+        error: fetch_name_\d+ is not found
+  - id: prelu-frozen-input
+    severity: critical
+    description: Backward crashes when only the weight wants a gradient, as in a first layer.
+    example: paddle.nn.functional.prelu(Tensor([11],"float32"), Tensor([1],"float32"))
+    match:
+      - api: nn.functional.prelu
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: prim-0d-diag
+    severity: critical
+    description: Under prim, diagflat of a 0-D tensor dies with SIGSEGV.
+    example: paddle.diagflat(Tensor([],"float64"))
+    settings: {mode: cinn_vs_dygraph}
+    flaky: true
+    match:
+      - api: [diagflat, Tensor.diagflat, diag, Tensor.diag]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: [paddle_crash, timeout]
+        config: Tensor\(\[\],
+  - id: prim-0d-reduction
+    severity: medium
+    description: Under prim, reducing a 0-D tensor over axis 0 or -1 raises, though dygraph takes it.
+    example: paddle.prod(Tensor([],"float64"), -1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [count_nonzero, Tensor.count_nonzero, logsumexp, Tensor.logsumexp, nanmean, Tensor.nanmean, nansum, Tensor.nansum, prod, Tensor.prod]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        stage: static
+        config: Tensor\(\[\],
+      - api: vecdot
+        device: cpu
+        mode: cinn_vs_dygraph
+        error: exceeds the number of elements in origin_dims
+  - id: prim-0d-sort
+    severity: critical
+    description: Under prim, the gradient of sorting a 0-D tensor raises or crashes.
+    example: paddle.sort(Tensor([],"float64"), -1)
+    settings: {mode: cinn_vs_dygraph}
+    flaky: true
+    match:
+      - api: [sort, Tensor.sort, msort]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: [paddle_error, paddle_crash]
+        stage: static
+        config: Tensor\(\[\],
+  - id: prim-angle-gradient
+    severity: critical
+    description: The prim gradient of a complex angle is 0.
+    example: paddle.angle(Tensor([4],"complex64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [angle, Tensor.angle]
+        dtype: complex*
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+  - id: prim-any-empty-dtype
+    severity: critical
+    description: Under prim an empty input keeps its dtype; bool is right.
+    example: paddle.any(Tensor([3, 0],"float32"), 1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [any, Tensor.any]
+        device: cpu
+        mode: cinn_vs_dygraph
+        symptom: dtype
+  - id: prim-batch-norm-frozen-input
+    severity: critical
+    description: Under prim, the weight of batch_norm gets a gradient of 0 when x is frozen.
+    example: paddle.nn.functional.batch_norm(Tensor([2, 1, 2, 3],"float32"), Tensor([1],"float32",stop_gradient=True), Tensor([1],"float32",stop_gradient=True), Tensor([1],"float32"), Tensor([1],"float32"))
+    settings: {mode: cinn_vs_dygraph, values: all}
+    match:
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        pattern: [input, frozen]
+        symptom: value
+        error: gradient of (weight|bias)
+  - id: prim-clip-nan
+    severity: lowest
+    description: Under prim, clip turns NaN into its upper bound, while dygraph keeps it.
+    example: paddle.clip(Tensor([9],"float32"), min=0.5)
+    settings: {mode: cinn_vs_dygraph, values: all}
+    match:
+      - api: [clip, Tensor.clip, nn.functional.multi_margin_loss]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare
+        profile: ['*nan*', '*inf*']
+  - id: prim-complex-conjugate
+    severity: critical
+    description: Under prim, the gradients of complex products and elementwise functions lack the conjugate.
+    example: paddle.exp(Tensor([4],"complex64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [Tensor.__truediv__, Tensor.__mul__, divide, multiply, atan, exp, expm1, sin, square, tanh, normal]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        config: complex
+      - api: [cumprod, Tensor.cumprod]
+        dtype: complex*
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+      - api: [vander, vecdot, outer, linalg.pinv, Tensor.pinv]
+        dtype: complex*
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: value
+  - id: prim-complex-rejected
+    severity: medium
+    description: Under prim a complex input raises, because the decomposition uses operators that reject it.
+    example: paddle.unbind(Tensor([2, 3],"complex64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [Tensor.__getitem__, diag, Tensor.diag, unbind, Tensor.unbind]
+        dtype: complex*
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        error: Check data type error
+  - id: prim-gather-0d-index
+    severity: medium
+    description: Under prim a 0-D index raises a rank error; dygraph runs.
+    example: paddle.gather(Tensor([2, 5],"float32"), Tensor([],"int64"), 1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [gather, Tensor.gather]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        config: Tensor\(\[\],"int
+  - id: prim-gelu-gradient-in-float32
+    severity: low
+    description: The prim gradient uses float32 constants, so a float64 gradient has seven digits.
+    example: paddle.nn.functional.gelu(Tensor([9],"float64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: nn.functional.gelu
+        dtype: float64
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+  - id: prim-getitem-all-axes
+    severity: medium
+    description: Under prim, taking one element of a matrix raises while its gradient is built.
+    example: paddle.Tensor.__getitem__(Tensor([3, 4],"float32"), tuple(0,0,))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: Tensor.__getitem__
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static
+        symptom: error
+        error: Size of 'paddings'
+  - id: prim-getitem-ignores-upstream
+    severity: critical
+    description: Under prim the gradient of a single element is 1, whatever the upstream gradient is.
+    example: paddle.Tensor.__getitem__(Tensor([3],"float32"), 1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: Tensor.__getitem__
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: value
+  - id: prim-index-put-bool-index
+    severity: medium
+    description: Under prim, backward raises on a boolean index.
+    example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([4],"bool"),), Tensor([2, 5],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [Tensor.__setitem__, index_put*, Tensor.index_put*]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        error: Index holds the wrong type
+  - id: prim-index-put-value-gradient
+    severity: critical
+    description: Under prim the gradient of a broadcast value keeps the broadcast shape instead of being summed to its own.
+    example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([2],"int64"),), Tensor([],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [Tensor.__setitem__, index_put*, Tensor.index_put*]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: shape
+  - id: prim-inf-norm
+    severity: critical
+    description: 'The decomposed infinity norms omit the absolute value: -0.75 where 5.32 is right, and NaN gradients.'
+    example: paddle.linalg.vector_norm(Tensor([6, 3],"float32"), math.inf, 1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, nn.functional.pairwise_distance, norm, nn.functional.pdist]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_accuracy
+        config: inf
+  - id: prim-lerp-broadcast-weight
+    severity: medium
+    description: The prim decomposition raises when weight has more dimensions than x and y.
+    example: paddle.lerp(Tensor([3],"float32"), Tensor([2, 3],"float32"), Tensor([4, 2, 3],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: lerp
+        device: cpu
+        mode: cinn_vs_dygraph
+        error: expand_v2
+  - id: prim-maximum-0d-gradient
+    severity: critical
+    description: The prim gradient of a 0-D tensor has shape [1]; [] is right.
+    example: paddle.maximum(Tensor([],"float32"), Tensor([],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [maximum, minimum, logaddexp]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: shape
+      - api: audio.functional.power_to_db
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static backward
+        symptom: error
+        error: expand_v2
+  - id: prim-pdist-gradient-nan
+    severity: critical
+    description: The decomposed gradient is NaN everywhere for p below 2, from the zero distance of each row to itself.
+    example: paddle.pdist(Tensor([4, 3],"float32"), 1.5)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: pdist
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: nan
+  - id: prim-reduce-as
+    severity: medium
+    description: Under prim, reduce_as to a target of lower rank raises while its gradient is built.
+    example: paddle.reduce_as(Tensor([1, 2, 3, 3],"float32"), Tensor([3, 1],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [reduce_as, Tensor.reduce_as]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static
+        symptom: error
+        error: expand_v2
+  - id: prim-scatter-values-gradient
+    severity: critical
+    description: Under prim the gradient of the values is wrong, and with a 0-D index has the wrong shape; dygraph agrees with finite differences.
+    example: paddle.put_along_axis(Tensor([3, 5],"float32"), Tensor([3, 2],"int64"), Tensor([3, 2],"float32"), 1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [put_along_axis*, Tensor.put_along_axis*, scatter*, Tensor.scatter*]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        error: gradient of (values|updates)
+  - id: prim-silu-in-place-gradient
+    severity: critical
+    description: Under prim, silu with inplace=True gets a wrong gradient.
+    example: paddle.nn.functional.silu(Tensor([4],"float32"), True)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: nn.functional.silu
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: value
+        config: 'True'
+  - id: prim-square-int64
+    severity: low
+    description: 'Prim squares int64 through float64: 1135443876 ** 2 ends in 360; 376 is right.'
+    example: paddle.square(Tensor([9],"int64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: square
+        dtype: int64
+        device: cpu
+        mode: cinn_vs_dygraph
+        symptom: value
+  - id: prim-sum-gradient-dtype
+    severity: critical
+    description: Under prim the gradient has the dtype that the sum was asked for, not the input's.
+    example: paddle.sum(Tensor([3, 4],"float64"), 1, "float32")
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [sum, Tensor.sum]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: dtype
+  - id: prim-tensor-split-beyond-axis
+    severity: medium
+    description: Under prim an index beyond the axis raises instead of giving an empty piece.
+    example: paddle.tensor_split(Tensor([7, 2],"float32"), list[2,9])
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [tensor_split, Tensor.tensor_split]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        error: no less than 0
+  - id: prod-complex-gradient
+    severity: critical
+    description: The complex gradient lacks the conjugate of the other factors.
+    example: paddle.prod(Tensor([3, 2],"complex128"), 0)
+    match:
+      - api: [prod, Tensor.prod]
+        dtype: complex*
+        device: cpu
+        stage: compare backward
+  - id: prod-gradient-at-zero
+    severity: high
+    description: The gradient at a zero element is NaN; right is the product of the others.
+    example: paddle.prod(Tensor([5],"float32"))
+    settings: {values: all}
+    match:
+      - api: [prod, Tensor.prod]
+        device: cpu
+        stage: compare backward
+        profile: [zeros, zero_rows, tiny, squares_underflow]
+        symptom: nan
+  - id: psroi-pool-one-channel
+    severity: medium
+    description: A single output channel is rejected, though the documentation allows it.
+    example: paddle.vision.ops.psroi_pool(Tensor([1, 4, 6, 6],"float32"), Tensor([2, 4],"float32"), Tensor([1],"int32"), 2)
+    match:
+      - api: vision.ops.psroi_pool
+        device: cpu
+        category: paddle_error
+        error: output channels must greater than 1
+  - id: put-along-axis-empty-backward
+    severity: critical
+    description: With an empty arr, backward dies with SIGSEGV.
+    example: paddle.put_along_axis(Tensor([0, 5],"float32"), Tensor([1, 2],"int64"), 2.5, 1)
+    match:
+      - api: [put_along_axis, Tensor.put_along_axis, put_along_axis_, Tensor.put_along_axis_]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: put-along-axis-long-indices
+    severity: critical
+    description: Indices that are longer than arr along the axis are not broadcast, so only the first line is written.
+    example: paddle.put_along_axis(Tensor([3, 5],"float32"), Tensor([1, 7],"int64"), Tensor([1, 7],"float32"), 1, "add")
+    match:
+      - api: [put_along_axis*, Tensor.put_along_axis*]
+        device: cpu
+        mode: accuracy
+        category: paddle_accuracy
+        symptom: value
+        config: Tensor\(\[1, \d+\],"int
+  - id: put-along-axis-mul-gradient-at-zero
+    severity: high
+    description: The gradient of a product divides by its factors, so it is NaN at a zero where it should be the product of the others.
+    example: paddle.put_along_axis(Tensor([5, 5],"float64"), Tensor([5, 4],"int64"), Tensor([5, 4],"float64"), 1, "mul")
+    settings: {values: all}
+    match:
+      - api: [put_along_axis*, Tensor.put_along_axis*, scatter_reduce, Tensor.scatter_reduce]
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: ['*zero*', ties, outside_domain, tiny, squares_underflow, huge, squares_overflow]
+        symptom: [nan, inf, value]
+        config: '"(mul|multiply|prod)"'
+  - id: put-along-axis-number-dtype
+    severity: medium
+    description: A Python number is not converted to the dtype of arr, so 0.1 cannot be put into a float64 tensor.
+    example: paddle.put_along_axis(Tensor([3, 5],"float64"), Tensor([1, 2],"int64"), 0.1, 1)
+    match:
+      - api: [put_along_axis*, Tensor.put_along_axis*]
+        device: cpu
+        category: paddle_error
+        error: type of data we are trying to retrieve
+  - id: put-along-axis-values-gradient-shape
+    severity: critical
+    description: When values is larger than indices, its gradient has the shape of indices instead of its own.
+    example: paddle.put_along_axis(Tensor([4, 5],"float32"), Tensor([2, 2],"int64"), Tensor([3, 4],"float32"), 1, "add", True, False)
+    match:
+      - api: [put_along_axis*, Tensor.put_along_axis*]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: shape
+  - id: qr-backward-empty
+    severity: medium
+    description: Backward raises or dies on a matrix with no elements, whose gradient is empty.
+    example: paddle.linalg.qr(Tensor([0, 2],"float32"))
+    match:
+      - api: [linalg.qr, Tensor.qr]
+        device: cpu
+        category: [paddle_crash, paddle_error]
+        stage: backward
+        pattern: none
+        config: Tensor\(\[(\d+, )*0[,\]]
+  - id: qr-backward-missing-gradient
+    severity: critical
+    description: The backward pass of qr crashes when only Q or only R is used, as in svd_lowrank and pca_lowrank.
+    example: paddle.linalg.qr(Tensor([3, 2],"float32"))
+    match:
+      - api: [linalg.qr, Tensor.qr]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: output
+      - api: [linalg.svd_lowrank, linalg.pca_lowrank, Tensor.svd_lowrank, Tensor.pca_lowrank, pca_lowrank]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+  - id: quantile-one-q-shape
+    severity: critical
+    description: A q of one element gives no leading dimension; the documented shape is [1].
+    example: paddle.quantile(Tensor([9],"float32"), list[0.3,])
+    match:
+      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
+        device: cpu
+        symptom: shape
+        config: (list\[|tuple\()[\d.]+,[\])]
+  - id: quantile-q-no-gradient
+    severity: critical
+    description: A tensor q silently gets no gradient.
+    example: paddle.quantile(Tensor([4, 7],"float64"), Tensor([2],"float64"), 1)
+    match:
+      - api: [quantile, nanquantile, Tensor.quantile, Tensor.nanquantile]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+  - id: relu-drops-nan
+    severity: lowest
+    description: relu(NaN) is 0 instead of NaN, which also hides NaN in the losses that are built on it.
+    example: paddle.nn.functional.relu(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: [nn.functional.relu, nn.functional.relu_]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: nan
+      - api: [nn.functional.hinge_embedding_loss, nn.functional.margin_ranking_loss]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        profile: ['*nan*', same_inf]
+        symptom: nan
+      - api: sparse.nn.functional.relu
+        device: cpu
+        stage: compare forward
+        profile: nan
+  - id: repeat-interleave-one-repeat
+    severity: medium
+    description: repeats of shape [1] raises, though it is documented to broadcast along the axis.
+    example: paddle.repeat_interleave(Tensor([2, 3],"float32"), Tensor([1],"int64"), 1)
+    match:
+      - api: [repeat_interleave, Tensor.repeat_interleave]
+        device: cpu
+        category: paddle_error
+        error: length of Input.RepeatsTensor
+  - id: resize-of-empty
+    severity: medium
+    description: Enlarging an empty tensor raises ZeroDivisionError with fill_zero, and otherwise gives a tensor that holds no memory.
+    example: paddle.Tensor.resize_(Tensor([0, 2],"float32"), [4,5], True)
+    match:
+      - api: Tensor.resize_
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: holds no memory|by zero
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: rnnt-loss-label-unchecked
+    severity: lowest
+    description: A label beyond the classes is taken instead of raising.
+    example: paddle.nn.functional.rnnt_loss(Tensor([2, 5, 4, 6],"float32"), Tensor([2, 3],"int32"), Tensor([2],"int32"), Tensor([2],"int32"))
+    settings: {values: invalid}
+    match:
+      - api: nn.functional.rnnt_loss
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: roi-align-small-region-gradient
+    severity: critical
+    description: With aligned=True, backward widens a region below one pixel to one pixel and forward does not, so the gradient is not that of the output.
+    example: paddle.vision.ops.roi_align(Tensor([1, 1, 4, 4],"float64"), Tensor([12, 4],"float64",stop_gradient=True), Tensor([1],"int32"), 2)
+    match:
+      - api: vision.ops.roi_align
+        device: cpu
+        category: paddle_accuracy
+        stage: compare backward
+        symptom: value
+        error: gradient of x
+  - id: roi-count-unchecked
+    severity: lowest
+    description: A boxes_num that adds up to more than the boxes is taken instead of raising.
+    example: paddle.vision.ops.roi_pool(Tensor([2, 3, 9, 7],"float32"), Tensor([5, 4],"float32",stop_gradient=True), Tensor([2],"int32"), 2)
+    settings: {values: invalid}
+    match:
+      - api: [vision.ops.roi_align, vision.ops.roi_pool]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: roll-dim-alias
+    severity: medium
+    description: The documented alias dim raises.
+    example: paddle.roll(Tensor([3, 4],"float32"), 1, dim=[0])
+    match:
+      - api: [roll, Tensor.roll]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: too many arguments
+        config: dim=
+  - id: round-integers-decimals
+    severity: low
+    description: 'Negative decimals are ignored for integers: 13 stays 13; 10 is right.'
+    example: paddle.round(Tensor([9],"int64"), -1)
+    match:
+      - api: [round, Tensor.round]
+        dtype: int*
+        device: cpu
+        category: paddle_accuracy
+  - id: sample-neighbors-default-size
+    severity: critical
+    description: The default sample_size of -1 is used as a length and aborts the process; right is every neighbour.
+    example: paddle.geometric.sample_neighbors(Tensor([20],"int64"), Tensor([7],"int64"), Tensor([4],"int64"))
+    match:
+      - api: [geometric.sample_neighbors, incubate.graph_sample_neighbors, geometric.weighted_sample_neighbors]
+        device: cpu
+        category: paddle_crash
+        profile: ordinary
+        config: ^(?!.*\), (sample_size=)?\d+[,)])
+  - id: scatter-extra-updates-gradient
+    severity: critical
+    description: Rows of updates beyond the length of index get an uninitialised gradient instead of 0.
+    example: paddle.scatter(Tensor([5, 2],"float32"), Tensor([2],"int64"), Tensor([4, 2],"float32"))
+    match:
+      - api: [scatter*, Tensor.scatter*]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        error: gradient of updates
+  - id: scatter-nd-empty-index
+    severity: medium
+    description: An empty index raises a broadcast error instead of leaving the tensor as it is.
+    example: paddle.scatter_nd_add(Tensor([4, 5, 2],"float32"), Tensor([0, 2],"int64"), Tensor([0, 2],"float32"))
+    match:
+      - api: [scatter_nd, scatter_nd_add, Tensor.scatter_nd_add, scatter_nd_add_, Tensor.scatter_nd_add_]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: Broadcast dimension mismatch
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: searchsorted-minus-inf
+    severity: lowest
+    description: searchsorted and bucketize place -inf at the end of the sequence instead of at 0, so isin does not find it.
+    example: paddle.bucketize(Tensor([8],"float32"), Tensor([3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [searchsorted, Tensor.searchsorted, bucketize, Tensor.bucketize]
+        device: cpu
+        stage: compare forward
+        profile: [inf, same_inf, minus_inf_rows]
+      - api: [isin, Tensor.isin]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: same_inf
+  - id: segment-max-skips-nan
+    severity: lowest
+    description: max and min skip a NaN or keep it depending on its place; right is NaN.
+    example: paddle.geometric.segment_max(Tensor([12, 3],"float32"), Tensor([12],"int64"))
+    settings: {values: all}
+    match:
+      - api: [geometric.segment_max, geometric.segment_min, incubate.segment_max, incubate.segment_min, geometric.send_u_recv, geometric.send_ue_recv, incubate.graph_send_recv]
+        device: cpu
+        stage: compare forward
+        profile: [nan, same_nan, nan_in_others, same_inf]
+        symptom: nan
+        config: max|min
+  - id: segment-pool-empty
+    severity: critical
+    description: Empty data kills the process; right is an empty result.
+    example: paddle.geometric.segment_sum(Tensor([0, 3],"float32"), Tensor([0],"int64"))
+    match:
+      - api: [geometric.segment_*, incubate.segment_*]
+        device: cpu
+        category: paddle_crash
+        config: Tensor\(\[0
+  - id: send-recv-no-edges-shape
+    severity: critical
+    description: With no edges and an out_size, the result loses its feature axes.
+    example: paddle.geometric.send_u_recv(Tensor([4, 3],"float64"), Tensor([0],"int32"), Tensor([0],"int32"), "mean", 6)
+    match:
+      - api: geometric.send_u_recv
+        device: cpu
+        stage: compare forward
+        symptom: shape
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: send-recv-repeated-edge-gradient
+    severity: critical
+    description: With max or min, a repeated edge sends the gradient once for each copy, so it is twice what finite differences give.
+    example: paddle.geometric.send_u_recv(Tensor([4, 2],"float64"), Tensor([6],"int64"), Tensor([6],"int64"), "min")
+    match:
+      - api: [geometric.send_u_recv, geometric.send_ue_recv, incubate.graph_send_recv]
+        device: cpu
+        stage: compare backward
+        config: '"(max|min)"'
+  - id: setitem-broadcast-value-gradient
+    severity: critical
+    description: In x[index] = value, the gradient of a broadcast value is 0 or uninitialised instead of the sum of the selected upstream gradient.
+    example: paddle.Tensor.__setitem__(Tensor([4, 5],"float64"), tuple(Ellipsis,Tensor([2],"int64")), Tensor([4, 1],"float64"))
+    match:
+      - api: Tensor.__setitem__
+        device: cpu
+        stage: compare backward
+        error: gradient of value
+        config: '"int(32|64)"'
+  - id: setitem-empty-index-backward
+    severity: medium
+    description: Backward raises after a write through an empty index tensor.
+    example: paddle.Tensor.__setitem__(Tensor([0, 5],"float32"), tuple(Tensor([0],"int32"),), 1.0)
+    match:
+      - api: Tensor.__setitem__
+        device: cpu
+        stage: dygraph backward
+        symptom: error
+        error: p_index is nullptr
+  - id: sign-complex-gradient
+    severity: critical
+    description: The gradient of the complex x / |x| is 0; sgn gives the right one.
+    example: paddle.sign(Tensor([7],"complex64"))
+    match:
+      - api: [sign, Tensor.sign]
+        dtype: complex*
+        device: cpu
+        category: paddle_accuracy
+        stage: compare backward
+  - id: silu-gradient-nan
+    severity: high
+    description: The gradient at -100 is NaN; about 0 is right.
+    example: paddle.nn.functional.silu(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.silu
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, near_100, squares_overflow]
+  - id: sinc-of-nan
+    severity: lowest
+    description: NaN and the infinities give 1; NaN is right.
+    example: paddle.sinc(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: sinc
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [inf, minus_inf_rows, nan]
+  - id: slice-scatter-broadcast-overrun
+    severity: critical
+    description: With a step above 1 on the last axis, slice_scatter can write past the end of its result.
+    example: paddle.slice_scatter(Tensor([1, 18],"uint8"), Tensor([1, 1],"uint8"), [-1], [1], [6], [2])
+    match:
+      - api: [slice_scatter, Tensor.slice_scatter]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        symptom: overrun
+        severity: critical
+  - id: slice-scatter-empty-gradient
+    severity: critical
+    description: With an empty x, the gradient of value is memory that was never written instead of zeros.
+    example: paddle.slice_scatter(Tensor([0, 7],"float64"), Tensor([1, 2],"float64"), [1], [1], [5], [2])
+    match:
+      - api: [slice_scatter, Tensor.slice_scatter]
+        device: cpu
+        stage: compare backward
+        error: gradient of value
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: slice-scatter-list-lengths
+    severity: lowest
+    description: Lists of axes, starts, ends and strides that differ in length are taken, or kill the process.
+    example: paddle.slice_scatter(Tensor([3, 9],"float32"), Tensor([3, 3],"float32"), [1], [0], [6], [])
+    settings: {invalid: true}
+    flaky: true
+    match:
+      - api: [slice_scatter, Tensor.slice_scatter]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: slogdet-complex-gradient
+    severity: critical
+    description: The gradient of a complex matrix is wrong in every element; finite differences agree with the reference.
+    example: paddle.linalg.slogdet(Tensor([3, 3],"complex128"))
+    match:
+      - api: linalg.slogdet
+        dtype: complex*
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
+  - id: slogdet-overflows
+    severity: lowest
+    description: The determinant is formed before its logarithm, which gives an infinity where 210.6 is right.
+    example: paddle.linalg.slogdet(Tensor([3, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [linalg.slogdet, compat.slogdet]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [huge, tiny, squares_overflow, squares_underflow]
+  - id: slogdet-unused-output
+    severity: critical
+    description: Backward crashes when only one output is used.
+    example: paddle.compat.slogdet(Tensor([2, 2],"float32"))
+    match:
+      - api: compat.slogdet
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: output
+  - id: soft-margin-loss-overflows
+    severity: high
+    description: exp overflows, so the loss is infinite where 35.6 is right.
+    example: paddle.nn.functional.soft_margin_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.soft_margin_loss
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [near_100, huge, offset, squares_overflow]
+  - id: softmax-clip
+    severity: high
+    description: The softmax kernels clip logits at 64 below the largest, so log_softmax of [100, 0, -100] is [0, -64, -64], cross_entropy stops near 64, and NaN is lost.
+    example: paddle.nn.functional.log_softmax(Tensor([2, 6],"float32"))
+    settings: {values: all}
+    match:
+      - api: [nn.functional.log_softmax, log_softmax, Tensor.log_softmax]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [inf, minus_inf_rows, huge, near_100, squares_overflow]
+      - api: [nn.functional.cross_entropy, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss, nn.functional.adaptive_log_softmax_with_loss]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [near_100, huge, ties, '*inf*', '*nan*', offset, outside_domain, squares_overflow]
+      - api: [nn.functional.softmax, nn.functional.softmax_, Tensor.softmax, softmax, compat.nn.functional.softmax]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [huge, near_100, squares_overflow]
+      - api: [nn.functional.softmax, nn.functional.softmax_, Tensor.softmax, softmax, compat.nn.functional.softmax]
+        device: cpu
+        category: paddle_edge
+        profile: [inf, minus_inf_rows, nan]
+        symptom: nan
+      - api: [incubate.softmax_mask_fuse, nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        category: paddle_edge
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+      - api: [nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, offset, near_100, squares_overflow]
+        symptom: value
+      - api: nn.functional.cross_entropy
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        error: dygraph 6[0-9]\.\d+, torch \d{3}
+  - id: softmax-with-cross-entropy-softmax-gradient
+    severity: critical
+    description: The gradient that flows into the returned softmax is dropped, and backward crashes if only that output is used.
+    example: paddle.nn.functional.softmax_with_cross_entropy(Tensor([3, 4],"float32"), Tensor([3, 1],"int64"), return_softmax=True)
+    match:
+      - api: nn.functional.softmax_with_cross_entropy
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        config: return_softmax=True
+      - api: nn.functional.softmax_with_cross_entropy
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: output
+  - id: softshrink-infinities
+    severity: lowest
+    description: Infinities become NaN; they should pass through.
+    example: paddle.nn.functional.softshrink(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.softshrink
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [inf, minus_inf_rows]
+  - id: solve-frozen-right-side
+    severity: critical
+    description: Backward crashes when the right-hand side is frozen.
+    example: paddle.linalg.solve(Tensor([2, 2],"float32"), Tensor([2],"float32"))
+    match:
+      - api: [linalg.solve, Tensor.solve]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: sparse-batched-csr-gradient
+    severity: critical
+    description: The gradient of a batched CSR tensor ignores the batch offset, so it is misplaced or uninitialised.
+    example: paddle.sparse.multiply(Tensor([2, 4, 5],"float32"), Tensor([2, 4, 5],"float32"))
+    match:
+      - api: [sparse.add, sparse.multiply, sparse.divide]
+        device: cpu
+        stage: compare backward
+        config: \(Tensor\(\[\d+, \d+, \d+\]
+  - id: sparse-conv-frozen-weight
+    severity: critical
+    description: Backward crashes when the weight is frozen.
+    example: paddle.sparse.nn.functional.conv2d(Tensor([1, 3, 4, 1],"float32"), Tensor([3, 3, 1, 1],"float32"))
+    match:
+      - api: sparse.nn.functional.*conv?d
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: sparse-conv-padding
+    severity: critical
+    description: 'SAME padding, padding for each side and ceil_mode are ignored or misread: shape [1, 3, 3, 2] where [1, 5, 5, 2] is right.'
+    example: paddle.sparse.nn.functional.conv2d(Tensor([1, 5, 5, 2],"float32",stop_gradient=True), Tensor([3, 3, 2, 2],"float32",stop_gradient=True), padding="SAME")
+    match:
+      - api: ['sparse.nn.functional.conv?d', sparse.nn.functional.max_pool3d]
+        device: cpu
+        symptom: shape
+  - id: sparse-reshape-empty-gradient
+    severity: critical
+    description: The gradient of an empty input has another shape than the input.
+    example: paddle.sparse.reshape(Tensor([0, 6],"float32"), [3,-1])
+    match:
+      - api: sparse.reshape
+        device: cpu
+        stage: compare backward
+        symptom: shape
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: sparse-softmax-empty
+    severity: critical
+    description: A matrix with no columns dies with SIGSEGV.
+    example: paddle.sparse.nn.functional.softmax(Tensor([4, 0],"float32"))
+    match:
+      - api: sparse.nn.functional.softmax
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: sparse-subtract-gradient
+    severity: critical
+    description: 'Backward writes the whole upstream gradient into the smaller gradient of y: wrong values, and a heap overflow that can crash or hang.'
+    example: paddle.sparse.subtract(Tensor([9, 8],"float32"), Tensor([9, 8],"float32"))
+    flaky: true
+    match:
+      - api: sparse.subtract
+        device: cpu
+        category: [paddle_accuracy, paddle_crash]
+        stage: backward
+  - id: sparse-sum-csr-rows
+    severity: critical
+    description: 'Row sums of a CSR tensor are wrong: backward gives every row the last row''s gradient, and a batch overruns its buffers.'
+    example: paddle.sparse.sum(Tensor([3, 4],"float32"), -1, keepdim=True)
+    flaky: true
+    match:
+      - api: sparse.sum
+        device: cpu
+        stage: [compare, dygraph]
+        config: -1, .*keepdim=True
+  - id: sparse-sum-int32-dtype
+    severity: critical
+    description: The sum of int32 is int32; the documented dtype is int64.
+    example: paddle.sparse.sum(Tensor([4, 5],"int32"), 0)
+    match:
+      - api: sparse.sum
+        dtype: [int32, bool]
+        device: cpu
+        symptom: dtype
+  - id: sparse-sum-several-axes
+    severity: critical
+    description: 'Only the first of several axes is summed: shape [4, 2] where [2] is right.'
+    example: paddle.sparse.sum(Tensor([3, 4, 2],"float32"), list[0,1,])
+    match:
+      - api: sparse.sum
+        device: cpu
+        symptom: shape
+        config: list\[|tuple\(
+  - id: split-negative-count
+    severity: lowest
+    description: A negative number of pieces kills the process instead of raising.
+    example: paddle.split(Tensor([8],"float32"), -9)
+    settings: {invalid: true}
+    match:
+      - api: [split, Tensor.split, chunk, Tensor.chunk]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: sqrt-of-inf
+    severity: lowest
+    description: The float32 vector loop gives NaN for sqrt(inf), and so for hypot(inf, 1) and the gradients of asinh and acosh at 1e30.
+    example: paddle.sqrt(Tensor([16],"float32"))
+    settings: {values: all}
+    match:
+      - api: [sqrt, Tensor.sqrt, Tensor.sqrt_]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: inf
+      - api: sparse.sqrt
+        device: cpu
+        stage: compare forward
+        profile: inf
+      - api: [asinh, acosh]
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
+      - api: sparse.asinh
+        device: cpu
+        stage: compare backward
+        profile: [huge, squares_overflow]
+        symptom: nan
+      - api: [hypot, Tensor.hypot, Tensor.hypot_]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: '*inf*'
+      - api: [linalg.norm, Tensor.norm, norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: '*inf*'
+        symptom: nan
+  - id: stack-empty-frozen-input
+    severity: critical
+    description: With empty tensors, the backward pass of stack crashes when one of them is frozen.
+    example: paddle.stack([Tensor([0, 3],"float32"), Tensor([0, 3],"float32")])
+    match:
+      - api: stack
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: static-assign-output-gradient
+    severity: critical
+    description: With `output` given, static mode gives x no gradient; dygraph passes it on.
+    example: paddle.assign(Tensor([6],"float32"), Tensor([6],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: assign
+        device: cpu
+        mode: '*_vs_dygraph'
+        symptom: missing
+        config: \((x=)?Tensor
+      - api: msort
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        symptom: missing
+        config: out=
+  - id: static-complex-scalar-widens
+    severity: critical
+    description: A Python complex number gives complex128 in static mode, and complex64 in dygraph.
+    example: paddle.Tensor.__mul__(Tensor([4],"float32"), complex(0.0,3.0))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__, Tensor.__rsub__, Tensor.__mul__, Tensor.__rmul__, Tensor.__truediv__, to_tensor]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: dtype
+        config: complex\(
+  - id: static-cpu-drops-gradient
+    severity: critical
+    description: In static mode Tensor.cpu() passes no gradient on.
+    example: paddle.Tensor.cpu(Tensor([3],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: Tensor.cpu
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+  - id: static-gather-empty-index
+    severity: critical
+    description: With an empty index and axis=1, static mode gives the shape [0, 3] instead of [2, 0].
+    example: paddle.gather(Tensor([2, 3],"float32"), Tensor([0],"int64"), 1)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [gather, Tensor.gather]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        symptom: shape
+        config: Tensor\(\[0\],"int
+  - id: static-getitem-mixed-indices
+    severity: medium
+    description: In static mode, index tensors of different dtypes, or an Ellipsis beside a mask, raise; dygraph takes them.
+    example: paddle.Tensor.__getitem__(Tensor([4, 5, 6],"float32"), tuple(Tensor([3],"int64"),Ellipsis,Tensor([6],"bool")))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: Tensor.__getitem__
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        category: paddle_error
+        error: but got ellipsis|must have the same data type
+  - id: static-gradient-of-real-is-complex
+    severity: critical
+    description: In static mode the gradient of a real input is complex where the result is complex, as in matmul and eig.
+    example: paddle.matmul(Tensor([2, 3],"complex64"), Tensor([3, 2],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [matmul, Tensor.matmul, Tensor.__matmul__]
+        dtype: complex*
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        symptom: dtype
+      - api: [linalg.eig, Tensor.eig]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        symptom: dtype
+  - id: static-interpolate-float64-scale
+    severity: medium
+    description: A float64 Tensor scale_factor works in dygraph but raises in static mode.
+    example: paddle.nn.functional.interpolate(Tensor([1, 2, 4, 4],"float32"), scale_factor=Tensor([2],"float64"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: does not match the type of data
+  - id: static-istft-complex128
+    severity: medium
+    description: Static mode makes a float32 window for a complex128 input, and then raises. Under CINN, shape inference raises first.
+    example: paddle.signal.istft(Tensor([5, 4],"complex128"), 8)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: signal.istft
+        dtype: complex128
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: does not match the type of data|should be equal to expr
+  - id: static-matrix-exp-backward
+    severity: medium
+    description: In static mode the backward pass of matrix_exp raises, because a value of its loop is not found.
+    example: paddle.linalg.matrix_exp(Tensor([2, 2],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: linalg.matrix_exp
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: static backward
+        symptom: error
+        error: variable middle_\d+ should exist
+  - id: static-narrow
+    severity: medium
+    description: In static mode it raises AttributeError, because a graph value has no strides.
+    example: paddle.narrow(Tensor([3, 6],"float32"), 1, 2, 3)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [narrow, Tensor.narrow]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        category: paddle_error
+        error: no attribute 'strides'
+  - id: static-rejects-own-tensors
+    severity: medium
+    description: The type checks of histogram_bin_edges, and of out in the bitwise functions, do not know graph values, so static mode rejects valid calls.
+    example: paddle.histogram_bin_edges(Tensor([9],"float32"), 4)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [histogram_bin_edges, Tensor.histogram_bin_edges]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: pir.Value
+      - api: [bitwise_not, bitwise_and, bitwise_or, bitwise_xor, Tensor.bitwise_*]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: type of 'out'
+  - id: static-scalar-in-float32
+    severity: low
+    description: Static mode rounds Python numbers to float32, so a float64 result has seven digits and the integer 16777217 becomes 16777216.
+    example: paddle.Tensor.__mul__(Tensor([4],"float64"), 0.37)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__, Tensor.__rsub__, Tensor.__mul__, Tensor.__rmul__, Tensor.__truediv__, rad2deg, Tensor.rad2deg, deg2rad, full_like, sinc, to_tensor, fft.*fftfreq, audio.functional.*]
+        dtype: float64
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: [value, float32-scalar]
+        severity: [low, lowest]
+      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__]
+        dtype: int64
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        config: \d{8}
+      - api: audio.functional.get_window
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        severity: low
+      - api: [nan_to_num, Tensor.nan_to_num]
+        dtype: float64
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: inf
+      - api: nn.functional.kl_div
+        dtype: float64
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: value
+        severity: low
+        config: batchmean
+      - api: [nn.functional.margin_ranking_loss, nn.functional.triplet_margin_loss, nn.functional.triplet_margin_with_distance_loss]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: float32-scalar
+      - api: [quantile, nanquantile, Tensor.quantile, Tensor.nanquantile]
+        dtype: float64
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        profile: ordinary
+        symptom: [value, float32-scalar]
+        severity: low
+  - id: static-setitem-gradient
+    severity: critical
+    description: In static mode the places overwritten by a number keep their gradient instead of getting 0.
+    example: paddle.Tensor.__setitem__(Tensor([3],"float32"), 1, 2.0)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: Tensor.__setitem__
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        error: gradient of x
+  - id: static-split-negative-tensor-axis
+    severity: medium
+    description: In static mode a negative axis given as a tensor raises or gives wrong pieces, though it is documented.
+    example: paddle.chunk(Tensor([3, 4, 5],"float32"), 2, Tensor([],"int32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [split, Tensor.split, chunk, Tensor.chunk]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        category: [paddle_accuracy, paddle_error]
+        config: (axis=|, )Tensor\(\[1?\],"int\d+"\),? ?\)$
+  - id: static-stft-window
+    severity: medium
+    description: Static mode raises on any window, because it calls len on it.
+    example: paddle.signal.stft(Tensor([20],"float32"), 8, window=Tensor([8],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [signal.stft, signal.istft]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: has no len
+  - id: static-unique-inverse-dtype
+    severity: medium
+    description: In static mode, casting the inverse indices of unique raises, because the outputs are taken in the wrong order.
+    example: u = paddle.unique(Tensor([5],"float32",stop_gradient=True), return_inverse=True, return_counts=True, sorted=False); return paddle.cast(u[1], "float32")
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [cast, Tensor.cast, Tensor.astype]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: static forward
+        symptom: error
+        error: type of data we are trying
+        config: unique\(
+  - id: static-write-through-view
+    severity: critical
+    description: Static mode silently loses a write through a view, and a view does not see a later write to its base.
+    example: x = Tensor([3, 4],"float32"); a = paddle.scale(x, 2.0); v = a[0]; v[1] = 5.0; return a
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [Tensor.__setitem__, Tensor.__getitem__]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        symptom: value
+        culprit: [none, unoptimised predictor]
+        error: only beside
+  - id: strided-in-place-comparison
+    severity: medium
+    description: The in-place comparisons and logical functions raise on a tensor that is not contiguous.
+    example: paddle.Tensor.equal_(Tensor([5],"int32",is_contiguous=False,strides=[2]), Tensor([5],"int32"))
+    match:
+      - api: ['*equal_', '*less_than_', '*less_', '*greater_than_', '*logical_*_']
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: type of data \(bool\)
+        config: is_contiguous=False
+  - id: strided-shape-tensor
+    severity: critical
+    description: A shape tensor that is not contiguous is read as if it were, so the result has another shape or the call raises.
+    example: paddle.zeros(Tensor([2],"int64",is_contiguous=False,strides=[2]))
+    match:
+      - api: [zeros, ones, full, empty]
+        device: cpu
+        stage: compare forward
+        symptom: shape
+        config: is_contiguous=False
+      - api: [broadcast_to, Tensor.broadcast_to, expand, Tensor.expand]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: non-singleton dimension
+        config: is_contiguous=False
+  - id: subm-conv-dilation
+    severity: critical
+    description: 'With a dilated or even kernel the result does not keep the input''s shape: [1, 3, 3, 2] where [1, 5, 5, 2] is right.'
+    example: paddle.sparse.nn.functional.subm_conv2d(Tensor([1, 5, 5, 2],"float32",stop_gradient=True), Tensor([3, 3, 2, 2],"float32",stop_gradient=True), dilation=2)
+    match:
+      - api: sparse.nn.functional.subm_conv?d
+        device: cpu
+        symptom: shape
+  - id: subm-conv-wrong-channels
+    severity: lowest
+    description: A weight with the wrong number of input channels is not refused, and memory is overrun; right is an error.
+    example: paddle.sparse.nn.functional.subm_conv2d(Tensor([1, 4, 4, 1],"float32"), Tensor([1, 3, 3, 2],"float32"))
+    settings: {invalid: true}
+    flaky: true
+    match:
+      - api: sparse.nn.functional.subm_conv?d
+        device: cpu
+        category: paddle_crash
+        pattern: none
+  - id: subscript-tensor-unchecked
+    severity: lowest
+    description: x[index] reads or writes outside x for an index that is out of range, instead of raising.
+    example: paddle.Tensor.__getitem__(Tensor([4, 5],"float32"), Tensor([3],"int64"))
+    settings: {values: invalid}
+    match:
+      - api: [Tensor.__getitem__, Tensor.__setitem__]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+      - api: Tensor.__getitem__
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        symptom: overrun
+        severity: lowest
+  - id: sum-empty-ignores-dtype
+    severity: critical
+    description: nansum of an empty tensor ignores the dtype that it is asked for.
+    example: paddle.nansum(Tensor([0],"int32"), dtype="float64")
+    match:
+      - api: [nansum, Tensor.nansum]
+        device: cpu
+        stage: compare forward
+        symptom: dtype
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: svd-complex-batch-backward
+    severity: medium
+    description: Backward raises a broadcast error on a batch of complex matrices.
+    example: paddle.linalg.svd(Tensor([2, 4, 4],"complex64"))
+    match:
+      - api: linalg.svd
+        dtype: complex*
+        device: cpu
+        stage: dygraph backward
+        error: Broadcast dimension mismatch
+  - id: svd-complex-gradient
+    severity: critical
+    description: The gradient of a complex matrix that is not square is wrong in every element.
+    example: paddle.linalg.svd(Tensor([3, 7],"complex128"))
+    match:
+      - api: linalg.svd
+        dtype: complex*
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
+  - id: svd-empty-full-matrices
+    severity: critical
+    description: For a matrix with no rows, full_matrices=True returns a V that was never written instead of an orthogonal one.
+    example: paddle.linalg.svd(Tensor([0, 3],"float64"), full_matrices=True)
+    match:
+      - api: [linalg.svd, Tensor.svd]
+        device: cpu
+        stage: compare forward
+        symptom: [nan, value, property]
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: svdvals-batch-of-one-backward
+    severity: medium
+    description: Backward raises a shape error on a batch of one matrix.
+    example: paddle.linalg.svdvals(Tensor([1, 4, 3],"float32"))
+    match:
+      - api: linalg.svdvals
+        device: cpu
+        stage: dygraph backward
+        error: dimension of Input
+  - id: svdvals-batch-shape
+    severity: critical
+    description: Several batch axes are flattened into one, and backward then raises.
+    example: paddle.linalg.svdvals(Tensor([3, 2, 3, 3],"float64"))
+    match:
+      - api: linalg.svdvals
+        device: cpu
+        symptom: [shape, error]
+        config: Tensor\(\[\d+, \d+, \d+, \d
+  - id: swish-gradient-huge
+    severity: lowest
+    description: For a huge positive x the gradient of swish and swiglu is 0 instead of 1.
+    example: paddle.nn.functional.swish(Tensor([6],"float64"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.swish
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
+      - api: [incubate.nn.functional.swiglu, nn.functional.swiglu]
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
+  - id: symbolic-shape-graph-sampling
+    severity: medium
+    description: Symbolic shape inference raises, so the call cannot be compiled for CINN.
+    example: paddle.geometric.reindex_graph(Tensor([3],"int64"), Tensor([7],"int64"), Tensor([3],"int32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [geometric.reindex_*, geometric.*sample_neighbors, incubate.graph_reindex, incubate.graph_sample_neighbors]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        error: Shape of ShapeOrData is not a vector
+  - id: symbolic-shape-segment-pool
+    severity: medium
+    description: Symbolic shape inference raises for every pooling but the mean, so the call cannot be compiled for CINN.
+    example: paddle.geometric.segment_sum(Tensor([3, 3],"float32"), Tensor([3],"int32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [geometric.segment_*, incubate.segment_*]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        error: Fail to GetShapeOrDataForValue
+  - id: symbolic-shape-solve-vector
+    severity: medium
+    description: Symbolic shape inference raises when y is a vector, so the call cannot be compiled for CINN.
+    example: paddle.linalg.solve(Tensor([2, 2],"float64"), Tensor([2],"float64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: linalg.solve
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_error
+        error: cannot create std::vector larger than max_size
+  - id: take-raise-mode-unchecked
+    severity: lowest
+    description: With mode="raise", an index below -size is taken instead of raising.
+    example: paddle.take(Tensor([3, 5],"float32"), Tensor([4],"int64"))
+    settings: {values: invalid}
+    match:
+      - api: [take, Tensor.take]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: thresholded-relu-minus-inf
+    severity: lowest
+    description: -inf becomes NaN; value is right.
+    example: paddle.nn.functional.thresholded_relu(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.thresholded_relu
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [inf, minus_inf_rows]
+  - id: to-sparse-csr-no-gradient
+    severity: critical
+    description: The input silently gets no gradient, although to_sparse_coo passes it on.
+    example: paddle.Tensor.to_sparse_csr(Tensor([3, 5],"float32"))
+    match:
+      - api: Tensor.to_sparse_csr
+        device: cpu
+        symptom: missing
+  - id: tolist-bfloat16
+    severity: critical
+    description: tolist gives the bits of bfloat16 numbers as integers.
+    example: paddle.tolist(Tensor([3],"bfloat16"))
+    match:
+      - api: [tolist, Tensor.tolist]
+        dtype: bfloat16
+        device: cpu
+        stage: compare forward
+        symptom: dtype
+  - id: triangular-solve-frozen-right-side
+    severity: critical
+    description: With y frozen, the gradient of x is computed from memory that was never written.
+    example: paddle.linalg.triangular_solve(Tensor([4, 4],"float32"), Tensor([4, 3],"float32"))
+    match:
+      - api: [linalg.triangular_solve, Tensor.triangular_solve]
+        device: cpu
+        stage: compare backward
+        pattern: [input, frozen]
+  - id: triangular-solve-unit-gradient
+    severity: critical
+    description: With a lower unit triangle, the diagonal and the one above it get a gradient, though they are never read.
+    example: paddle.linalg.triangular_solve(Tensor([3, 3],"float64"), Tensor([3, 2],"float64"), False, False, True)
+    match:
+      - api: linalg.triangular_solve
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        pattern: none
+        config: unitriangular=True|\w+, \w+, True
+  - id: unique-axis-unchecked
+    severity: lowest
+    description: An axis below -rank kills the process instead of raising.
+    example: paddle.unique_consecutive(Tensor([8],"int64"), axis=-2)
+    settings: {invalid: true}
+    flaky: true
+    match:
+      - api: [unique, Tensor.unique, unique_consecutive, Tensor.unique_consecutive]
+        device: cpu
+        category: [paddle_unchecked, paddle_crash]
+        profile: ordinary
+        severity: lowest
+  - id: unique-empty-shape
+    severity: critical
+    description: An empty input keeps its shape; right is the flattened [0].
+    example: paddle.unique(Tensor([0, 2],"float64"))
+    match:
+      - api: [unique, Tensor.unique, compat.unique]
+        device: cpu
+        symptom: shape
+        config: Tensor\(\[(\d+, )*0[,\]]
+  - id: unique-with-nan
+    severity: lowest
+    description: With NaN, counts are 0, indices are 0 or uninitialised, and some items are not merged; each NaN should count once.
+    example: paddle.unique(Tensor([9],"float32"), return_counts=True)
+    settings: {values: all}
+    match:
+      - api: [unique, Tensor.unique, unique_consecutive, Tensor.unique_consecutive, compat.unique]
+        device: cpu
+        stage: compare forward
+        profile: [nan, same_nan]
+  - id: unstack-unused-output
+    severity: critical
+    description: Backward crashes when an output is not used.
+    example: paddle.unstack(Tensor([2, 3],"float32"))
+    match:
+      - api: [unstack, Tensor.unstack]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: output
+  - id: var-unbiased-with-correction
+    severity: medium
+    description: unbiased beside a correction raises, though the docstring says that correction is then ignored.
+    example: paddle.var(Tensor([4, 3],"float32"), unbiased=True, correction=2)
+    match:
+      - api: [var, Tensor.var, std, Tensor.std]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: Only one of unbiased and correction
+  - id: view-write-loses-gradient
+    severity: critical
+    description: What is added in place to a view reaches its base, but gets no gradient through the base.
+    example: x = Tensor([4],"float32",stop_gradient=True); c = x * 2.0; v = c[1:3]; v.add_(Tensor([2],"float32")); return c
+    match:
+      - api: Tensor.add_
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+        config: = \w+\[.*\.add_\(
+  - id: where-python-int
+    severity: medium
+    description: A Python int is taken as an int64 tensor, so where(mask, x, 0) raises for a float32 or int32 x.
+    example: paddle.where(Tensor([4, 5],"bool"), Tensor([4, 5],"float32"), 0)
+    match:
+      - api: [where*, Tensor.where*]
+        device: cpu
+        category: paddle_error
+        error: Type promotion only support
+  - id: yolo-loss-frozen-input
+    severity: critical
+    description: The backward pass of yolo_loss crashes when x is frozen.
+    example: paddle.vision.ops.yolo_loss(Tensor([1, 7, 2, 2],"float32"), Tensor([1, 1, 4],"float32"), Tensor([1, 1],"int32"), [8,12], [0], 2, 0.7, 32)
+    match:
+      - api: vision.ops.yolo_loss
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
+  - id: yolo-loss-shared-cell-gradient
+    severity: critical
+    description: When two true boxes match the same anchor and cell, the loss counts both but the gradient only the last.
+    example: paddle.vision.ops.yolo_loss(Tensor([1, 7, 1, 1],"float64"), Tensor([1, 3, 4],"float64",stop_gradient=True), Tensor([1, 3],"int32"), [8,12], [0], 2, 0.7, 32)
+    match:
+      - api: vision.ops.yolo_loss
+        device: cpu
+        stage: compare backward
+        symptom: value
+  - id: zero-norm-gradient
+    severity: critical
+    description: The count of non-zero elements over several axes gets a gradient that is not zero, and varies from run to run.
+    example: paddle.linalg.vector_norm(Tensor([2, 14, 5, 14],"complex128"), 0, list[1,3,], True)
+    match:
+      - api: linalg.vector_norm
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        config: (p=|\), )0(\.0)?[,)]
+  - id: add-n-mixed-ranks
+    severity: critical
+    reportable: false
+    description: The gradient of a 0-D term beside a term of shape [1] has the other shape.
+    example: paddle.add_n(list[Tensor([],"float32"),Tensor([1],"float32"),])
+    match:
+      - api: add_n
+        device: cpu
+        category: paddle_accuracy
+        stage: compare backward
+        symptom: shape
+  - id: assign-list-no-gradient
+    severity: critical
+    reportable: false
+    description: Tensors in a list are copied through numpy and get no gradient.
+    example: paddle.assign(list[Tensor([],"float64"),Tensor([],"float64"),])
+    match:
+      - api: assign
+        device: cpu
+        mode: accuracy
+        category: paddle_accuracy
+        symptom: missing
+        config: assign\((x=)?(list\[|\[|tuple\()
+      - api: assign
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: non-scalar variable
+  - id: avg-pool-empty-input
+    severity: critical
+    reportable: false
+    description: With an empty input and exclusive=False, a window of padding gives NaN instead of 0.
+    example: paddle.nn.functional.avg_pool1d(Tensor([1, 2, 0],"float32"), 2, 1, 1, exclusive=False)
+    match:
+      - api: nn.functional.avg_pool?d
+        device: cpu
+        symptom: nan
+        config: \b0[,\]].*"float
+  - id: bce-logarithm-floor
+    severity: lowest
+    reportable: false
+    description: Each logarithm is floored at -100, as in torch, so a loss of 100 stands where the formula gives inf.
+    example: paddle.nn.functional.binary_cross_entropy(Tensor([30],"float32"), Tensor([30],"float32",stop_gradient=True), reduction="none")
+    settings: {values: all}
+    match:
+      - api: nn.functional.binary_cross_entropy
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: saturated
+  - id: complex-expm1-log1p-tiny
+    severity: lowest
+    reportable: false
+    description: 'For tiny complex x the real part is lost: 0; that of x is right.'
+    example: paddle.expm1(Tensor([6],"complex128"))
+    settings: {values: all}
+    match:
+      - api: [expm1, log1p]
+        dtype: complex*
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [tiny, squares_underflow]
+      - api: [sparse.expm1, sparse.log1p]
+        dtype: complex*
+        device: cpu
+        stage: compare forward
+        profile: [tiny, squares_underflow]
+  - id: conv-empty-kernel-gradient
+    severity: critical
+    reportable: false
+    description: With an empty kernel, the gradient of x is uninitialised memory instead of zeros.
+    example: paddle.nn.functional.conv2d(Tensor([2, 3, 9, 9],"float32"), Tensor([4, 3, 0, 3],"float32"))
+    flaky: true
+    match:
+      - api: nn.functional.conv?d
+        device: cpu
+        stage: compare backward
+        error: gradient of x
+        config: \b0[,\]].*"float
+  - id: conv-transpose-output-padding-dilation
+    severity: medium
+    reportable: false
+    description: An output_padding that is below the dilation, but not below the stride, raises.
+    example: paddle.nn.functional.conv2d_transpose(Tensor([1, 1, 3, 3],"float32"), Tensor([1, 1, 2, 2],"float32"), dilation=2, output_padding=1)
+    match:
+      - api: nn.functional.conv?d_transpose
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: are mismatching|are inconsistent
+        config: output_padding
+  - id: elu-tiny
+    severity: lowest
+    reportable: false
+    description: exp(x) - 1 and log(1 + x) stand for expm1 and log1p, so elu(-1e-30) is 0.
+    example: paddle.nn.functional.elu(Tensor([6],"float32"))
+    settings: {values: all}
+    match:
+      - api: [nn.functional.celu, nn.functional.elu, nn.functional.elu_, nn.functional.selu]
+        device: cpu
+        category: paddle_edge
+        stage: compare forward
+        profile: [tiny, squares_underflow]
+      - api: nn.functional.softplus
+        device: cpu
+        category: paddle_edge
+        stage: compare forward
+        profile: offset
+  - id: empty-tensor-convention
+    severity: critical
+    reportable: false
+    description: An empty tensor gives another value or shape than in torch, such as 0 for a quantile, where the docstring gives none.
+    example: paddle.quantile(Tensor([3, 0],"float32"), 0.3, 1)
+    match:
+      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile, metric.accuracy, dist, Tensor.dist, nn.functional.cross_entropy]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: [nan, inf]
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [compat.split, unique_consecutive, Tensor.unique_consecutive, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: [shape, structure]
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: empty-tensor-refused
+    severity: medium
+    reportable: false
+    description: An empty tensor is refused with an error, though the result is defined; the docstring promises nothing for it.
+    example: paddle.nn.functional.conv2d(Tensor([1, 2, 4, 4],"float32"), Tensor([0, 2, 3, 3],"float32"))
+    match:
+      - api: ['nn.functional.conv?d', 'conv?d']
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: size of filter at axis 0
+      - api: [autograd.jacobian, autograd.hessian, nn.functional.flash_attn_qkvpacked, nn.functional.group_norm, nn.functional.interpolate, nn.functional.upsample, nn.functional.local_response_norm, nn.functional.multi_label_margin_loss, nn.functional.prelu, nn.functional.rnnt_loss, histogramdd, Tensor.histogramdd, incubate.graph_khop_sampler, incubate.nn.functional.fused_multi_head_attention, incubate.nn.functional.variable_length_memory_efficient_attention, linalg.householder_product, Tensor.householder_product, linalg.ormqr, Tensor.ormqr, linalg.lu_solve, linalg.matrix_exp, linalg.norm, Tensor.norm, masked_scatter, Tensor.masked_scatter, masked_scatter_, Tensor.masked_scatter_, signal.overlap_add, sparse.sparse_coo_tensor, view_as, Tensor.view_as]
+        device: cpu
+        stage: dygraph
+        symptom: error
+        error: .
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [audio.functional.create_dct, logspace]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: range of \[0, 0\)|num is 0
+  - id: equal-fractional-number
+    severity: critical
+    reportable: false
+    description: A fractional number is truncated to the integer dtype of x, so 2 equals 2.5.
+    example: paddle.equal(Tensor([40],"int32"), 2.5)
+    match:
+      - api: [equal, Tensor.equal]
+        dtype: int*
+        device: cpu
+        category: paddle_accuracy
+        symptom: value
+        config: \d\.\d
+  - id: erfinv-tiny
+    severity: lowest
+    reportable: false
+    description: erfinv(6e-31) is 0; 5.4e-31 is right.
+    example: paddle.erfinv(Tensor([],"float32"))
+    settings: {values: all}
+    match:
+      - api: [erfinv, Tensor.erfinv]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [tiny, squares_underflow]
+  - id: extreme-int64-through-float64
+    severity: lowest
+    reportable: false
+    description: copysign, frac and trunc pass int64 through float64, so the largest value becomes the smallest.
+    example: paddle.trunc(Tensor([4],"int64"))
+    settings: {values: all}
+    match:
+      - api: [copysign, Tensor.copysign, frac, Tensor.frac, trunc, Tensor.trunc]
+        dtype: int64
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: extreme_integers
+  - id: floor-divide-number-dtype
+    severity: critical
+    reportable: false
+    description: int32 floor-divided by a Python int gives int64; the operator and the promotion guide give int32.
+    example: paddle.floor_divide(Tensor([5],"int32"), -3)
+    match:
+      - api: [floor_divide, Tensor.floor_divide]
+        device: cpu
+        category: paddle_accuracy
+        symptom: dtype
+  - id: fractional-max-pool-rounding
+    severity: critical
+    reportable: false
+    description: Where random_u times the step is whole, float32 rounding starts the last window one short (4 for 5), so the last row is never pooled.
+    example: paddle.nn.functional.fractional_max_pool2d(Tensor([1, 3, 7, 7],"float32"), 4, 2, 0.6)
+    match:
+      - api: nn.functional.fractional_max_pool?d
+        device: cpu
+        profile: ordinary
+        symptom: value
+        config: (, |random_u=)0\.6[,)]
+  - id: hidden-epsilon
+    severity: low
+    reportable: false
+    description: An epsilon that the docstring does not give costs a float64 result some digits.
+    example: paddle.audio.functional.hz_to_mel(Tensor([3, 7],"float64"))
+    match:
+      - api: [nn.functional.cosine_embedding_loss, nn.functional.triplet_margin_with_distance_loss, audio.functional.hz_to_mel, audio.functional.compute_fbank_matrix, nn.utils.clip_grad_norm_, nn.functional.embedding_renorm_, Tensor.clip_grad_norm_]
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: value
+        severity: low
+      - api: nn.functional.cosine_embedding_loss
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: [tiny, squares_underflow]
+  - id: histogram-huge-range
+    severity: lowest
+    reportable: false
+    description: A finite range that float32, or the integer dtype, cannot hold is refused; right is the counts.
+    example: paddle.histogram(Tensor([9],"float64"), 4)
+    settings: {values: all}
+    match:
+      - api: [histogram, Tensor.histogram]
+        device: cpu
+        profile: [huge, extreme_integers, squares_overflow]
+        error: range of
+  - id: hsigmoid-loss-clip
+    severity: high
+    reportable: false
+    description: Logits are clipped at 40, so the loss is 115.25 where 136.5 is right.
+    example: paddle.nn.functional.hsigmoid_loss(Tensor([7, 3],"float32"), Tensor([7, 1],"int64"), 4, Tensor([3, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.hsigmoid_loss
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [near_100, huge, ties, '*inf*', offset, outside_domain, squares_overflow]
+  - id: index-fill-tensor-value-gradient
+    severity: critical
+    reportable: false
+    description: The gradient of a tensor value counts a repeated index once for each copy, though the place is filled once.
+    example: paddle.index_fill(Tensor([4, 5],"float32"), Tensor([4],"int64"), 1, Tensor([],"float32"))
+    match:
+      - api: [index_fill*, Tensor.index_fill*]
+        device: cpu
+        stage: compare backward
+        error: gradient of value
+  - id: infinite-logit-gives-nan
+    severity: lowest
+    reportable: false
+    description: An infinite logit gives NaN, where the loss is 0 or infinite.
+    example: paddle.nn.functional.sigmoid_focal_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"), reduction="none")
+    settings: {values: all}
+    match:
+      - api: [nn.functional.binary_cross_entropy_with_logits, nn.functional.sigmoid_focal_loss]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        profile: '*inf*'
+        symptom: nan
+  - id: interpolate-float16-backward
+    severity: critical
+    reportable: false
+    description: Backward accumulates in float16, so gradients of enlarged images are off by up to 3%.
+    example: paddle.nn.functional.interpolate(Tensor([1, 4, 2, 2],"float16"), list[40,40,], mode="bilinear")
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        dtype: float16
+        device: cpu
+        stage: backward
+        symptom: value
+  - id: interpolate-size-with-scale
+    severity: medium
+    reportable: false
+    description: A size beside a scale_factor raises, though the docstring says that size has priority.
+    example: paddle.nn.functional.interpolate(Tensor([1, 1, 4, 4],"float32"), [6,6], scale_factor=2)
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: Only one of size or scale_factor
+  - id: interpolate-weights-in-float32
+    severity: low
+    reportable: false
+    description: Sampling positions and weights are computed in float32, so float64 results are off by 1e-6.
+    example: paddle.nn.functional.interpolate(Tensor([1, 2, 7],"float64"), list[10,], mode="linear")
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        dtype: float64
+        device: cpu
+        symptom: value
+        severity: low
+  - id: invalid-argument-taken
+    severity: lowest
+    reportable: false
+    description: An argument that the docstring forbids, such as an unknown reduction, is taken without an error.
+    example: paddle.nn.functional.kl_div(Tensor([2, 3],"float32"), Tensor([2, 3],"float32",stop_gradient=True), reduction="total")
+    settings: {invalid: true}
+    match:
+      - api: [nn.functional.kl_div, nn.functional.cosine_embedding_loss, nn.functional.cross_entropy, nn.functional.prelu, nn.functional.hsigmoid_loss, nn.functional.rnnt_loss, nn.functional.softmax_with_cross_entropy, add_n, eigvalsh, Tensor.eigvalsh, geometric.reindex_heter_graph, incubate.nn.functional.fused_rms_norm, repeat_interleave, Tensor.repeat_interleave, sparse.nn.functional.softmax, uniform, unstack, Tensor.unstack, vision.ops.distribute_fpn_proposals, vision.ops.prior_box]
+        device: cpu
+        category: paddle_unchecked
+        profile: ordinary
+        severity: lowest
+      - api: vision.ops.yolo_loss
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
+  - id: leaky-relu-zero-slope
+    severity: lowest
+    reportable: false
+    description: With a slope of 0, -inf stays -inf; 0 times it is NaN, and the limit is 0.
+    example: paddle.nn.functional.leaky_relu(Tensor([6],"float32"), 0)
+    settings: {values: all}
+    match:
+      - api: nn.functional.leaky_relu
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [inf, minus_inf_rows]
+        config: '[ =]0(\.0)?[,)]'
+  - id: logaddexp-mixed-precision
+    severity: low
+    reportable: false
+    description: With a float32 tensor and a 0-D float64 one, the float64 result has seven digits.
+    example: paddle.logaddexp(Tensor([9],"float32"), Tensor([],"float64"))
+    settings: {values: all}
+    match:
+      - api: logaddexp
+        device: cpu
+        symptom: value
+        config: '"float32"\), Tensor\(\[\],"float64"'
+  - id: lp-pool-minus-inf-norm
+    severity: critical
+    reportable: false
+    description: norm_type=-inf gives 1 everywhere instead of the minimum, although inf gives the maximum.
+    example: paddle.nn.functional.lp_pool2d(Tensor([1, 2, 4, 4],"float32"), -math.inf, 2)
+    match:
+      - api: nn.functional.lp_pool?d
+        device: cpu
+        stage: compare
+        config: -math\.inf
+  - id: maximum-of-nan-or-minus-inf
+    severity: lowest
+    reportable: false
+    description: maxout, roi_pool, sparse max pooling, amax in scatters and the clipping of yolo_box skip NaN or start from -3.4e38; no docstring says what they should give.
+    example: paddle.nn.functional.maxout(Tensor([1, 4, 2, 2],"float64"), 2)
+    settings: {values: all}
+    match:
+      - api: nn.functional.maxout
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [huge, minus_inf_rows, inf, nan, squares_overflow]
+      - api: [put_along_axis*, Tensor.put_along_axis*, scatter_reduce, Tensor.scatter_reduce]
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: '*nan*'
+        config: '"am(ax|in)"'
+      - api: sparse.nn.functional.max_pool3d
+        device: cpu
+        stage: compare
+        profile: nan
+      - api: vision.ops.roi_pool
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [nan, inf, minus_inf_rows]
+      - api: vision.ops.yolo_box
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: nan
+  - id: no-backward-pass
+    severity: critical
+    reportable: false
+    description: Detection post-processing, fused_layer_norm, parameters_to_vector and copy_ have no backward pass, and no docstring promises one.
+    example: paddle.vision.ops.box_coder(Tensor([2, 4],"float32"), Tensor([2, 4],"float32"), Tensor([3, 4],"float32"))
+    match:
+      - api: [vision.ops.box_coder, vision.ops.yolo_box, vision.ops.matrix_nms, vision.ops.generate_proposals, vision.ops.distribute_fpn_proposals, incubate.nn.functional.fused_layer_norm, nn.utils.parameters_to_vector, Tensor.copy_]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+      - api: Tensor.copy_
+        device: cpu
+        stage: dygraph backward
+        symptom: error
+        error: Cannot copy grad_tensors
+  - id: no-gradient-for-side-input
+    severity: critical
+    reportable: false
+    description: Inputs that are seldom trained get no gradient, such as class weights, masks, boxes, prior_dist and the order of gammainc.
+    example: paddle.nn.functional.label_smooth(Tensor([3, 7],"float32"), Tensor([1, 7],"float32"), 0.25)
+    match:
+      - api: nn.functional.label_smooth
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+      - api: [gammainc*, Tensor.gammainc*]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+      - api: nn.functional.nll_loss
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+        error: gradient of weight
+      - api: incubate.softmax_mask_fuse
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+        error: gradient of mask
+      - api: vision.ops.roi_align
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+        error: gradient of boxes
+      - api: vision.ops.yolo_loss
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
+        error: gradient of gt_
+  - id: overflow-on-huge-values
+    severity: lowest
+    reportable: false
+    description: Squares and other intermediate values overflow or underflow on numbers such as 1e30 and 1e-30, in norms, factorisations and a few functions.
+    example: paddle.linalg.norm(Tensor([4, 1],"float32"), 2, 1)
+    settings: {values: all}
+    match:
+      - api: [linalg.norm, Tensor.norm, norm, linalg.vector_norm]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare forward
+        profile: [huge, tiny, squares_overflow, squares_underflow]
+      - api: [linalg.det, Tensor.det]
+        dtype: complex*
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [tiny, huge, squares_overflow, squares_underflow]
+      - api: [linalg.qr, Tensor.qr]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [huge, tiny, squares_overflow, squares_underflow]
+      - api: nn.functional.cosine_embedding_loss
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [huge, squares_overflow]
+      - api: nn.functional.cosine_similarity
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [huge, squares_overflow]
+      - api: [nn.functional.instance_norm, nn.functional.group_norm, nn.functional.normalize]
+        device: cpu
+        stage: compare
+        profile: [huge, squares_overflow]
+      - api: [incubate.nn.functional.swiglu, nn.functional.swiglu]
+        device: cpu
+        category: paddle_edge
+        stage: compare forward
+        profile: [huge, squares_overflow]
+        symptom: nan
+      - api: tan
+        dtype: complex*
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
+      - api: [sparse.tan, sparse.tanh]
+        device: cpu
+        stage: compare backward
+        profile: [huge, squares_overflow]
+        symptom: nan
+      - api: polygamma
+        device: cpu
+        category: paddle_edge
+        stage: compare
+        profile: [huge, inf, squares_overflow]
+      - api: [logcumsumexp, Tensor.logcumsumexp]
+        device: cpu
+        stage: compare backward
+        profile: [huge, offset, squares_overflow]
+        config: \(Tensor\(\[\],
+      - api: [linalg.svd, Tensor.svd]
+        device: cpu
+        stage: compare backward
+        profile: [huge, squares_overflow]
+      - api: [linalg.*_lowrank, Tensor.*_lowrank]
+        device: cpu
+        profile: [huge, squares_overflow, tiny, squares_underflow]
+        symptom: [property, error]
+      - api: [linalg.norm, Tensor.norm, norm, linalg.vector_norm, linalg.matrix_norm, pdist, nn.functional.pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [huge, squares_overflow]
+  - id: prim-addmm-beta-zero
+    severity: lowest
+    reportable: false
+    description: Under prim, beta=0 lets NaN in the input through, while dygraph ignores the input.
+    example: paddle.addmm(Tensor([2, 2],"float32"), Tensor([2, 3],"float32"), Tensor([3, 2],"float32"), beta=0)
+    settings: {mode: cinn_vs_dygraph, values: all}
+    match:
+      - api: [addmm, Tensor.addmm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        config: beta=0
+  - id: quantile-infinite-neighbour
+    severity: lowest
+    reportable: false
+    description: An infinite neighbour turns the quantile into NaN; right is that infinity, or the finite value when its weight is 0.
+    example: paddle.quantile(Tensor([2, 5],"float32"), 0.5, 1)
+    settings: {values: all}
+    match:
+      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
+        device: cpu
+        stage: compare forward
+        profile: [inf, same_inf, minus_inf_rows]
+        symptom: nan
+  - id: roi-align-infinite-pixel
+    severity: lowest
+    reportable: false
+    description: A sample outside the image is computed as 0 times the first pixel, so an infinity there turns unrelated bins into NaN.
+    example: paddle.vision.ops.roi_align(Tensor([1, 1, 9, 9],"float64"), Tensor([40, 4],"float64"), Tensor([1],"int32"), 4, 1.0, 2, False)
+    settings: {values: all}
+    match:
+      - api: vision.ops.roi_align
+        device: cpu
+        category: paddle_edge
+        symptom: nan
+  - id: send-recv-div-epsilon
+    severity: low
+    reportable: false
+    description: div divides by y + 1e-12, which shows in float64 and wherever y is tiny or zero.
+    example: paddle.geometric.send_uv(Tensor([4, 2],"float64",stop_gradient=True), Tensor([4, 2],"float64",stop_gradient=True), Tensor([6],"int64"), Tensor([6],"int64"), "div")
+    settings: {values: all}
+    match:
+      - api: [geometric.send_uv, geometric.send_ue_recv]
+        device: cpu
+        stage: [compare forward, compare backward]
+        config: '"div"'
+  - id: set-view-beyond-storage
+    severity: critical
+    reportable: false
+    description: A shape and stride that reach beyond the storage are accepted, so the tensor reads memory that it does not own.
+    example: paddle.Tensor.set_(Tensor([3],"float32"), Tensor([6],"float32"), list[4], list[2])
+    match:
+      - api: Tensor.set_
+        device: cpu
+        symptom: property
+        error: the view reaches
+  - id: sparse-transpose-negative-axis
+    severity: medium
+    reportable: false
+    description: A negative axis in perm reads a size outside the shape, and raises or asks for terabytes.
+    example: paddle.sparse.transpose(Tensor([4, 5],"float32"), [0,-1])
+    flaky: true
+    match:
+      - api: sparse.transpose
+        device: cpu
+        stage: dygraph forward
+        config: '[\[,]-\d'
+  - id: static-assign-output-shape
+    severity: critical
+    reportable: false
+    description: In static mode output keeps its own shape and dtype; in dygraph it takes those of x.
+    example: paddle.assign(2.0, Tensor([],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: assign
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: [shape, dtype]
+        error: output after the call
+      - api: assign
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        error: type of data we are trying
+  - id: static-in-place-is-not
+    severity: critical
+    reportable: false
+    description: In static mode an in-place function returns a new tensor and leaves its input unchanged, as Paddle's warning says.
+    example: x = Tensor([4],"float32"); y = paddle.exp(x); y.add_(Tensor([4],"float32")); return y
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [Tensor.add_, Tensor.subtract_, Tensor.multiply_, multiply_, Tensor.scale_]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare
+        culprit: [none, unoptimised predictor]
+        config: '; '
+  - id: static-not-implemented
+    severity: medium
+    reportable: false
+    description: Static mode or CINN's front end says that it does not implement the call, such as a reduction whose axis is a tensor.
+    example: paddle.sum(Tensor([4, 3],"float32"), axis=Tensor([],"int64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [sum, Tensor.sum, mean, Tensor.mean, max, Tensor.max, min, Tensor.min, prod, Tensor.prod]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static
+        symptom: error
+        error: '''axis'' only support'
+      - api: compat.*median
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: currently not supported
+      - api: sparse.sparse_coo_tensor
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: Only support paddle::dialect|must be Value
+      - api: [cast, Tensor.cast]
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        error: Invalid enum data type
+  - id: static-refuses-undocumented-argument
+    severity: medium
+    reportable: false
+    description: Static mode refuses some arguments that dygraph takes and the docstring does not promise, such as a tensor for an int or a complex dtype.
+    example: paddle.nn.functional.adaptive_avg_pool3d(Tensor([1, 2, 5, 5, 5],"float32"), Tensor([3],"int64"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: nn.functional.adaptive_avg_pool3d
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: must be list of int
+      - api: [inner, Tensor.inner, kron, Tensor.kron]
+        dtype: complex*
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        category: paddle_error
+        stage: [static, inference]
+      - api: [linalg.cov, Tensor.cov]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: data type of 'dtype' in cov
+      - api: [repeat_interleave, Tensor.repeat_interleave]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        category: paddle_error
+        error: must be int, but got
+      - api: [transpose, Tensor.transpose]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        category: paddle_error
+        error: Input dimension size should be equal
+      - api: [linalg.cond, Tensor.cond]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        error: only support x is nonempty
+      - api: [empty, linspace]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: capacity of .shape.|type of .num.
+  - id: static-to-tensor-keeps-gradient
+    severity: critical
+    reportable: false
+    description: In static mode to_tensor passes the gradient on to a tensor that it is given, while dygraph makes a new leaf.
+    example: paddle.to_tensor(Tensor([3],"float32"), stop_gradient=False)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: to_tensor
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+  - id: take-along-axis-float-indices
+    severity: critical
+    reportable: false
+    description: Float indices are accepted on CPU and give uninitialised memory instead of an error.
+    example: paddle.take_along_axis(Tensor([3, 4],"float32"), Tensor([3, 2],"float32"), 1)
+    flaky: true
+    match:
+      - api: [take_along_axis, Tensor.take_along_axis]
+        device: cpu
+        stage: compare forward
+        config: \), Tensor\(\[[^\]]*\],"float
+  - id: triplet-loss-nan-raises
+    severity: lowest
+    reportable: false
+    description: A NaN input raises an error about negative distances, instead of giving NaN.
+    example: paddle.nn.functional.triplet_margin_with_distance_loss(Tensor([4, 3],"float32"), Tensor([4, 3],"float32"), Tensor([4, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.functional.triplet_margin_with_distance_loss
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        error: should be greater than 0
+  - id: undocumented-dtype
+    severity: medium
+    reportable: false
+    description: A dtype that the docstring does not list is refused in Python or misread, rather than reported as a missing kernel.
+    example: paddle.nan_to_num(Tensor([3],"float16"))
+    match:
+      - api: [nn.functional.dice_loss, nan_to_num, Tensor.nan_to_num]
+        dtype: '*float16'
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: AssertionError
+      - api: linalg.matrix_exp
+        dtype: '*float16'
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: dtype must be
+      - api: [geometric_, Tensor.geometric_]
+        dtype: bfloat16
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: not inexact
+      - api: [geometric.weighted_sample_neighbors, incubate.graph_reindex]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: type of data we are trying
+      - api: [nn.functional.upsample, nn.functional.interpolate]
+        device: cpu
+        category: [oom, timeout]
+        stage: dygraph forward
+        config: scale_factor=Tensor\(\[\d*\],"bfloat16
+  - id: undocumented-limit
+    severity: medium
+    reportable: false
+    description: A defined call is refused with a clear message, under a limit that the docstring does not give.
+    example: paddle.topk(Tensor([4],"float32"), 0)
+    match:
+      - api: [topk, Tensor.topk]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: k.*(>|greater|larger)
+        config: \), (k=)?0\b
+      - api: [repeat_interleave, Tensor.repeat_interleave]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: repeats
+        config: \), (repeats=)?0\b
+      - api: [multiplex, Tensor.multiplex]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: more than 1|candidate
+      - api: normal
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: real and imag
+      - api: [signal.stft, Tensor.stft]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: n_fft should be in
+      - api: nn.functional.temporal_shift
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: shift_ratio
+      - api: nn.functional.rrelu
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: lower|upper
+      - api: nn.functional.embedding
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: scale_grad_by_freq
+      - api: incubate.nn.functional.fused_rotary_position_embedding
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: sin and cos
+      - api: vision.ops.distribute_fpn_proposals
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: max_level
+      - api: [pow_, Tensor.pow_]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: y must be scalar
+      - api: nn.utils.clip_grad_norm_
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: norm_type only support
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: align_corners option can only
+  - id: weight-quantize-no-rows
+    severity: critical
+    reportable: false
+    description: 'With no rows the scale is returned uninitialised: it holds whatever was in memory, such as NaN, rather than 0.'
+    example: paddle.nn.quant.weight_quantize(Tensor([0, 512],"float16"), "weight_only_int8", 80)
+    flaky: true
+    match:
+      - api: nn.quant.weight_quantize
+        device: cpu
+        category: paddle_accuracy
+        config: 'Tensor\(\[0, '
+  - id: where-in-place-number
+    severity: medium
+    reportable: false
+    description: where_ refuses the Python number that where takes, and says that it was not given.
+    example: paddle.where_(Tensor([2, 5],"bool"), Tensor([2, 5],"float32"), 0.5)
+    match:
+      - api: [where_, Tensor.where_]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: either both or neither

@@ -29,6 +29,7 @@ _CHOICES: dict[str, Iterable[str]] = {
     "severity": SEVERITIES,
 }
 _REQUIRED = ("id", "severity", "description", "example", "match")
+_SWITCHES = ("flaky", "reportable")
 _OF_THE_MACHINE = ("plugins", "reference_device", "recording", "environment", "model", "weights")
 SHOWING_SETTINGS = {f.name: f.default for f in fields(Settings) if f.name not in _OF_THE_MACHINE}
 SHOWING_SETTINGS["mode"] = "accuracy"
@@ -49,6 +50,7 @@ class Matcher:
     symptom: tuple[str, ...] = ()
     pattern: tuple[str, ...] = ()
     severity: tuple[str, ...] = ()
+    culprit: tuple[str, ...] = ()
     order: int = 1
     """Unlike the other fields, it must match even if it is not given."""
     error: re.Pattern[str] | None = None
@@ -78,6 +80,7 @@ class Matcher:
             # `stage: backward` stands for every runner's backward, and `stage: static` for both its passes.
             and any(_fits(stage, self.stage) for stage in (finding["stage"], *finding["stage"].split()))
             and _fits(finding.get("pattern", {}).get("kind", "none"), self.pattern)
+            and _fits(finding.get("figures", {}).get("culprit", "none"), self.culprit)
             and (not self.severity or _fits(severity_of(finding, invalid), self.severity))
             and finding.get("order", 1) == self.order
             and (self.error is None or bool(self.error.search(finding["message"])))
@@ -99,6 +102,8 @@ class KnownCause:
     """Those under which the example fails, where they are not the defaults."""
     flaky: bool = False
     """Whether the example may pass by chance."""
+    reportable: bool = True
+    """False for a real difference that is not worth a bug report. It is excused all the same."""
 
     @property
     def name(self) -> str:
@@ -175,19 +180,21 @@ def _require(given: dict[str, Any], names: Iterable[str], where: str, noun: str)
 
 
 def _cause(given: dict[str, Any], where: str) -> KnownCause:
-    reject_unknown(given, (*_REQUIRED, "settings", "flaky"), where)
+    reject_unknown(given, (*_REQUIRED, "settings", *_SWITCHES), where)
     _require(given, _REQUIRED, where, "cause")
     texts = {name: _text(name, given[name], where) for name in _REQUIRED if name != "match"}
     if not _ID.fullmatch(texts["id"]):
         raise UsageError(f"{where}: an id has up to 80 letters, digits, dots, dashes and underscores.")
     where = f"{where} ({texts['id']})"
     reject_unknown([texts["severity"]], SEVERITIES, where, "severity")
-    if not isinstance(flaky := given.get("flaky", False), bool):
-        raise UsageError(f"{where}: flaky must be true or false.")
+    switches = {name: given[name] for name in _SWITCHES if name in given}
+    for name, value in switches.items():
+        if not isinstance(value, bool):
+            raise UsageError(f"{where}: {name} must be true or false.")
     listed = [given["match"]] if isinstance(given["match"], dict) else given["match"]
     matchers = tuple(_matcher(*numbered) for numbered in _mappings(listed, where, "match", "matcher"))
     settings = _settings(given.get("settings", {}), where)
-    return KnownCause(matchers=matchers, settings=settings, flaky=flaky, **texts)
+    return KnownCause(matchers=matchers, settings=settings, **switches, **texts)
 
 
 def _entry(given: dict[str, Any], where: str) -> KnownCause:

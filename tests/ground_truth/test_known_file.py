@@ -1,51 +1,65 @@
-"""The shipped list of Paddle's bugs: each example still shows its bug, and the docs list them all."""
+"""The shipped list of Paddle's bugs: each example still shows its cause, and the docs list them all."""
 
-import re
 import runpy
+import signal
+import subprocess
+import sys
+from collections import defaultdict
 from pathlib import Path
 
 import paddle
 import pytest
 
-from apitest.settings import Settings
 from apitest.sweep.known_file import load_causes
 from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
+from apitest.sweep.severity import failing_findings, severity_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 GENERATOR = runpy.run_path(str(DOCS / "generate_bug_list.py"))
-ENTRIES = load_causes(str(GENERATOR["KNOWN"]))
+CAUSES = load_causes(str(GENERATOR["KNOWN"]))
+of_this_version = pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="the list is of another version")
 
 
-def mode_of(entry):
-    return "accuracy" if entry.settings["mode"] == "accuracy" else "cinn_vs_dygraph"
+def steady_causes_by_options():
+    groups = defaultdict(list)
+    for cause in CAUSES:
+        if not cause.flaky:
+            groups[GENERATOR["options"](cause).strip("`") or "--mode accuracy"].append(cause)
+    return groups
 
 
-def is_erratic(entry):
-    """Slowness, heap damage and stale memory do not show the same way on every run."""
-    return entry.flaky or re.search("heap|uninitialised", entry.description)
+def severity_shown(cause, record, settings):
+    """That of the most harmful finding that the cause excuses, or None."""
+    matchers = [matcher for matcher in cause.matchers if matcher.applies_to(settings)]
+    for found in failing_findings(record, settings.invalid):
+        if any(matcher.matches(record["config"], found, settings.invalid) for matcher in matchers):
+            return severity_of(found, settings.invalid)
+    return None
 
 
-def not_shown(entries, settings):
+@of_this_version
+@pytest.mark.parametrize("options", steady_causes_by_options())
+def test_each_example_shows_its_cause_with_its_severity(options):
+    causes = steady_causes_by_options()[options]
+    settings = causes[0].example_settings()
     with Pool(settings, Resources(workers=1)) as pool:
-        records = list(pool.check([entry.example for entry in entries]))
-    return [
-        entry
-        for entry, record in zip(entries, records)
-        if not any(
-            entry.matchers[0].matches(entry.example, finding) for finding in record.get("findings", ())
-        )
-    ]
+        records = pool.check([cause.example for cause in causes])
+        shown = {cause.id: severity_shown(cause, record, settings) for cause, record in zip(causes, records)}
+    assert shown == {cause.id: cause.severity for cause in causes}
 
 
-@pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="the list is of another version")
-@pytest.mark.parametrize("mode", ["accuracy", "cinn_vs_dygraph"])
-def test_each_example_shows_its_bug(mode):
-    entries = [entry for entry in ENTRIES if mode_of(entry) == mode and not is_erratic(entry)]
-    # Edge values only where they are needed: some of them make Paddle damage the worker's heap.
-    unmatched = not_shown(not_shown(entries, Settings(mode)), Settings(mode, values="all"))
-    assert len(entries) > 30
-    assert [entry.example for entry in unmatched] == []
+@of_this_version
+def test_the_script_on_the_page_crashes():
+    ran = subprocess.run([sys.executable, "-c", GENERATOR["PYLAYER_SCRIPT"]], capture_output=True)
+    assert ran.returncode == -signal.SIGSEGV
+
+
+def test_no_matcher_excuses_every_failure_of_an_api_or_any_on_another_device():
+    for cause in CAUSES:
+        for matcher in cause.matchers:
+            assert matcher.device == ("cpu",), cause.id
+            assert matcher.category or matcher.stage or matcher.symptom or matcher.error, cause.id
 
 
 def test_the_page_is_up_to_date():

@@ -40,6 +40,7 @@ def causes_text(*causes):
         ("profile", "ordinary", "nan"),
         ("symptom", "error", "value"),
         ("severity", "medium", "low"),
+        ("culprit", "none", "inplace_pass"),
         ("error", "'rank \\d.*here'", "shape"),
         ("config", "'axis=-1'", "'axis=0'"),
     ],
@@ -108,6 +109,7 @@ def test_a_case_is_known_only_when_all_its_findings_are_and_the_file_may_change(
         (causes_text(cause(severity="hihg")), "Did you mean high"),
         (causes_text(cause(match=[{"stage": "x"}])), r"\(a\), matcher 1: every matcher needs its `api`"),
         (causes_text(cause(settings={"vaules": "all"})), "Did you mean values"),
+        (causes_text(cause(reportable="no")), "reportable must be true or false"),
         (causes_text(cause(settings={"amp": "maybe"})), "amp takes one value"),
         (causes_text(cause(settings={"mode": "acuracy"})), "Did you mean accuracy"),
         (b"known:\n- api: abs", "entry 1: every entry needs its `reason`"),
@@ -128,7 +130,7 @@ def test_a_case_is_known_only_when_all_its_findings_are_and_the_file_may_change(
         (b"known: " + b"a" * 17_000_000, "larger than the limit"),
         (b"known:\n- &0 [x]" + b"".join(b"\n- &%d [*%d, *%d]" % (n + 1, n, n) for n in range(40)), "aliases"),
     ],
-    ids=range(29),
+    ids=range(30),
 )
 def test_a_bad_file_is_refused_with_the_cause(content, cause):
     Path("known.yaml").write_bytes(content)

@@ -15,7 +15,6 @@ _PATIENCE = 300
 
 def doubt_about(script: Path, record: Record, environment: dict[str, str]) -> str | None:
     """None if it fails in the way that the record did."""
-    found = failing_findings(record)[0]
     try:
         ran = subprocess.run(
             [sys.executable, script.absolute()],
@@ -27,19 +26,25 @@ def doubt_about(script: Path, record: Record, environment: dict[str, str]) -> st
         )
     except subprocess.TimeoutExpired:
         return "The script was run, and did not finish."
-    if ran.returncode == 0:
+    return doubt_about_run(ran.returncode, ran.stderr, record)
+
+
+def doubt_about_run(status: int, errors: str, record: Record) -> str | None:
+    """As `doubt_about`, from a script's exit status and what it printed as errors."""
+    found = failing_findings(record)[0]
+    if status == 0:
         return PASSED
     if found["symptom"].startswith("SIG"):
-        alike = ran.returncode < 0
+        alike = status < 0
     elif found["symptom"] == "timeout":
-        alike = "Timeout (" in ran.stderr
+        alike = "Timeout (" in errors
     elif found["stage"].startswith("compare"):
-        alike = "AssertionError" in ran.stderr
+        alike = "AssertionError" in errors
     elif found["symptom"] == "error":
         # to_static rewraps an error, so only its wording is looked for.
         wording = without_particulars(found["message"]).split(": ", 1)[-1].split(PLACEHOLDER)
-        alike = max(wording, key=len).strip() in " ".join(ran.stderr.split())
+        alike = max(wording, key=len).strip() in " ".join(errors.split())
     else:
         alike = True
-    last_words = "\n".join(ran.stderr.strip().splitlines()[-5:])
+    last_words = "\n".join(errors.strip().splitlines()[-5:])
     return None if alike else f"The script was run, and failed in ANOTHER way:\n{printable(last_words)}"
