@@ -32,7 +32,8 @@ _NO_KERNEL = re.compile(
     r"|kernel of \(\w+\) for input tensors is unimplemented|eager\.ops(?:\.legacy)?' has no attribute"
     r"|data type of input (?:Variable )?must be|does not have '\S+' op registered"
     r"|no kernels which are registered|is unimplemented in CPU"
-    r"|The Op \w+ doesn't have any grad op|op '\S+_grad' has no grad op|grad grad only supports"
+    r"|The Op \w+ doesn't have any grad op|op '\S+_grad' has no grad op"
+    r"|(?:grad grad|double_grad) only support"
     # A method that a distribution or a transform leaves out.
     r"|^NotImplementedError:(?:$| Neither _forward_log_det| forward_log_det_jacobian can't)"
     # What GPU-only APIs trip over first in a CPU build.
