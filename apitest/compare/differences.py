@@ -99,7 +99,7 @@ class Differences:
                 return self._refuted(slot, direction, claimed, judged)
             sharp.append(judged.is_sharp)
             aligned = aligned or (judged.is_sharp and direction.is_aligned)
-        return aligned or 2 * sum(sharp) > len(sharp)
+        return bool(aligned or 2 * sum(sharp) > len(sharp))
 
     def refutes(self, slot: Slot, position: int, gradient: np.ndarray) -> bool:
         """Whether one element of another runner's gradient is not the slope of this runner."""
@@ -179,9 +179,14 @@ class Differences:
             # A gradient whose terms cancel has no size of its own.
             return slope.is_flat or slope.error + slack <= max(_SHARP * size, 1e-8 * flowing)
 
-        first = line.slope(likeliest)
-        if first and not first.is_flat and first.error <= 4 * slack and first.allows(claimed, slack):
-            return _Judged(is_sharp(first))
+        for step in likeliest:
+            # Code that rounds inside is flat at a small step too, so that takes a large one to confirm.
+            if (first := line.slope(step)) and first.is_flat:
+                first = line.slope(steps[1])
+                if first and not first.is_flat:
+                    break
+            if first and first.error <= 4 * slack and first.allows(claimed, slack):
+                return _Judged(is_sharp(first))
         if not (slopes := line.slopes(steps)):
             return _Judged(False)
         moving = [slope for slope in slopes if not slope.is_flat]
@@ -252,9 +257,12 @@ def _along(gradient: np.ndarray, direction: np.ndarray) -> float:
     return float(np.vdot(gradient[moved], direction[moved]).real)
 
 
-def _steps(precision: DType, values: np.ndarray) -> tuple[float, list[float]]:
-    """The likeliest step and all steps: powers of two, from an eighth of the values' size down."""
+def _steps(precision: DType, values: np.ndarray) -> tuple[list[float], list[float]]:
+    """The likeliest steps, and all: powers of two, from an eighth of the values' size down.
+
+    The first suits smooth code. The second is small enough to miss the kinks of a large tensor.
+    """
     unit = 2.0 ** round(np.log2(scale_of(values) or 1))
     digits = round(-np.log2(precision.eps))
     steps = [unit * 2.0**-exponent for exponent in range(3, 3 * digits // 4 + 1, 2)]
-    return steps[digits // 7], steps
+    return [steps[digits // 7], steps[2 * len(steps) // 3]], steps

@@ -25,14 +25,14 @@ _MOST_SUSPECTS = 3
 
 
 class OwnCodeRunner(DygraphRunner):
-    constant: Collection[str] = ()
+    detached: Collection[str] = ()
     """The results of the latest run that are openly without a gradient, beside others that have one."""
 
     def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
         results = super().forward(case, inputs, tensors, outcome)
         stopped = {path: out.stop_gradient for path, out in results.items() if self.is_tensor(out)}
         has_none = all(stopped.values())
-        self.constant = [
+        self.detached = [
             path for path in stopped if stopped[path] and (not has_none or path.endswith(AFTER_THE_CALL))
         ]
         return results
@@ -45,7 +45,7 @@ def check_own_code(case: Case, inputs: Inputs, runner: OwnCodeRunner, verdict: V
     if actual.failure or inputs.profile != ORDINARY:
         return
     note_unchecked_results(case, verdict)
-    check_by_differences(case, inputs, runner.run, actual, verdict, runner.constant)
+    check_by_differences(case, inputs, runner.run, actual, verdict, runner.detached)
 
 
 def note_unchecked_results(case: Case, verdict: Verdict) -> None:
@@ -68,7 +68,9 @@ def check_by_differences(
     verdict.backward_skipped = None
     for slot in slots:
         if not slot.domain.smooth or inputs.tensors[slot.index].sparse:
-            _unjudged(verdict, f"{slot.name} is sparse or not smooth, so it cannot be moved by a step")
+            _unjudged(
+                verdict, f"{slot.name} is sparse or not smooth. If it has no gradient, list it in `constants`"
+            )
             continue
         result = wide.check(slot)
         if result is True and wide is not native:
@@ -128,7 +130,7 @@ def _check_in_own_dtype(slot: Slot, native: Differences, wide: Differences) -> F
         return not count
     result = native.check(slot, list(np.argsort(-excess)[: min(count, _MOST_SUSPECTS)]))
     # A few elements may lie on a kink, or have lost their digits.
-    return result or 2 * count <= slot.size
+    return result or bool(2 * count <= slot.size)
 
 
 def _unjudged(verdict: Verdict, message: str) -> None:

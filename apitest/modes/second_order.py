@@ -43,7 +43,6 @@ class SecondOrderCheck:
         verdict.figures["second_order"] = found.runners
         if precision := found.figures.get("finite_differences"):
             verdict.figures["second_order_finite_differences"] = precision
-        verdict.outcomes = found.outcomes
 
     def _why_not(self, verdict: Verdict) -> str | None:
         categories = [finding.category for finding in verdict.findings if finding.pattern is None]

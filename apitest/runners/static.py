@@ -125,8 +125,8 @@ class StaticRunner(DygraphRunner):
         source = case.resized_from or case
         forms = [(tensor.dtype, tensor.stop_gradient) for tensor in tensors]
         shapes = self.declared_shapes(source)
-        key = (*source.steps, repr(source.results), shapes, *forms, inputs.precision, inputs.disturb)
-        key += tuple(case.differentiated)
+        results_of = (repr(source.results), *case.differentiated)
+        key = (*source.steps, results_of, shapes, *forms, inputs.precision, inputs.disturb)
         if key not in self._programs.by_key:
             self._programs.by_key[key] = self._to_static(source, inputs, tensors)
         function, results = self._programs.by_key[key]

@@ -28,6 +28,7 @@ UNCHECKED = {
 }
 CHECKED = frozenset(CATEGORIES).difference(UNCHECKED)
 _FRONT_END = '"cinn_steps":['
+_NOT_CHECKED = '"not_checked":'
 UNCONFIRMED = '"unconfirmed":['
 
 
@@ -66,7 +67,7 @@ class Tally:
         self.severities: Counter[str] = Counter()
         self._severities_by_api: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._failures_by_api: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._compiled = self._unconfirmed = self._need_torch = 0
+        self._compiled = self._unconfirmed = self._need_torch = self._without_reference = 0
         self._cinn_steps: list[str] = []
         self._first: list[Result] = []
         self._absent: dict[tuple[str, ...], Result] = {}
@@ -92,6 +93,8 @@ class Tally:
                 self._absent.setdefault(apis_of(result.config), result)
             elif result.category == "inconclusive":
                 self._need_torch += _NEEDS_TORCH in result.encoded
+            elif result.category == "pass" and self.settings.plugins:
+                self._without_reference += _NOT_CHECKED in result.encoded
             self._unconfirmed += UNCONFIRMED in result.encoded
         if self.settings.mode == "cinn_vs_dygraph":
             self._compiled += sum(bool(_COMPILED.search(result.encoded)) for result in results)
@@ -129,6 +132,12 @@ class Tally:
             lines.append(f"Of its front end, these steps ran: {', '.join(self._cinn_steps)}.")
         if self._unconfirmed:
             lines += ["", f"Failed once but not so when run again: {self._unconfirmed:,} (see failures.log)."]
+        if self._without_reference:
+            lines += [
+                "",
+                f"In {plural(self._without_reference, 'passing case')} your code has no reference: "
+                "its gradients were checked by finite differences, and its forward values were not checked.",
+            ]
         if self._need_torch:
             lines += [
                 "",

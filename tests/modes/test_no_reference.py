@@ -8,10 +8,12 @@ import paddle
 import paddle.nn.functional as F
 import pytest
 
+from apitest.core.records import Result
 from apitest.inputs import domains
 from apitest.settings import Settings
 from apitest.specs.helpers.matrix_domains import positive_definite
 from apitest.specs.registry import SPECS, declare, load_specs
+from apitest.sweep.tally import Tally
 from apitest.triage.repro import write_reproducer
 from tests.support import check
 
@@ -77,6 +79,12 @@ def test_the_verdict_lists_only_what_was_checked():
     assert "input y" in record["evidence"]["patterns"]
     assert "forward values of my.op" in record["figures"]["not_checked"]
     assert record["figures"]["finite_differences"] == "float64"
+
+
+def test_the_summary_says_what_was_not_checked():
+    tally = Tally(Settings("accuracy", plugins=("my_ops.py",)))
+    tally.add([Result.of(verdict_on(lambda x: x.sin()).to_record())])
+    assert "forward values were not checked" in tally.summary()[-1]
 
 
 def test_with_nothing_to_check_it_is_no_pass():

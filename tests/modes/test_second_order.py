@@ -247,6 +247,23 @@ def test_a_layer_has_a_script(monkeypatch, tmp_path, mode):
     runpy.run_path(script_for(verdict, Settings(mode, order=2), tmp_path))
 
 
+@pytest.mark.parametrize("mode", ["paddle_only", "static_vs_dygraph"])
+def test_other_modes_run_it(mode):
+    verdict = check(f"paddle.tanh({X})", mode, order=2)
+    assert (verdict.category, verdict.figures["second_order"]["dygraph"]) == ("pass", "ok")
+    assert bool(verdict.evidence.second_derivatives) == (mode != "paddle_only")
+    assert check(f"paddle.erf({X})", mode, order=2).category == "unsupported"
+
+
+def test_shrink_keeps_the_fault_of_second_order(planted, capsys):
+    (plugin,) = planted(FAULTS["zero by the input"][0]).plugins
+    options = ["--mode", "accuracy", "--order", "2", "--plugin", plugin]
+    assert main(["shrink", *options, "--config", f"my.cube({X}.tanh()).sin()"]) == 0
+    smallest = capsys.readouterr().out.strip().splitlines()[-1]
+    assert smallest.startswith("my.cube(Tensor(")
+    assert "[3, 4]" not in smallest
+
+
 def test_triage_and_known_failures_keep_the_orders_apart(planted, tmp_path):
     first = checked(CUBE, planted("2 * x * x * grad")).to_record()
     settings = planted("3 * x * x.detach() * grad")

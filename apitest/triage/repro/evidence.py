@@ -100,8 +100,6 @@ def _examine_second_order(evidence: Evidence, checker: Checker) -> None:
     if was_survived(evidence.found):
         checker.check_second_order(case, inputs, first, verdict := Verdict(""))
         _keep_values(evidence, verdict)
-        if not evidence.proof:
-            evidence.outcome = None  # It may be that of another pattern, or of another runner.
 
 
 def _keep_values(evidence: Evidence, verdict: Verdict) -> None:
