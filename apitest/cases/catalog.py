@@ -182,9 +182,10 @@ def _member_caller(name: str) -> Callable[..., Any]:
 
 def _signature(name: str, function: Callable[..., Any] | None, spec: Spec) -> Signature:
     declared = spec.signature
-    if spec.function and inspect.isclass(owner := getattr(function, "__self__", None)):
+    owner: Any = getattr(function, "__self__", None)
+    if spec.function and isinstance(owner, type) and (forward := getattr(owner, "forward", None)):
         # The `apply` of a PyLayer takes what its `forward` does, after the context.
-        function = partial(owner.forward, None) if hasattr(owner, "backward") else function
+        function = partial(forward, None)
     signature = (
         Signature.of(function) if function and not (spec.own_signature or name.endswith("__")) else None
     )

@@ -56,7 +56,8 @@ def values(program: Program) -> Iterator[tuple[Path, Any]]:
             yield from walk_arguments((*path, INSIDE), value)
 
     def walk_arguments(path: Path, call: Call) -> Iterator[tuple[Path, Any]]:
-        for place, value in (*enumerate(call.args), *call.kwargs.items()):
+        places: list[tuple[int | str, Any]] = [*enumerate(call.args), *call.kwargs.items()]
+        for place, value in places:
             yield from walk((*path, place), value)
 
     for statement in program.statements:

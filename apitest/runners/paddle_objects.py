@@ -15,7 +15,7 @@ from apitest.config.objects import LAYER_DTYPES, map_objects, objects_in
 def default_dtype(name: str | None) -> Iterator[None]:
     before = paddle.get_default_dtype()
     if name in LAYER_DTYPES:
-        paddle.set_default_dtype(name)  # type: ignore[arg-type]
+        paddle.set_default_dtype(name)
     try:
         yield
     finally:

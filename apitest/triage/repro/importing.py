@@ -24,7 +24,7 @@ def importing_own_code(variable: str, api: Api, plugins: Iterable[str]) -> Block
     ]
 
 
-def namespace_of(function: Callable[..., Any]) -> dict[str, Any]:
+def namespace_of(function: object) -> dict[str, Any]:
     """Of the module in which it is defined, if that is known."""
     owner = getattr(function, "__self__", function)
     module = sys.modules.get(getattr(owner, "__module__", ""))
