@@ -106,6 +106,8 @@ def size_groups(program: Program) -> list[SizeGroup]:
                 if size >= 0:
                     listed[size].append(Site((*path, index)))
     sizes = {*axes, *listed} if program.tensors() else {*listed, *lone}
+    # The width between two layers is in no tensor of the line.
+    sizes |= {size for size, sites in lone.items() if sum(INSIDE in site.path for site in sites) > 1}
     return [
         SizeGroup(size, tuple(axes[size]), (*listed[size], *lone[size]))
         for size in sorted(sizes, reverse=True)

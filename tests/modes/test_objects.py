@@ -74,3 +74,9 @@ def test_the_declared_methods_are_all_of_computing_kinds():
     }
     words = ("hook", "register", "save", "load", "state", "apply", "set_", "to_", "__")
     assert not [name for name in methods - {"__call__"} if any(word in name for word in words)]
+
+
+def test_an_image_that_is_too_small_for_the_window_is_not_among_the_other_shapes():
+    layers = "paddle.nn.Sequential(paddle.nn.Conv2D(3, 4, 3), paddle.nn.BatchNorm2D(4)).eval()"
+    verdict = check(f'{layers}(Tensor([2, 3, 6, 6],"float32"))', "static_vs_dygraph", dynamic_shapes=True)
+    assert verdict.category == "pass" and verdict.figures["other_shapes"]

@@ -291,6 +291,8 @@ class Script:
         """By the path of an output, the variable and the values of its gradient."""
         if (gradients := self.evidence.upstream()) is None:
             return None
+        buffers = {slot.name + AFTER_THE_CALL for slot in self.case.state if not slot.differentiable}
+        gradients = {path: gradient for path, gradient in gradients.items() if path not in buffers}
         return {path: (self.variables.names.new(f"{path} grad"), t) for path, t in gradients.items()}
 
     def upstream_definitions(self) -> Block:
