@@ -120,6 +120,11 @@ class DygraphRunner(FrameworkRunner):
         with self.autocast():
             results = self.execute(case, inputs, tensors, outcome)
         self.raise_pending_device_error()
+        if case.resized_from and any(
+            min(out.shape, default=0) < 0 for out in filter(self.is_tensor, results.values())
+        ):
+            # Paddle lets an image by that we made too small for its window. To read the result would crash.
+            raise ValueError("a result has a negative size")
         if may_draw:
             outcome.generator = paddle.get_rng_state()
         return results
