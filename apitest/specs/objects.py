@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from apitest.specs.toolkit import NoReference, Tensor, Violation, require, torch
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 UNIMPLEMENTED = "Paddle does not implement this method, so it has no reference."
-_nominal_factor = ContextVar("nominal_factor", default=1.0)
+_is_rounding = ContextVar("is_rounding", default=False)
 
 
 def method(**declared: Any) -> Callable[[Method], Method]:
@@ -32,13 +34,13 @@ unimplemented: Any = method(reference=None)(_unimplemented)
 
 
 @contextmanager
-def nominal_settings_times(factor: float) -> Iterator[None]:
-    """For a run that measures how much the seventh digit of each `Own.nominal` setting matters."""
-    token = _nominal_factor.set(factor)
+def nominal_settings_in_float32() -> Iterator[None]:
+    """For a run that measures what it costs to keep each `Own.nominal` setting in float32."""
+    token = _is_rounding.set(True)
     try:
         yield
     finally:
-        _nominal_factor.reset(token)
+        _is_rounding.reset(token)
 
 
 class Created(NamedTuple):
@@ -102,7 +104,8 @@ class Own:
 
     def nominal(self, setting: Any) -> Any:
         """Marks an epsilon, which is meant to seven digits only, where this layer is inside another."""
-        return setting * _nominal_factor.get() if self._prefix and type(setting) is float else setting
+        is_rounded = _is_rounding.get() and self._prefix and type(setting) is float
+        return float(np.float32(setting)) if is_rounded else setting
 
     def has(self, name: str) -> bool:
         return self._tensors is not None and self._prefix + name in self._tensors

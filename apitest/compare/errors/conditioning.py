@@ -14,7 +14,7 @@ from apitest.compare.tolerance import MARGIN, sample, typical_error
 from apitest.config.call import find, map_leaves
 from apitest.core.dtypes import DTYPES
 from apitest.inputs.generate import ORDINARY
-from apitest.specs.objects import nominal_settings_times
+from apitest.specs.objects import nominal_settings_in_float32
 
 _ALWAYS_NOMINAL = ("epsilon", "eps")
 
@@ -86,7 +86,7 @@ def allow_for_nominal_settings(inquiry: Inquiry) -> None:
             for dispute, values in inquiry.open_in(moved):
                 dispute.allow(**{f"nominal {name}": dispute.change_in(values)})
     if inquiry.open() and any(step.receiver and step.receiver.made.is_layer for step in case.steps):
-        with nominal_settings_times(1 + DTYPES["float32"].eps):
+        with nominal_settings_in_float32():
             moved = inquiry.run_wide()
         for dispute, values in inquiry.open_in(moved):
             dispute.allow(**{"nominal settings of inner layers": dispute.change_in(values)})

@@ -128,4 +128,6 @@ def inner_dropout(x: Tensor, p: float, training: bool) -> Tensor:
     """A dropout whose mask does not show in the layer's result."""
     if training and 0 < p < 1:
         cannot_read_the_draw()
-    return dropout(x, None, p, training)
+    out = dropout(x, None, p, training)
+    # What is dropped is 0, even if an earlier step of the layer made it NaN.
+    return out.nan_to_num(0) if training and p == 1 else out

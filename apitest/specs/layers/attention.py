@@ -3,7 +3,9 @@
 from typing import Any
 
 from apitest.inputs.domains import derived, moderate
+from apitest.specs.helpers.elementwise_domains import by_kind
 from apitest.specs.helpers.fused_parts import attend, attention_weights, causal_keys, scores_mask
+from apitest.specs.helpers.hidden_masks import is_drawn
 from apitest.specs.helpers.layer_parts import check_ranks, inner_dropout
 from apitest.specs.helpers.randomness import dropout, drops
 from apitest.specs.layers.linear import Linear, LinearAsInTorch
@@ -14,7 +16,11 @@ from apitest.specs.toolkit import F, Got, NoReference, Tensor, api, torch
 tokens = moderate.but(edges=finite_values.edges, reason=finite_values.reason)
 """Small enough not to saturate the softmax. Each of them is also one of the values that are attended to."""
 _TOKENS: dict[str, Any] = dict.fromkeys(("query", "key", "value"), tokens)
-_hiding_mask = derived(scores_mask, lambda values, draw: values if draw.dtype.inexact else values == 0)
+masks = by_kind(scores_mask, scores_mask.but(edges="none")).because(
+    "A mask of integers holds only 0 and 1, and a query that may see no key has no defined result."
+)
+"""Added to the scores, or true where a key may be seen."""
+_hiding_mask = derived(masks, lambda values, draw: values if draw.dtype.inexact else values == 0)
 """Added to the scores, or true where a key is hidden."""
 
 
@@ -33,14 +39,14 @@ class _Heads:
         query, key, value = (t.unflatten(-1, (self.count, -1)).transpose(1, 2) for t in (query, key, value))
         weights = attention_weights(query, key, mask=mask)
         theirs = got[1] if got and len(got) > 1 else None
-        if theirs is not None and theirs.shape == weights.shape:
-            weights = dropout(weights, theirs != 0, self.p, self.training)
+        if is_drawn(self.p, self.training) and theirs is not None and theirs.shape == weights.shape:
+            weights = dropout(weights, theirs != 0, self.p).where(theirs != 0, 0)
         else:
             weights = inner_dropout(weights, self.p, self.training)
         return attend(weights, value).transpose(1, 2).flatten(2).to(query.dtype), weights.to(query.dtype)
 
 
-@api("nn.MultiHeadAttention", attn_mask=scores_mask, random=drops("dropout"), **_TOKENS)
+@api("nn.MultiHeadAttention", attn_mask=masks, random=drops("dropout"), **_TOKENS)
 class MultiHeadAttention:
     def __init__(
         self,

@@ -165,14 +165,23 @@ class _Batch:
         self.time_axis = 0 if time_major else 1
         self.is_valid = None
         """[time, batch]."""
-        self.zeroes_padding = True
+        self.theirs = inputs.new_zeros(0)
+        """Paddle's outputs at the padding."""
         if lengths is None:
             return
         self.is_valid = torch.arange(inputs.shape[self.time_axis])[:, None] < lengths
-        # The docstrings leave the outputs at padding open. They may be zeros, or what the cell gives there.
         if got and got[0].shape[:2] == inputs.shape[:2]:
-            at_padding = got[0].movedim(self.time_axis, 0)[~self.is_valid]
-            self.zeroes_padding = not at_padding.nan_to_num(0).any()
+            self.theirs = got[0].movedim(self.time_axis, 0)[~self.is_valid]
+
+    def _padded_step(self, cell: Any, inputs: Tensor, state: State, is_valid: Tensor) -> tuple[Tensor, State]:
+        """The docstrings leave the outputs at padding open: zeros, the cell's outputs, or those times 0."""
+        if not self.theirs.any():
+            output, new = cell.step(inputs.where(is_valid, 0), state)
+            output = output.where(is_valid, 0)
+        else:
+            output, new = cell.step(inputs, state)
+            output = output if self.theirs.nan_to_num(0).any() else output * is_valid
+        return output, _each(lambda after, before: after.where(is_valid, before), new, state)
 
     def run(self, cell: Any, inputs: Tensor, state: State, is_reverse: bool) -> tuple[Tensor, State]:
         steps = inputs.unbind(self.time_axis)
@@ -180,12 +189,10 @@ class _Batch:
         for time in reversed(range(len(steps))) if is_reverse else range(len(steps)):
             if self.is_valid is None:
                 outputs[time], state = cell.step(steps[time], state)
-                continue
-            is_valid = self.is_valid[time, :, None]
-            step = steps[time].where(is_valid, 0) if self.zeroes_padding else steps[time]
-            output, new = cell.step(step, state)
-            outputs[time] = output.where(is_valid, 0) if self.zeroes_padding else output
-            state = _each(lambda after, before: after.where(is_valid, before), new, state)  # noqa: B023
+            else:
+                outputs[time], state = self._padded_step(
+                    cell, steps[time], state, self.is_valid[time, :, None]
+                )
         return torch.stack(outputs, self.time_axis), state
 
     def run_each_way(self, cells: Any, inputs: Tensor, states: Any) -> tuple[Tensor, tuple[State, ...]]:

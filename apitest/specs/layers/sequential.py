@@ -1,11 +1,12 @@
 """`Sequential`, and what all layers that are given other layers need to know of those."""
 
 import copy
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
 from apitest.config.call import Instance
-from apitest.config.objects import CALL, outer_objects
+from apitest.config.objects import CALL, OWN, outer_objects
 from apitest.inputs.domains import ordinary
 from apitest.inputs.draw import Domain, Draw, Limits, Slot
 from apitest.specs.helpers.layer_parts import cannot_read_the_draw
@@ -60,16 +61,32 @@ def _edges(a: Any, slot: Slot) -> str:
     return domain.edges(args, slot) if callable(domain.edges) else domain.edges
 
 
+def _by_name(layers: Any) -> dict[Any, Any]:
+    is_named = bool(layers) and isinstance(layers[0], list | tuple)
+    return dict(layers if is_named else enumerate(layers))
+
+
+def _updated_inside(a: Any) -> tuple[str, ...]:
+    """The parameters that a call writes to, as an `Embedding` with `max_norm` does."""
+    updated = []
+    with suppress(TypeError, ValueError):  # Paddle and the reference report layers that are given wrongly.
+        for name, given in _by_name(a.layers).items():
+            for inner in _layers_among(given):
+                spec, args = _call_of(inner, a.training)
+                names = spec.mutates(args) if callable(spec.mutates) else spec.mutates
+                updated += [f"{OWN}{name}.{own.removeprefix(OWN)}" for own in names]
+    return tuple(updated)
+
+
 @api(
     "nn.Sequential",
     input=Domain(_values, _edges, limits=_limits, reason="It gets those that its first layer allows."),
     random=draws_inside,
+    mutates=_updated_inside,
 )
 class Sequential:
     def __init__(self, own: Own, *layers: Any) -> None:
-        is_named = bool(layers) and isinstance(layers[0], list | tuple)
-        by_name = dict(layers if is_named else enumerate(layers))
-        self.layers = [own.sublayer(str(name), layer) for name, layer in by_name.items()]
+        self.layers = [own.sublayer(str(name), layer) for name, layer in _by_name(layers).items()]
 
     def forward(self, input: Tensor) -> Tensor:
         for layer in self.layers:

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from apitest.specs.helpers.fused_parts import scores_mask
 from apitest.specs.helpers.layer_parts import inner_dropout
 from apitest.specs.layers.activations import BY_NAME
-from apitest.specs.layers.attention import MultiHeadAttention, tokens
+from apitest.specs.layers.attention import MultiHeadAttention, masks, tokens
 from apitest.specs.layers.linear import Linear
 from apitest.specs.layers.normalisation import LayerNorm
 from apitest.specs.layers.sequential import draws_inside
@@ -17,12 +16,12 @@ from apitest.specs.toolkit import Tensor, api, option
 
 def _drops(a: Any) -> bool:
     rates = [getattr(a, name, None) for name in ("dropout", "attn_dropout", "act_dropout")]
-    return (a.training and any(rates)) or draws_inside(a)
+    return (a.training and any(rate not in (None, 0, 1) for rate in rates)) or draws_inside(a)
 
 
 _DECLARED: dict[str, Any] = {
     **dict.fromkeys(("src", "tgt", "memory"), tokens),
-    **dict.fromkeys(("src_mask", "tgt_mask", "memory_mask"), scores_mask),
+    **dict.fromkeys(("src_mask", "tgt_mask", "memory_mask"), masks),
     "random": _drops,
     "choices": {"activation": tuple(BY_NAME)},
 }
