@@ -9,6 +9,7 @@ import paddle
 import pytest
 from paddle import nn
 
+from apitest.cases.objects import Made
 from apitest.config.files import Line, read_lines
 from apitest.config.objects import objects_in
 from apitest.config.parser import parse
@@ -199,11 +200,12 @@ def test_the_shipped_lines_change_every_argument_of_every_constructor():
     for line in read_lines(map(str, FAMILIES.glob("layers*.txt"))):
         for layer in (found for call in parse(line.config).calls().values() for found in objects_in(call)):
             api = catalog.find(layer.api)
-            given, defaults = api.signature.bind(layer.args, layer.kwargs), api.signature.defaults
+            given, defaults = Made(api).arguments_of(layer), api.signature.defaults
             changed[api.function] |= {name for name in given if given[name] != defaults.get(name, ...)}
     left = {
         f"{layer.__name__}({name})"
         for layer in changed
+        if issubclass(layer, nn.Layer | paddle.ParamAttr)
         for name, parameter in inspect.signature(layer).parameters.items()
         if name not in (*changed[layer], "name", "device") and parameter.kind != parameter.VAR_KEYWORD
     }
