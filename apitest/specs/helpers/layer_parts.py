@@ -75,15 +75,15 @@ def layer(
     `fixed` has the settings that the layer does not offer, and `aliases` further keywords that it takes.
     `check` is given the function's arguments, and refuses what only the layer forbids.
     """
-    reference, given, fixed = reference_of(function), inputs.split(), fixed or {}
+    reference, given, constant = reference_of(function), inputs.split(), fixed or {}
     parameters, random = signature(reference).parameters, _spec_of(function).random
     theirs = {ours: ours if ours in parameters else other for ours, other in zip(given, parameters)}
     supplied = [name for name in ("training", "got") if name in parameters]
-    settings = [name for name in parameters if name not in (*theirs.values(), *fixed, *supplied)]
+    settings = [name for name in parameters if name not in (*theirs.values(), *constant, *supplied)]
 
     class Reference:
         def __init__(self, own: Own, **chosen: Any) -> None:
-            self.settings = fixed | chosen
+            self.settings = constant | chosen
             self.settings |= {name: own.nominal(chosen[name]) for name in chosen.keys() & {"epsilon", "eps"}}
             if "training" in supplied:
                 self.settings["training"] = own.training
@@ -100,10 +100,10 @@ def layer(
     _give_signature(Reference.forward, ["self", *given], parameters.get("got"))
     Reference.forward.__module__ = reference.__module__
     if aliases:
-        declared["rebind"] = with_aliases(**aliases)
+        declared["rebind"] = with_aliases(None, **aliases)
         method(rebind=declared["rebind"])(Reference.forward)
     renames = {other: ours for ours, other in theirs.items() if other != ours}
-    api(*names, **borrowed(function, lambda _: fixed, **renames) | declared)(Reference)
+    api(*names, **borrowed(function, lambda _: constant, **renames) | declared)(Reference)
 
 
 def _give_signature(target: Any, names: list[str], last: Parameter | None = None) -> None:

@@ -107,12 +107,12 @@ class _BatchNorm:
         self.mean, variance = (own.buffer(name, [num_features]) for name in _STATISTICS)
         weight = own.optional("weight", [num_features], weight_attr)
         bias = own.optional("bias", [num_features], bias_attr)
-        self.tensors = self.mean, variance, weight, bias
-        self.settings = own.training, momentum, own.nominal(epsilon), data_format, use_global_stats
+        settings = own.training, momentum, own.nominal(epsilon), data_format, use_global_stats
+        self.arguments = self.mean, variance, weight, bias, *settings
 
     def normalised(self, x: Tensor) -> Tensor:
         check_ranks(x, *self.ranks)
-        return batch_norm(x, *self.tensors, *self.settings)
+        return batch_norm(x, *self.arguments)
 
 
 def _declare_batch_norm(suffix: str) -> None:
