@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from apitest.core.records import RESULTS, encode
-from apitest.core.verdict import Verdict
+from apitest.core.verdict import ErrorSize, Verdict
 from apitest.settings import Settings
 from apitest.sweep.manifest import MANIFEST, new_manifest
 
@@ -30,8 +30,11 @@ def result(number):
         worst = f"\n  at [0, 0, 3]: dygraph 0.{number}, torch 9.3; off by 9.1, where 5e-05 is explained"
         message = f"out ({dtype} {shape}): 9 of 99 elements differ (9.1%){worst * 3}"
         stage = "compare backward" if number // 1000 % 20 else "compare forward"
-        figures = {"tensor": "out", "shape": shape, "differing": 9, "map": ["0900" * 4] * 16}
+        figures = {"shape": shape, "differing": 9, "map": ["0900" * 4] * 16}
         verdict.add("paddle_accuracy", stage, "value", message, **figures)
+        finding = verdict.findings[0]
+        finding.tensor, finding.error = "out", ErrorSize(9.1, 0.98, 0.09, 0.98, dtype)
+        verdict.figures["kernels"] = [f"op_{number % 1000}", "reshape"]
     return encode(verdict.to_record()) + "\n"
 
 

@@ -126,5 +126,5 @@ def _show_failures(job: Job, directory: Path, seconds: float) -> None:
     from apitest.sweep.replay import replay_command
 
     for number, group in enumerate(shrunk_groups(job, directory, seconds), 1):
-        title = f"{number}. {group.api}: {group.headline} ({plural(len(group.results), 'line')})"
+        title = f"{number}. {group.api}: {group.headline} ({group.severity}, {plural(group.count, 'line')})"
         print(f"\n{printable(title)}\n   {replay_command(group.smallest, job.settings)}", flush=True)

@@ -17,6 +17,7 @@ SUBCOMMANDS = {
     "triage": ("apitest.cli.triage", "group a run's failures by cause, and write a report"),
     "shrink": ("apitest.cli.shrink", "find the smallest config that fails the same way"),
     "repro": ("apitest.cli.repro", "write a standalone script that shows a failure"),
+    "bug-report": ("apitest.cli.bug_report", "write one group of failures as a report for Paddle's tracker"),
     "diff": ("apitest.cli.diff", "list what newly fails, is fixed or is no longer checked in a later run"),
     "doctor": ("apitest.cli.doctor", "report versions and devices, and catch a planted fault in each mode"),
     "merge": ("apitest.cli.merge", "join the log directories of shards"),
@@ -46,7 +47,7 @@ def _dispatch(argv: list[str]) -> int:
         parser = argparse.ArgumentParser(f"{_PROGRAM} {name}", description=purpose)
     else:
         module = "apitest.cli.run"
-        listing = "".join(f"\n  {name:<10}{purpose}" for name, (_, purpose) in SUBCOMMANDS.items())
+        listing = "".join(f"\n  {name:<12}{purpose}" for name, (_, purpose) in SUBCOMMANDS.items())
         parser = argparse.ArgumentParser(
             _PROGRAM,
             usage="%(prog)s --mode MODE [FILE ...] [options]\n       %(prog)s SUBCOMMAND ...",

@@ -60,7 +60,16 @@ def describe(
     if inputs.profile != ORDINARY and case.can_redraw:
         lines += _edge_inputs(case, inputs)
     figures = {"shape": list(dispute.shape), "differing": count, "map": _error_map(dispute)}
+    kinds = _kind(actual), _kind(target)
+    if all(kinds) and kinds != ("finite", "finite"):
+        figures["specials"] = "{} for {}".format(*kinds)
     return symptom, "\n".join(lines), figures
+
+
+def _kind(values: np.ndarray) -> str:
+    """What all of them are, if they are alike."""
+    tests = {"NaN": np.isnan, "infinite": np.isinf, "finite": np.isfinite}
+    return next((kind for kind, test in tests.items() if test(values).all()), "")
 
 
 def error_size(dispute: Dispute) -> ErrorSize:

@@ -9,10 +9,14 @@ from apitest.compare import nudges
 from apitest.compare.describe import worst_first
 from apitest.compare.dispute import Dispute
 from apitest.compare.inquiry import Inquiry
+from apitest.compare.tolerance import rounding
 from apitest.core.dtypes import DType
 from apitest.core.tensors import HostTensor
+from apitest.inputs.generate import ORDINARY
 
 _MOST_GUESSES = 25
+CLIP = 64
+"""Paddle's CPU kernels of the softmax family raise every logit to this much below the largest."""
 
 
 def rounded_scalar(dispute: Dispute, inquiry: Inquiry) -> str | None:
@@ -39,6 +43,27 @@ def rounded_scalar(dispute: Dispute, inquiry: Inquiry) -> str | None:
             if close.all():
                 return " and ".join(changes)
     return None
+
+
+def clipped_logits(dispute: Dispute, inquiry: Inquiry) -> bool:
+    """Whether it is the result for inputs that are at most `CLIP` below the largest along their axis."""
+    case, inputs = inquiry.case, inquiry.inputs
+    if not (case.is_lone_call and case.slots and dispute.dtype.inexact and inputs.profile != ORDINARY):
+        return False
+    values, axis = inputs.tensors[0].values, case.step.arguments.get("axis")
+    if case.slots[0].dtype.kind != "float" or type(axis) is not int:
+        return False
+    if not (values.size and -values.ndim <= axis < values.ndim):
+        return False
+    shifted = (values.astype(np.float64) - values.max(axis, keepdims=True)).reshape(-1)
+
+    def gives_actual(logits: np.ndarray) -> bool:
+        result = dispute.values_in(inquiry.run_wide(lambda old, _: np.copyto(old, logits), only=0))
+        close = 8 * rounding(dispute.precision)
+        return result is not None and np.allclose(dispute.at(dispute.actual), dispute.at(result), close, 0)
+
+    # The shift alone changes nothing in the softmax family, but may in another API.
+    return bool((shifted < -CLIP).any()) and gives_actual(shifted.clip(-CLIP)) and not gives_actual(shifted)
 
 
 def finite_difference(dispute: Dispute, inquiry: Inquiry, names: tuple[str, str]) -> str | None:

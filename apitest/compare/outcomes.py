@@ -185,6 +185,9 @@ class Comparison:
                 if scalar := diagnose.rounded_scalar(dispute, inquiry):
                     symptom = "float32-scalar"
                     message += f"\n  this is the result that {scalar} rounded to float32 would give"
+                elif diagnose.clipped_logits(dispute, inquiry):
+                    figures["diagnosis"] = f"logits are clipped at {diagnose.CLIP} below the largest"
+                    message += f"\n  this is the result if {figures['diagnosis']}"
                 elif dispute.is_gradient and not case.is_random:
                     slope = diagnose.finite_difference(dispute, inquiry, self._names)
                     message += f"\n{slope}" if slope else ""

@@ -13,6 +13,11 @@ from apitest.config.program import Program, Ref, Statement
 def format_program(program: Program) -> str:
     if call := program.lone_call:
         return format_call(call)
+    return "; ".join(text for _, text in format_statements(program))
+
+
+def format_statements(program: Program) -> list[tuple[str | None, str]]:
+    """Each with the name that it sets. The last is the `return`."""
     results = program.results
     is_several = type(results) is tuple and len(results) > 1
     returned = ", ".join(map(format_value, results)) if is_several else format_value(results)
@@ -21,9 +26,9 @@ def format_program(program: Program) -> str:
         for found in objects_in(statement.value):
             if found.name not in named:
                 named.add(found.name)
-                parts.append(f"{found.name} = {_format_constructor(found)}")
-        parts.append(format_statement(statement))
-    return "; ".join([*parts, f"return {returned}"])
+                parts.append((found.name, f"{found.name} = {_format_constructor(found)}"))
+        parts.append((statement.name, format_statement(statement)))
+    return [*parts, (None, f"return {returned}")]
 
 
 def format_statement(statement: Statement) -> str:

@@ -27,6 +27,8 @@ class Failure:
     rule: str | None = None
     """Where a declaration refuses the call in its own words, and not through torch: those words."""
     is_index_error: bool = False
+    raised_in: str | None = None
+    """The innermost Python function of the traceback, if it is Paddle's."""
 
 
 @dataclass(slots=True)

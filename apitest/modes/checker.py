@@ -1,5 +1,6 @@
 """From one config line to its verdict, in this process."""
 
+import json
 import os
 import pkgutil
 import platform
@@ -33,6 +34,7 @@ from apitest.modes.edges import is_device_lost, only_gradients_are_wrong, run_ed
 from apitest.modes.frameworks import can_import, import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
+from apitest.modes.paddle_kernels import kernels_of
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
 from apitest.modes.resizing import resized, resized_cases
@@ -44,6 +46,8 @@ from apitest.settings import Settings
 from apitest.specs.registry import load_specs
 
 _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
+_HARMLESS_TO_REPEAT = ("paddle_accuracy", "paddle_error", "paddle_edge")
+_WITH_KERNELS_NOTED = ("accuracy", "paddle_only", "static_vs_dygraph", "cinn_vs_dygraph", "layout")
 _HARMLESS = 'paddle.fmax(Tensor([2, 3],"float32"), Tensor([2, 3],"float32"))'
 
 
@@ -57,6 +61,9 @@ class Checker:
 
     after_crash = False
     """A worker sets this before a line that has just killed another worker."""
+
+    _crash_figures = ""
+    """As JSON, for the finding that the parent makes if the worker dies."""
 
     def __init__(self, settings: Settings, on_stage: Callable[[Progress, str], None] | None = None) -> None:
         self.settings, self._on_stage, self._profile = settings, on_stage, ORDINARY
@@ -95,7 +102,7 @@ class Checker:
         verdict = Verdict(line.config, self.settings.seed)
         start = time.perf_counter()
         self.mode.after_crash = self.after_crash
-        self._profile = ORDINARY
+        self._profile, self._crash_figures = ORDINARY, ""
         try:
             # NaN and overflow are everyday values here.
             with np.errstate(all="ignore"):
@@ -197,6 +204,8 @@ class Checker:
 
     def _report(self, progress: Progress) -> None:
         self._stage = progress.stage
+        if self._crash_figures and not progress.figures:
+            progress = progress._replace(figures=self._crash_figures)
         if self._on_stage:
             self._on_stage(progress, self._profile)
 
@@ -218,6 +227,8 @@ class Checker:
             verdict.backward_skipped = "--no-backward"
         elif not any(slot.differentiable for slot in case.slots):
             verdict.backward_skipped = "no input is differentiable"
+        if self.after_crash and (kernels := self._kernels_of(case)):
+            self._crash_figures = json.dumps({"kernels": kernels})
         self._check_fully(case, inputs, verdict)
         full = verdict.outcomes.get("subject")
         is_valid = bool(verdict.outcomes) and all(
@@ -250,6 +261,16 @@ class Checker:
             note_if_autocast_is_absent(self.settings, verdict)
         if verdict.category in FAILING:
             _note_for_triage(case, verdict)
+            self._note_kernels(case, verdict)
+
+    def _kernels_of(self, case: Case) -> list[str]:
+        return kernels_of(case, self.settings) if self.settings.mode in _WITH_KERNELS_NOTED else []
+
+    def _note_kernels(self, case: Case, verdict: Verdict) -> None:
+        if verdict.category in _HARMLESS_TO_REPEAT and not is_device_lost(verdict):
+            self._enter_profile(verdict, ORDINARY)
+            if kernels := self._kernels_of(case):
+                verdict.figures["kernels"] = kernels
 
     def _enter_profile(self, verdict: Verdict, profile: str) -> None:
         self._profile = profile

@@ -15,6 +15,7 @@ from apitest.core.outcome import GRADIENT_SUFFIX, Failure, Outcome, flatten
 from apitest.core.pattern import Pattern
 from apitest.core.roles import PADDLE, Progress, Role
 from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.tracebacks import paddle_function_of
 from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
@@ -268,4 +269,6 @@ class FrameworkRunner(ABC):
             return Failure(stage, "oom", message)
         if _POISONED_DEVICE.search(text):
             return Failure(stage, "cuda", message)
-        return Failure(stage, "unsupported" if self.is_unsupported(text) else "error", message)
+        if self.is_unsupported(text):
+            return Failure(stage, "unsupported", message)
+        return Failure(stage, "error", message, raised_in=paddle_function_of(error))

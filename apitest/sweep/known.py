@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import compress
 
 from apitest.config.allowed import listed_apis
 from apitest.config.files import Line
 from apitest.config.names import names_api
 from apitest.config.spelling import did_you_mean, meant_apis
-from apitest.core.records import Record, Result
+from apitest.core.records import Result
 from apitest.core.verdict import FAILING
 from apitest.settings import Settings
 from apitest.sweep.known_file import KnownCause, Matcher, load_causes, suspects
@@ -51,6 +52,9 @@ class KnownFailures:
             self._by_api[api] = [self._matchers[number] for number in sorted(numbers)]
         return self._by_api[api]
 
+    def mentions(self, api: str) -> bool:
+        return bool(self._matchers_for(api))
+
     def cause_of(self, config: str, finding: Found) -> KnownCause | None:
         """The first that matches."""
         causes = [
@@ -62,21 +66,22 @@ class KnownFailures:
         self._matched.update(causes)
         return causes[0] if causes else None
 
-    def causes(self, record: Record) -> list[KnownCause]:
-        """What excuses the record; nothing unless every one of its failing findings is excused."""
-        findings = [upgraded(found) for found in record.get("findings", ()) if found["category"] in FAILING]
-        causes = [self.cause_of(record["config"], finding) for finding in findings]
-        return list(dict.fromkeys(filter(None, causes))) if all(causes) else []
-
     def apply(self, result: Result) -> Result:
+        """It is `known` only if every failing finding is excused. Otherwise those that are get a mark."""
         if result.category not in _CONCERNED:
             return result
         record = unexcused(result).record()
-        if causes := self.causes(record):
+        findings = [found for found in record.get("findings", ()) if found["category"] in FAILING]
+        matches = [self.cause_of(record["config"], upgraded(found)) for found in findings]
+        causes = list(dict.fromkeys(filter(None, matches)))
+        if causes and all(matches):
             descriptions = dict.fromkeys(cause.description for cause in causes)
             record |= {"category": "known", "known": list(descriptions)}
-        if ids := [cause.id for cause in causes if cause.id]:
-            record["known_ids"] = ids
+            if ids := [cause.id for cause in causes if cause.id]:
+                record["known_ids"] = ids
+        else:
+            for found in compress(findings, matches):
+                found["excused"] = True
         return Result.of(record)
 
     def stale_report(self, apis_run: Iterable[str], run: RunLines) -> list[str]:

@@ -14,7 +14,6 @@ from itertools import islice
 from typing import Any
 
 from apitest.config.files import Line
-from apitest.config.names import api_of
 from apitest.core.errors import UsageError
 from apitest.core.records import Record, Result
 from apitest.core.verdict import NOT_FAILING, Finding
@@ -35,6 +34,7 @@ from apitest.workers.solo import (
     Attempt,
     SoloCase,
     crash,
+    kind_of_crash,
     place,
     unfinished,
     with_earlier_findings,
@@ -79,7 +79,7 @@ class Pool:
         self._postponed: deque[SoloCase] = deque()
         self._results: list[Result] = []
         self._kills: Counter[str] = Counter()
-        self._crashing_apis: set[str] = set()
+        self._seen_crashes: set[tuple[str, ...]] = set()
         self._oom_kills = machine.oom_kills()
         self._ticked = self._awake_since = time.monotonic()
 
@@ -193,10 +193,9 @@ class Pool:
         worker.process, worker.since = self._launcher.start(worker.gpu), time.monotonic()
 
     def _send(self, worker: Worker) -> None:
-        confirming = worker.solo is not None and worker.solo.has_crashed
-        # Paddle's C++ trace is slow, so only the first crash of each API gets one.
-        native_trace = confirming and api_of(worker.batch[0].config) not in self._crashing_apis
-        worker.send(self._capacity.allowance(worker), confirming, native_trace)
+        crashes = worker.solo.crashes if worker.solo else set()
+        # Paddle's C++ trace is slow, so only the first crash of each kind gets one.
+        worker.send(self._capacity.allowance(worker), bool(crashes), not crashes <= self._seen_crashes)
 
     def _next_batch(self, size: int) -> list[Line]:
         batch = [self._returned.popleft() for _ in range(min(size, len(self._returned)))]
@@ -321,10 +320,10 @@ class Pool:
     def _judge(
         self, worker: Worker, line: Line, record: Record, fatal: bool, host_full: bool = False
     ) -> None:
-        # A crash in a worker's first case needs no second try once its API is known to crash.
+        # A crash in a worker's first case needs no second try once its API is known to crash in that way.
         is_first_case = worker.batches == worker.finished == 1
         solo = worker.solo or SoloCase(
-            line, fresh_worker=is_first_case and api_of(line.config) in self._crashing_apis
+            line, fresh_worker=is_first_case and kind_of_crash(record) in self._seen_crashes
         )
         attempt = Attempt(record, worker.gpu, fatal and self._confirm_crashes, is_first_case)
         if record["category"] in DEVICE_FAILURES and solo.must_retry(
@@ -335,7 +334,7 @@ class Pool:
             (self._postponed if solo.whole_device else self._urgent).append(solo)
         else:
             if fatal:
-                self._crashing_apis.add(api_of(line.config))
+                self._seen_crashes.add(kind_of_crash(record))
             self._results += self._health.conclude(solo, attempt)
 
     def _check_limits(self, now: float) -> None:

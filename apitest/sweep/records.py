@@ -14,11 +14,13 @@ _BEFORE_CONFIG, _BEFORE_CATEGORY = '{"config":"', ',"category":"'
 
 def unexcused(result: Result) -> Result:
     """The result as it was before a known-failures file was applied."""
-    if result.category != "known":
+    if result.category != "known" and '"excused":true' not in result.encoded:
         return result
     record = result.record()
     record.pop("known", None)
     record.pop("known_ids", None)
+    for found in record["findings"]:
+        found.pop("excused", None)
     return Result.of(record | {"category": record["findings"][0]["category"]})
 
 

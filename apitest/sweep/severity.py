@@ -25,8 +25,10 @@ HARMS = tuple(name for name in SEVERITIES if name != "setup")
 
 _FAILING = frozenset(FAILING)
 _REACHED_IN_TRAINING = frozenset(
-    ("zeros", "zeros_in_others", "same_zeros", "zero_rows", "ties", "near_100", *EVERYDAY)
-)
+    """zeros zeros_in_others same_zeros zero_rows all_zeros zero_column ties near_100 large_logits saturated
+    negative_indices grid_on_borders last_differs none_differs""".split()
+).union(EVERYDAY)
+"""The edge profiles, those of single declarations included, whose values any model may meet."""
 _SLIGHT = 1e-3
 _SLIGHT_BY_DTYPE = {"float16": 1e-2, "bfloat16": 5e-2}
 """Rounding alone comes near `_SLIGHT` in these."""
@@ -71,10 +73,10 @@ def is_slight(found: Found) -> bool:
 
 
 def failing_findings(record: Record, invalid: bool = False) -> list[Found]:
-    """The most harmful first."""
+    """The most harmful first, but those that a known-failures file excuses last."""
     findings = [upgraded(found) for found in record.get("findings", ()) if found["category"] in _FAILING]
     if len(findings) > 1:
-        findings.sort(key=lambda found: RANK[severity_of(found, invalid)])
+        findings.sort(key=lambda found: ("excused" in found, RANK[severity_of(found, invalid)]))
     return findings
 
 

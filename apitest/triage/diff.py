@@ -96,9 +96,7 @@ def _causes(result: Result) -> tuple[Cause, ...]:
     if result.category == "known" and '"findings":[{' in result.encoded:
         result = unexcused(result)
     causes = causes_of(failure_record(result)) if result.category != "known" else []
-    # Whether a crash was traced, and how far off a value is, may vary from run to run.
-    steady = (c._replace(symptom="value") if c.symptom == "precision" else c.untraced() for c in causes)
-    return tuple(dict.fromkeys(steady))
+    return tuple(dict.fromkeys(cause.broadly() for cause in causes))
 
 
 def compare_runs(old: Run, new: Run) -> Difference:
@@ -184,7 +182,7 @@ class _Comparer:
         gone = [cause for cause in then.causes if cause not in now.causes]
         came = [cause for cause in now.causes if cause not in then.causes]
         # Edge values are tried only once ordinary ones pass, so a failure on ordinary values hides the rest.
-        was_on_edge, is_on_edge = bool(then.causes[0].values), bool(now.causes[0].values)
+        was_on_edge, is_on_edge = (all(cause.values for cause in state.causes) for state in (then, now))
         if came and now.category in FAILING and (not gone or was_on_edge > is_on_edge):
             kind = "new" if any(_looks_for(self._old, cause) for cause in came) else "added"
             return kind, came[0].category, f"{headline(came[0])} (failed in another way before)"

@@ -1,22 +1,19 @@
-"""A triage as Markdown, JSON, JUnit XML or a known-failures file."""
+"""A triage as Markdown, JSON or JUnit XML."""
 
-import glob
 import json
 import re
-from collections import defaultdict
+import shlex
 from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
 
-import yaml
-
 from apitest.core.text import printable
-from apitest.core.verdict import UNRECORDED
 from apitest.sweep.replay import fits_an_argument, replay_command
-from apitest.triage.causes import PLACEHOLDER, Cause, headline
-from apitest.triage.groups import Group, Triage
+from apitest.sweep.severity import counts_as_failure
+from apitest.triage.group import Group
+from apitest.triage.groups import Triage
 from apitest.triage.repro import why_no_script
-from apitest.triage.text import clipped, names, totals
+from apitest.triage.text import clipped, listed_as, names, totals
 
 JSON_FORMAT = 1
 _MARKUP = re.compile(r"([\\`*_\[\]<>|&~!@#$])")
@@ -33,20 +30,42 @@ def commands(found: Triage, group: Group) -> dict[str, str]:
     listed["shrink"] = replay_command(record, settings, "shrink")
     if not why_no_script(group.finding, settings):
         listed["repro"] = f"{replay_command(record, settings, 'repro')} -o repro.py"
+        directory = shlex.quote(str(found.run.directory.absolute()))
+        listed["bug-report"] = f"python -m apitest bug-report {directory} {group.id}"
     return listed
+
+
+def _described(group: Group) -> dict[str, Any]:
+    """What a group and each of its parts have."""
+    condition = group.condition
+    return {
+        **group.cause._asdict(),
+        "severity": group.severity,
+        "headline": group.headline,
+        "count": group.count,
+        "passing": group.passing,
+        "apis": group.apis,
+        "family": group.family,
+        "contrast": str(condition),
+        "condition": {
+            "status": condition.status or None,
+            "passed": condition.passed,
+            "refuted": dict(condition.refuted),
+        },
+        "example": group.example["config"],
+    }
 
 
 def as_json(found: Triage) -> str:
     groups = [
         {
-            **group.cause._asdict(),
-            "headline": group.headline,
-            "count": len(group.results),
-            "passing": group.passing,
-            "apis": group.apis,
-            "family": group.family,
-            "contrast": group.contrast,
-            "example": group.example["config"],
+            "id": group.id,
+            **_described(group),
+            "status": group.status or None,
+            "known_ids": [cause.id for cause in group.known_causes if cause.id],
+            "joined_by": group.joined_by or None,
+            "also_in": group.also_in,
+            "parts": list(map(_described, group.parts)),
             "shrunk": group.shrunk and group.shrunk["config"],
             "message": group.finding["message"],
             "commands": commands(found, group),
@@ -60,6 +79,8 @@ def as_json(found: Triage) -> str:
         "versions": found.run.versions,
         "incomplete": found.problem,
         "categories": found.categories,
+        "severities": found.severities,
+        "bug_list": found.bug_list,
         "groups": groups,
         "not_checked": {
             "notes": found.run.gaps,
@@ -70,27 +91,32 @@ def as_json(found: Triage) -> str:
     return json.dumps(content, indent=1) + "\n"
 
 
-def as_markdown(found: Triage) -> str:
-    def text(words: str) -> str:
-        return _MARKUP.sub(r"\\\1", printable(words))
+def markdown_text(words: str) -> str:
+    return _MARKUP.sub(r"\\\1", printable(words))
 
+
+def as_markdown(found: Triage) -> str:
+    text = markdown_text
     lines = ["# apitest triage", "", f"{totals(found)}.", *(f"\n{text(gap)}" for gap in found.run.gaps), ""]
-    lines += ["| | Cases | Category | API | Cause | Set apart by |", "|--:|--:|---|---|---|---|"]
+    lines += ["| | Severity | Cases | API | Cause | Set apart by | Listed |", "|--:|---|--:|---|---|---|---|"]
     for number, group in enumerate(found.groups, 1):
-        cells = group.cause.category, names(group), clipped(group.headline, 120), group.contrast
-        lines.append(f"| {number} | {len(group.results):,} | {' | '.join(map(text, cells))} |")
+        cells = names(group), clipped(group.headline, 120), group.condition.labelled, listed_as(group)
+        lines.append(f"| {number} | {group.severity} | {group.count:,} | {' | '.join(map(text, cells))} |")
     for number, group in enumerate(found.groups, 1):
         block = [group.smallest["config"], group.finding["message"], commands(found, group).get("replay", "")]
         lines += ["", f"## {number}. {text(group.api)}: {text(clipped(group.headline, 120))}", ""]
+        if group.parts:
+            lines += [text(f"In {', '.join(group.apis)}: {group.joined_by}."), ""]
         # Nothing inside an indented block can end it, as backticks would end a fenced one.
         lines += [f"    {line}".rstrip() for line in printable("\n\n".join(block).strip()).split("\n")]
     return "\n".join(lines) + "\n"
 
 
-def as_junit(found: Triage) -> str:
+def as_junit(found: Triage, fail_on: str | None = None) -> str:
     """A failing test for each group; a passing or a skipped one for each API with such cases.
 
-    A run that is unfinished, or that checked nothing, also has a test with an error.
+    A group that `fail_on` lets pass is a skipped test. A run that is unfinished,
+    or that checked nothing, also has a test with an error.
     """
     suite = ElementTree.Element("testsuite", name="apitest")
 
@@ -100,11 +126,12 @@ def as_junit(found: Triage) -> str:
     if found.problem:
         ElementTree.SubElement(add_test("apitest", "the run is complete"), "error", message=found.problem)
     for group in found.groups:
+        summary = f"{group.severity}: {group.count:,} failed; {group.condition.labelled}".removesuffix("; ")
         failure = ElementTree.SubElement(
             add_test(group.api, group.headline),
-            "failure",
+            "failure" if counts_as_failure(group.severity, fail_on) else "skipped",
             type=group.cause.category,
-            message=printable(f"{len(group.results):,} failed; {group.contrast}".removesuffix("; ")),
+            message=printable(summary),
         )
         details = [group.smallest["config"], group.finding["message"], *commands(found, group).values()]
         failure.text = printable("\n\n".join(details))
@@ -116,48 +143,9 @@ def as_junit(found: Triage) -> str:
         ElementTree.SubElement(add_test(api, category), "skipped", message=category)
     suite.attrib |= {
         "tests": str(len(suite)),
-        "failures": str(len(found.groups)),
+        "failures": str(len(suite.findall("*/failure"))),
         "errors": "1" if found.problem else "0",
-        "skipped": str(len(skipped)),
+        "skipped": str(len(suite.findall("*/skipped"))),
     }
     ElementTree.indent(suite)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(suite, "unicode")}\n'
-
-
-def as_known(found: Triage) -> str:
-    """Unreadable lines are left out: they are for mending, not for excusing."""
-    settings = found.run.settings
-    where = {"mode": settings.mode, "device": settings.device} if settings else {}
-    entries = [
-        {**entry, **where, "example": group.smallest["config"]}
-        for group in found.groups
-        if group.cause.category != "config_parse"
-        for entry in _known_entries(group)
-    ]
-    content = {"version": 1, "known": entries}
-    return yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=1 << 20)
-
-
-def _known_entries(group: Group) -> list[dict[str, Any]]:
-    """One for each cause among the group's findings, since a case is excused only if all of them are."""
-    by_cause: dict[Cause, set[tuple[str, str]]] = defaultdict(set)
-    for cause, symptom, profile in group.findings:
-        by_cause[cause.untraced()].add((symptom, profile))
-    entries = []
-    for cause, seen in by_cause.items():
-        is_main = cause == group.cause.untraced() and group.contrast.startswith("only")
-        reason = headline(cause) or cause.category
-        entry: dict[str, Any] = {
-            "api": sorted(map(glob.escape, group.apis)),
-            "reason": f"{reason}; {group.contrast}" if is_main else reason,
-            "category": cause.category,
-        }
-        if cause.order == 2:
-            entry["order"] = 2
-        if cause.stage != UNRECORDED:
-            symptoms, profiles = (sorted(set(column)) for column in zip(*seen))
-            entry |= {"stage": cause.stage, "symptom": symptoms, "profile": profiles}
-        if cause.symptom == "error" and (words := max(cause.detail.split(PLACEHOLDER), key=len).split()):
-            entry["error"] = r"\s+".join(map(re.escape, words))
-        entries.append(entry)
-    return entries

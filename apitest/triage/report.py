@@ -1,32 +1,28 @@
-"""report.html: one page that needs no network."""
+"""report.html: one page that needs no network. Its script draws the lists, from data that this file makes."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from apitest.config.names import apis_of
+from apitest.config.parser import ParseError, parse
+from apitest.config.printer import format_statements
 from apitest.core.outcome import label
 from apitest.core.text import plural, printable
-from apitest.core.verdict import CATEGORIES, FAILING, GRAVITY
+from apitest.core.verdict import CATEGORIES, GRAVITY
+from apitest.sweep.severity import SEVERITIES
 from apitest.triage.exports import commands
-from apitest.triage.groups import Group, Triage, Unchecked
+from apitest.triage.glossary import CATEGORY_MEANINGS, TERMS
+from apitest.triage.group import Group
+from apitest.triage.groups import Triage
 from apitest.triage.text import clipped
 
-_MOST_GROUPS = 3000
-_MOST_FAMILIES = 8
-_MOST_APIS = 40
-_MOST_CONFIGS = 5
+_LEADING = 3
+_MOST_LESSER_CAUSES = 8
 _LONGEST_TEXT = 4000
 _MAP_ROW = re.compile("[0-9]{1,64}")
-_WHY_UNCHECKED = {
-    "known": "failed, as the known-failures file expects",
-    "skip": "were excluded",
-    "unsupported": "have no such API or kernel in this build",
-    "both_error": "were rejected by both sides",
-    "inconclusive": "ran, but could not have shown a fault",
-    "pass_without_cinn": "agreed in static mode, but CINN compiled nothing",
-}
 
 
 def as_html(found: Triage) -> str:
@@ -38,20 +34,27 @@ def as_html(found: Triage) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"n": "{:,}".format, "plural": plural, "shown": _shown}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    leading = found.groups[:_LEADING]
+    new = [group for group in found.groups if group.is_new]
     return environment.get_template("report.html").render(
         found=found,
         run=found.run,
         name=found.run.directory.resolve().name,
         total=found.categories.total(),
         categories=[(name, found.categories[name]) for name in CATEGORIES if found.categories[name]],
-        failing=FAILING,
-        gravity=GRAVITY,
-        families=_families(found.groups),
-        rows=[_row(found, group) for group in found.groups[:_MOST_GROUPS]],
-        unchecked=[
-            _unchecked(category, found.unchecked[category])
-            for category in sorted(found.unchecked, key=GRAVITY.__getitem__)
-        ],
+        meanings=CATEGORY_MEANINGS,
+        severities=SEVERITIES,
+        terms=TERMS,
+        groups_by_severity=Counter(group.severity for group in found.groups),
+        leading=leading,
+        new_count=len(new),
+        leading_new=[group for group in new if group not in leading][:_LEADING],
+        data={
+            "groups": [_group(found, group) for group in found.groups],
+            "unchecked": _unchecked(found),
+            "passes": found.passes,
+        },
     )
 
 
@@ -59,41 +62,82 @@ def _shown(text: str) -> str:
     return printable(clipped(text, _LONGEST_TEXT))
 
 
-def _families(groups: list[Group]) -> list[tuple[str, Counter[str]]]:
-    by_family: dict[str, Counter[str]] = defaultdict(Counter)
-    for group in groups:
-        by_family[group.family][group.cause.category] += len(group.results)
-    return sorted(by_family.items(), key=lambda item: -item[1].total())[:_MOST_FAMILIES]
-
-
-def _row(found: Triage, group: Group) -> dict[str, Any]:
-    figures = group.finding["figures"]
-    picture = figures.get("map") if isinstance(figures.get("map"), list) else []
-    others = (result.config for result in group.results if result.config != group.smallest["config"])
+def _group(found: Triage, group: Group) -> dict[str, Any]:
+    finding, parts = group.finding, group.parts or [group]
+    figures = finding["figures"]
+    rows = figures.get("map") if isinstance(figures.get("map"), list) else []
+    tensor = label(str(finding.get("tensor", "")), bool(finding.get("gradient")))
     return {
-        "group": group,
-        "message": group.finding["message"],
-        "figures": figures,
-        "tensor": label(str(group.finding.get("tensor", "")), bool(group.finding.get("gradient"))),
-        "map": " ".join(row for row in map(str, picture or ()) if _MAP_ROW.fullmatch(row)),
-        "commands": {
-            name: text for name, text in commands(found, group).items() if len(text) < 10 * _LONGEST_TEXT
-        },
-        "others": [clipped(config, 300) for config, _ in zip(others, range(_MOST_CONFIGS))],
-        "also": group.lesser_causes()[:_MOST_CONFIGS],
+        "id": group.id,
+        "severity": group.severity,
+        "status": group.status,
+        "isNew": group.is_new,
+        "categories": list(dict.fromkeys(part.cause.category for part in parts)),
+        "families": list(dict.fromkeys(_shown(part.family) for part in parts)),
+        "api": _shown(group.api),
+        "apis": list(map(_shown, group.apis)),
+        "headline": _shown(group.headline),
+        "condition": _condition(group),
+        "joinedBy": _shown(group.joined_by),
+        "parts": [
+            {
+                "api": _shown(p.api),
+                "headline": _shown(p.headline),
+                "count": p.count,
+                "condition": _condition(p),
+            }
+            for p in group.parts
+        ],
+        "known": [[cause.id, _shown(cause.description)] for cause in group.known_causes],
+        "isShrunk": group.shrunk is not None,
+        "statements": _statements(group.smallest["config"], finding.get("call", {}).get("statement")),
+        "message": _shown(finding["message"]),
+        "map": [row for row in map(str, rows or ()) if _MAP_ROW.fullmatch(row)],
+        "mapOf": _shown(f"{tensor} {figures.get('shape')}"),
+        "commands": list(commands(found, group).items()),
+        "also": list(map(_shown, group.lesser_causes()[:_MOST_LESSER_CAUSES])),
+        "alsoIn": list(map(_shown, group.also_in)),
+        "output": _shown(str(group.smallest.get("output", ""))),
+        "lines": [result.config for result in group.results],
     }
 
 
-def _unchecked(category: str, cases: Unchecked) -> dict[str, Any]:
-    def reason(api: str) -> str:
-        record = cases.first[api].record()
-        known = record.get("known")
-        return clipped(str(known[0] if known else record.get("message", "")).partition("\n")[0], 160)
-
+def _condition(group: Group) -> dict[str, Any]:
+    condition = group.condition
     return {
-        "category": category,
-        "why": _WHY_UNCHECKED.get(category, ""),
-        "count": cases.apis.total(),
-        "apis": [(api, count, reason(api)) for api, count in cases.apis.most_common(_MOST_APIS)],
-        "more": max(len(cases.apis) - _MOST_APIS, 0),
+        "text": _shown(condition.labelled),
+        "status": condition.status,
+        "passing": group.passing,
+        "passed": list(map(_shown, condition.passed)),
+        "refuted": [list(map(_shown, pair)) for pair in condition.refuted],
     }
+
+
+def _statements(config: str, wrong: str | None) -> list[tuple[str, bool]]:
+    """A program's statements, each with whether it is the first wrong call. A lone call stays as it is."""
+    try:
+        if len(apis_of(config)) > 1 or ";" in config:
+            program = parse(config)
+            if not program.lone_call:
+                return [
+                    (_shown(text), bool(wrong) and name == wrong) for name, text in format_statements(program)
+                ]
+    except ParseError:
+        pass
+    return [(_shown(config), False)]
+
+
+def _unchecked(found: Triage) -> list[dict[str, Any]]:
+    return [
+        {
+            "category": category,
+            "api": _shown(api),
+            "reason": printable(clipped(reason.words, 300)),
+            "count": reason.count,
+            "lines": reason.configs,
+        }
+        for category in sorted(found.unchecked, key=GRAVITY.__getitem__)
+        for (api, _), reason in sorted(
+            found.unchecked[category].reasons.items(), key=lambda item: -item[1].count
+        )
+    ]

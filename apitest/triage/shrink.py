@@ -12,11 +12,11 @@ from apitest.core.errors import UsageError
 from apitest.core.records import Record
 from apitest.core.verdict import UNRECORDED
 from apitest.sweep.pool import Pool
-from apitest.sweep.severity import Found, failing_findings
+from apitest.sweep.severity import Found, error_of, failing_findings
 from apitest.triage import fewer_calls
 from apitest.triage.causes import cause_of
 from apitest.triage.fatal import last_notes
-from apitest.triage.groups import Group
+from apitest.triage.group import Group
 from apitest.triage.smaller import smaller_programs, starts_to_broadcast, weight
 
 if TYPE_CHECKING:
@@ -48,6 +48,18 @@ def failing_record(pool: Pool, config: str) -> Record:
     raise UsageError(f"{complaint}.")
 
 
+def _checked(pool: Pool, config: str, original: Record) -> Record:
+    """Its record, in which the causes that a known-failures file excused in `original` are excused too."""
+    (record,) = pool.check([config])
+    excused = {
+        cause_of(original, found).broadly() for found in failing_findings(original) if "excused" in found
+    }
+    for found in failing_findings(record):
+        if cause_of(record, found).broadly() in excused:
+            found["excused"] = True
+    return record
+
+
 def _fails_alike(record: Record, original: Record, wanted: Found) -> bool:
     """Whether the gravest finding of `record` is the finding `wanted` of `original` again."""
     if not (findings := failing_findings(record)):
@@ -65,8 +77,8 @@ def _fails_alike(record: Record, original: Record, wanted: Found) -> bool:
 
 def _have_similar_errors(one: Found, other: Found) -> bool:
     """An error near the line between imprecise and wrong falls on either side by chance."""
-    errors = [found.get("error", {}).get("relative") for found in (one, other)]
-    return None not in errors and max(errors) <= _SIMILAR_ERRORS * min(errors)
+    errors = [error for found in (one, other) if (error := error_of(found)) is not None]
+    return len(errors) == 2 and max(errors) <= _SIMILAR_ERRORS * min(errors)
 
 
 def _is_of_one_call(found: Found) -> bool:
@@ -138,7 +150,7 @@ class _Search:
                 self.best.out_of_time = True
                 break
             self._seen.add(config)
-            (result,) = self._pool.check([config])
+            result = _checked(self._pool, config, self._original)
             self.best.tried += 1
             if _fails_alike(result, self._original, wanted):
                 self.best.record, self._program = result, parse(config)
@@ -161,7 +173,7 @@ def shrink(
 
 def shrink_group(pool: Pool, group: Group, budget: float) -> bool:
     """Sets `group.shrunk`. False if its example no longer fails as it did."""
-    (record,) = pool.check([group.example["config"]])
+    record = _checked(pool, group.example["config"], group.example)
     logged = group.finding
     if logged["stage"] == UNRECORDED:
         still_fails = bool(failing_findings(record)) and record["category"] == logged["category"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apitest.config.files import Line
+from apitest.config.names import api_of
 from apitest.config.parser import ParseError, parse
 from apitest.config.sites import name_call
 from apitest.core import shapes
@@ -46,8 +47,9 @@ class SoloCase:
     failures: list[Attempt] = field(default_factory=list)
 
     @property
-    def has_crashed(self) -> bool:
-        return any(attempt.fatal for attempt in self.failures)
+    def crashes(self) -> set[tuple[str, ...]]:
+        """The kinds of those that it has had."""
+        return {kind_of_crash(attempt.record) for attempt in self.failures if attempt.fatal}
 
     def must_retry(self, attempt: Attempt, *, host_full: bool, elsewhere: bool) -> bool:
         """Takes note of a failure. `elsewhere` tells whether there is another GPU to try."""
@@ -81,6 +83,13 @@ class SoloCase:
             if attempt.record["category"] != record["category"]
         ]
         return record | {"unconfirmed": others} if others else record
+
+
+def kind_of_crash(record: Record) -> tuple[str, ...]:
+    """The API, and when it struck."""
+    found = next(iter(record.get("findings", ())), {})
+    pattern = found.get("pattern", {}).get("kind", "")
+    return api_of(record["config"]), record["stage"], found.get("profile", ""), pattern
 
 
 def _summary(attempt: Attempt) -> Record:

@@ -20,15 +20,17 @@ def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_triage_gives_the_same_groups():
-    def groups(path):
-        kept = ("operation", "category", "stage", "symptom", "example", "configs")
-        found = json.loads(Path(path).read_text())["groups"]
-        return sorted(json.dumps([group[name] for name in kept]) for group in found)
+def test_triage_gives_the_same_groups_or_joins_them():
+    def described(groups):
+        kept = ("operation", "category", "stage", "symptom", "example", "count")
+        return sorted([group[name] for name in kept] for group in groups)
 
     assert main(["triage", "log", "--json", "now.json"]) == 0
-    assert groups("now.json") == groups("triage.json")
-    assert all(f'"{symptom}"' in "".join(groups("now.json")) for symptom in ("precision", "value"))
+    then, now = (json.loads(Path(path).read_text())["groups"] for path in ("triage.json", "now.json"))
+    assert described(part for group in now for part in group["parts"] or [group]) == described(then)
+    for old in then:
+        (new,) = (group for group in now if set(old["configs"]) <= set(group["configs"]))
+        assert old.keys() <= new.keys()
 
 
 def test_status_merge_and_diff_read_every_record(capsys):

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from apitest.core.errors import UsageError
+from apitest.core.records import Result
 from apitest.core.verdict import Verdict
 from apitest.settings import Settings
 from apitest.sweep.known import KnownFailures
@@ -51,8 +52,8 @@ def test_every_given_field_must_match(field, matching, other):
 
     def reasons(api, value):
         path = known_file(f"api: {api}, reason: why, {field}: {value}")
-        causes = KnownFailures(path, Settings("accuracy")).causes(verdict.to_record())
-        return [cause.description for cause in causes]
+        result = KnownFailures(path, Settings("accuracy")).apply(Result.of(verdict.to_record()))
+        return result.record().get("known", [])
 
     assert reasons("paddle.sum", matching) == reasons("[abs, 's*']", matching) == ["why"]
     assert reasons("paddle.sum", other) == reasons("paddle.sum_", matching) == []
@@ -168,3 +169,10 @@ def test_a_cause_is_stale_only_when_its_own_example_passes_where_it_should_fail(
     stale = capsys.readouterr().out.partition("Stale")[2]
     assert [name for name in given if f"  {name}: why" in stale] == ["gone"]
     assert list(records()) == ["f()"]
+
+
+def test_a_known_finding_does_not_raise_the_severity_of_a_new_one_beside_it():
+    gated = [*options("do.fail_twice()"), "--fail-on", "high"]
+    assert run(*gated, "--known", known_file("api: do.fail_twice, error: first, reason: one")) == 0
+    assert verdicts() == {"do.fail_twice()": "paddle_accuracy"}
+    assert run(*gated) == 1

@@ -5,6 +5,8 @@ from apitest.core.verdict import Finding, Verdict
 from apitest.settings import Settings
 from apitest.sweep.logdir import LogDirectory
 from apitest.sweep.manifest import MANIFEST, new_manifest
+from apitest.triage.groups import triage
+from apitest.triage.logs import open_run
 
 SETTINGS = Settings("accuracy", values="all")
 
@@ -32,3 +34,7 @@ def write_run(directory, verdicts, settings=SETTINGS):
         log.write_json(MANIFEST, new_manifest(settings, (0, 1), False))
         log.append([Result.of(one.to_record()) for one in verdicts])
     return directory
+
+
+def groups_of(directory, verdicts, settings=SETTINGS):
+    return triage(open_run(write_run(directory, verdicts, settings))).groups

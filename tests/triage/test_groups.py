@@ -6,22 +6,19 @@ from xml.etree import ElementTree
 import pytest
 
 from apitest.cli.main import main
+from apitest.core.records import Result
 from apitest.core.verdict import CallSite, Finding
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.records import read_results
 from apitest.triage.groups import triage
 from apitest.triage.logs import open_run
-from tests.triage.runs import SETTINGS, call, raised, verdict, write_run, wrong
+from tests.triage.runs import SETTINGS, call, groups_of, raised, verdict, write_run, wrong
 
 TRACE = """C++ Traceback (most recent call last):
 0   egr::Backward(std::vector<paddle::Tensor> const&)
 1   void phi::SinGradKernel<float, phi::CPUContext>(phi::CPUContext const&)
 2   paddle::memory::allocation::CPUAllocator::FreeImpl(phi::Allocation*)
 """
-
-
-def groups_of(tmp_path, verdicts):
-    return triage(open_run(write_run(tmp_path, verdicts))).groups
 
 
 def mixed_run(directory):
@@ -42,7 +39,7 @@ def mixed_run(directory):
     return write_run(directory, verdicts)
 
 
-def test_one_cause_is_one_group_and_the_gravest_come_first(tmp_path):
+def test_one_cause_is_one_group_and_the_most_harmful_come_first(tmp_path):
     groups = triage(open_run(mixed_run(tmp_path))).groups
     assert [(len(group.results), group.headline[:44]) for group in groups] == [
         (2, "crash in backward at phi::SinGradKernel"),
@@ -78,28 +75,28 @@ def test_what_sets_the_failures_apart(tmp_path, failing, passing, expected):
     figures = {"parameters": ["x", "weight"]}
     verdicts = [verdict(config, wrong(), figures=figures) for config in calls(failing, (1, 3, 5))]
     verdicts += [verdict(config) for options in passing for config in calls(options, (2, 4, 6))]
-    assert groups_of(tmp_path, verdicts)[0].contrast == expected
+    assert str(groups_of(tmp_path, verdicts)[0].condition) == expected
 
 
 def test_a_pass_without_gradients_says_nothing_about_a_wrong_gradient(tmp_path):
     unchecked = verdict(call(dtype="int32"), backward_skipped="no input is differentiable")
     (group,) = groups_of(tmp_path, [verdict(call(), wrong("compare backward")), unchecked])
-    assert group.contrast == "no call passes"
+    assert str(group.condition) == "no call passes"
 
 
 def test_a_call_that_fails_on_other_edge_values_passes_this_check(tmp_path):
     verdicts = [verdict(call(dtype="float16"), wrong(profile="nan"), wrong(profile="inf"))]
     groups = groups_of(tmp_path, [*verdicts, verdict(call(), wrong(profile="inf"))])
-    assert {g.cause.values: g.contrast for g in groups} == {
+    assert {g.cause.values: str(g.condition) for g in groups} == {
         "NaN": "perhaps only float16",
-        "infinities": "no call passes",
+        "infinities": "no call passes on such values",
     }
 
 
 def test_a_stray_failure_turns_only_into_mostly(tmp_path):
     verdicts = [verdict(call(shape=[size], dtype="float16"), wrong()) for size in range(2, 22)]
     verdicts += [verdict(call(shape=[7]), wrong()), *(verdict(call(shape=[size])) for size in (8, 9, 10))]
-    assert groups_of(tmp_path, verdicts)[0].contrast == "mostly float16"
+    assert str(groups_of(tmp_path, verdicts)[0].condition) == "mostly float16"
 
 
 def test_every_format_holds_the_groups_and_keeps_text_as_text(tmp_path, capsys):
@@ -124,7 +121,7 @@ def test_a_written_known_file_excuses_these_failures_and_no_others(tmp_path):
     known = KnownFailures(str(path), SETTINGS)
     assert [known.apply(result).category for result in read_results(log)].count("known") == 7
     for other in (verdict(call(), raised("KeyError: new")), verdict(call("cos"), wrong(profile="inf"))):
-        assert not known.causes(other.to_record())
+        assert known.apply(Result.of(other.to_record())).category != "known"
     assert main(["triage", str(log), "--write-known", str(path)]) == 2
 
 
@@ -136,13 +133,14 @@ def test_a_paddleapitest_directory_is_read_under_old_and_new_names(tmp_path):
     (tmp_path / "checkpoint.txt").write_text(f"{call()}\n{call('cos')}\n")
     found = triage(open_run(tmp_path))
     assert [group.cause.category for group in found.groups] == [
-        *("paddle_crash", "paddle_cuda", "paddle_accuracy", "paddle_bitwise", "paddle_error"),
+        *("paddle_crash", "paddle_cuda", "paddle_accuracy", "paddle_error", "paddle_bitwise"),
         *("config_parse", "config_input", "config_convert"),
     ]
-    assert found.categories["pass"] == 1 and found.groups[0].contrast == "perhaps only float16"
+    assert found.categories["pass"] == 1 and str(found.groups[0].condition) == "perhaps only float16"
     assert "mystery" in found.run.gaps[0] and "checkpoint.txt" in found.run.gaps[-1]
     assert main(["triage", str(tmp_path), "--write-known", str(tmp_path / "known.yaml")]) == 0
-    assert KnownFailures(str(tmp_path / "known.yaml"), SETTINGS).causes(verdict(call(), wrong()).to_record())
+    known = KnownFailures(str(tmp_path / "known.yaml"), SETTINGS)
+    assert known.apply(Result.of(verdict(call(), wrong()).to_record())).category == "known"
 
 
 @pytest.mark.parametrize("results", ["", '{"config": "paddle.abs(", "category": "timeout"}\n'])
@@ -184,13 +182,13 @@ def test_a_program_goes_with_its_first_wrong_call_and_is_contrasted_by_that_call
     lone = call(shape=[50, 3], dtype="float16")
     failing = [wrong_sine("float16", True), wrong_sine("float16", True, "cos"), verdict(lone, wrong())]
     (group,) = groups_of(tmp_path, failing + [verdict(call(shape=[size, 3])) for size in (2, 3, 4)])
-    assert (group.api, group.contrast, group.example["config"]) == ("paddle.sin", "only float16", lone)
+    assert (group.api, str(group.condition), group.example["config"]) == ("paddle.sin", "only float16", lone)
 
 
 @pytest.mark.parametrize(("alone", "contrast"), [(False, "only beside other calls"), (True, ""), (None, "")])
 def test_programs_claim_no_contrast_that_was_not_seen(tmp_path, alone, contrast):
     (group,) = groups_of(tmp_path, [wrong_sine("float16", alone), verdict(program("float32"))])
-    assert group.contrast == contrast
+    assert str(group.condition) == contrast
 
 
 def test_a_crash_that_names_no_call_is_not_put_on_the_last(tmp_path):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from apitest.sweep.job import Job
 from apitest.sweep.pool import Pool
-from apitest.triage.groups import Group, triage
+from apitest.triage.group import Group
+from apitest.triage.groups import triage
 from apitest.triage.logs import open_run
 from apitest.triage.shrink import shrink_group
 

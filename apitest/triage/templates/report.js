@@ -1,112 +1,175 @@
-"use strict";
-const PAGE = 100;
-const table = document.getElementById("groups");
-const search = document.getElementById("search");
-const filterButton = document.getElementById("filter");
-const moreButton = document.getElementById("more");
-const groups = table ? [...table.tBodies] : [];
-const texts = new Map();
-let limit = PAGE;
-let filter = null;
+// The view is the form and the open entries. The address holds all of it.
+const data = JSON.parse(document.getElementById("data").textContent);
+const form = document.getElementById("tools");
+const FIELDS = ["q", "status", "category", "family", "sort"];
+const ORDERS = new Map([
+  ["cases", (one, other) => other.lines.length - one.lines.length],
+  ["api", (one, other) => shortName(one.api).localeCompare(shortName(other.api), "en")],
+]);
+const severityBoxes = [...form.querySelectorAll("[name=severity]")];
+let opened = new Set();
 
-function textOf(group) {
-  if (!texts.has(group)) {
-    const detail = group.querySelector("template").content;
-    const parts = [group.rows[0], ...detail.querySelectorAll("pre, summary, p")];
-    texts.set(group, [group.dataset.family, ...parts.map((part) => part.textContent)].join(" ").toLowerCase());
+class List {
+  constructor(id, pageSize, summaryOf, detailOf) {
+    Object.assign(this, { element: document.getElementById(id), pageSize, summaryOf, detailOf });
+    this.more = this.element.nextElementSibling;
+    this.more.addEventListener("click", () => {
+      const shown = this.element.children.length;
+      this.extend(shown + 5 * this.pageSize);
+      // The button is now below the new entries, and Tab would skip them.
+      this.element.children[shown].firstChild.focus();
+    });
   }
-  return texts.get(group);
-}
 
-function refresh() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  let matches = 0;
-  for (const group of groups) {
-    const fits = (!filter || group.dataset[filter.key] === filter.value) &&
-      words.every((word) => textOf(group).includes(word));
-    group.hidden = !fits || ++matches > limit;
+  show(items) {
+    this.items = items;
+    this.element.replaceChildren();
+    this.extend(this.pageSize);
   }
-  document.getElementById("matches").textContent = `${matches} of ${groups.length} groups`;
-  moreButton.hidden = matches <= limit;
-  filterButton.hidden = !filter;
-  filterButton.textContent = filter ? `${filter.value} ✕` : "";
-}
 
-function sortBy(button) {
-  const key = button.dataset.sort;
-  const header = button.parentElement;
-  const previous = header.getAttribute("aria-sort");
-  const descending = previous ? previous === "ascending" : key === "cases";
-  const values = new Map(groups.map((group) => [
-    group, key in group.dataset ? Number(group.dataset[key]) : group.querySelector(`.${key}`).textContent,
-  ]));
-  groups.sort((one, other) => {
-    const [a, b] = [values.get(one), values.get(other)];
-    return ((a > b) - (a < b)) * (descending ? -1 : 1);
-  });
-  table.append(...groups);
-  table.querySelector("[aria-sort]").removeAttribute("aria-sort");
-  header.setAttribute("aria-sort", descending ? "descending" : "ascending");
-}
-
-function drawMap(canvas) {
-  const rows = canvas.dataset.map.split(" ");
-  const cell = Math.min(24, Math.floor(230 / rows[0].length), Math.floor(130 / rows.length));
-  canvas.width = cell * rows[0].length;
-  canvas.height = cell * rows.length;
-  const pen = canvas.getContext("2d");
-  rows.forEach((row, y) => [...row].forEach((digit, x) => {
-    pen.fillStyle = digit === "0" ? "rgb(140 150 170 / .22)" : `rgb(214 60 60 / ${0.3 + digit * 0.7 / 9})`;
-    pen.fillRect(x * cell, y * cell, cell - 1, cell - 1);
-  }));
-}
-
-function toggle(row) {
-  const group = row.parentElement;
-  const open = group.querySelector(".detail");
-  row.setAttribute("aria-expanded", !open);
-  if (open) return open.remove();
-  group.append(group.querySelector("template").content.cloneNode(true));
-  group.querySelectorAll("canvas").forEach(drawMap);
-}
-
-async function copy(button) {
-  const code = button.nextElementSibling;
-  const label = button.dataset.label ??= button.textContent;
-  try {
-    await navigator.clipboard.writeText(code.textContent);
-  } catch {
-    // A page served over plain HTTP has no clipboard object.
-    getSelection().selectAllChildren(code);
-    if (!document.execCommand("copy")) return;
+  reachOpened() {
+    this.extend(this.items.findLastIndex((item) => opened.has(item.id)) + 1);
   }
-  button.textContent = "Copied";
-  setTimeout(() => { button.textContent = label; }, 1200);
-}
 
-function onClick({ target }) {
-  const button = target.closest("button");
-  if (!button) return target.closest(".group") && toggle(target.closest(".group"));
-  if (button.matches(".copy")) return copy(button);
-  if (button.dataset.sort) sortBy(button);
-  else if (button === moreButton) limit += 5 * PAGE;
-  else if (button === filterButton) filter = null;
-  else filter = Object.entries(button.dataset).map(([key, value]) => ({ key, value }))[0];
-  refresh();
-}
+  extend(count) {
+    for (const item of this.items.slice(this.element.children.length, count)) this.element.append(this.entry(item));
+    const left = this.items.length - this.element.children.length;
+    this.more.hidden = left === 0;
+    this.more.textContent = `Show more (${left.toLocaleString("en")} left)`;
+  }
 
-if (table) {
-  document.addEventListener("click", onClick);
-  search.addEventListener("input", refresh);
-  table.addEventListener("keydown", (event) => {
-    if (event.target.matches(".group") && ["Enter", " "].includes(event.key)) {
+  entry(item) {
+    const entry = make("details", "entry", this.summaryOf(item));
+    const setOpen = (isOpen) => {
+      if (isOpen && entry.children.length === 1) entry.append(this.detailOf(item, searchWords()));
+      entry.open = isOpen;
+    };
+    entry.id = item.id;
+    entry.firstChild.addEventListener("click", (event) => {
       event.preventDefault();
-      toggle(event.target);
-    }
-  });
-  // report.html#q=conv opens on a search, with its first match unfolded.
-  search.value = new URLSearchParams(location.hash.slice(1)).get("q") ?? "";
-  refresh();
-  const first = groups.find((group) => !group.hidden);
-  if (search.value && first) toggle(first.rows[0]);
+      setOpen(!entry.open);
+      if (entry.open) opened.add(item.id);
+      else opened.delete(item.id);
+      writeAddress();
+    });
+    setOpen(opened.has(item.id));
+    return entry;
+  }
 }
+
+const groupList = new List("groups", 50, groupSummary, groupDetail);
+const gapList = new List("gaps", 15, gapSummary, gapDetail);
+
+function searchWords() {
+  return form.elements.q.value.toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+function textOf(item) {
+  const { commands, map, condition, parts = [], ...searched } = item;
+  const names = [item.api, ...(item.apis ?? [])].map(shortName);
+  const texts = [...Object.values(searched), names, condition?.text, parts.map((part) => part.headline)];
+  return texts.flat(2).filter((text) => typeof text === "string").join("\n").toLowerCase();
+}
+
+const texts = new Map();
+
+function fitsSearch(item, words) {
+  if (words.length > 0 && !texts.has(item)) texts.set(item, textOf(item));
+  return words.every((word) => texts.get(item).includes(word));
+}
+
+function chosenSeverities() {
+  return severityBoxes.filter((box) => box.checked).map((box) => box.value);
+}
+
+function fitsFilters(group, severities) {
+  const { status, category, family } = form.elements;
+  return (severities.length === 0 || severities.includes(group.severity))
+    && (!status.value || (status.value === "new" ? group.isNew : group.status === "known"))
+    && (!category.value || group.categories.includes(category.value))
+    && (!family.value || group.families.includes(family.value));
+}
+
+// A search that finds no failure must still say whether the API passed or was never checked.
+function tellOfOtherCases(words, gaps) {
+  const note = document.getElementById("elsewhere");
+  const fits = (api) => words.every((word) => `${api} ${shortName(api)}`.toLowerCase().includes(word));
+  const passed = Object.entries(data.passes).filter(([api]) => fits(api)).reduce((sum, [, count]) => sum + count, 0);
+  const unchecked = gaps.reduce((sum, gap) => sum + gap.count, 0);
+  const goThere = unchecked > 0 && action("Show them", () => goTo("unchecked"));
+  note.hidden = document.getElementById("narrowed").hidden = words.length === 0;
+  note.replaceChildren(make(
+    "span", "", `Of APIs with such a name, ${plural(passed, "case")} passed. `,
+    `Not checked in full: ${plural(unchecked, "case")}. `, goThere,
+  ));
+}
+
+function draw() {
+  const words = searchWords();
+  const severities = chosenSeverities();
+  const groups = data.groups.filter((group) => fitsFilters(group, severities) && fitsSearch(group, words));
+  const gaps = data.unchecked.filter((gap) => fitsSearch(gap, words));
+  if (ORDERS.has(form.elements.sort.value)) groups.sort(ORDERS.get(form.elements.sort.value));
+  groupList.show(groups);
+  gapList.show(gaps);
+  tellOfOtherCases(words, gaps);
+  document.getElementById("matches").textContent = `${groups.length.toLocaleString("en")} of ${plural(data.groups.length, "group")}`;
+  form.querySelector("[type=reset]").hidden = severities.length === 0 && !FIELDS.some((name) => form.elements[name].value);
+}
+
+function writeAddress() {
+  const pairs = FIELDS.map((name) => [name, form.elements[name].value]);
+  pairs.push(["severity", chosenSeverities().join(",")], ["open", [...opened].join(",")]);
+  history.replaceState(null, "", `#${new URLSearchParams(pairs.filter(([, value]) => value))}`);
+}
+
+function readAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const listOf = (name) => (given.get(name) ?? "").split(",").filter(Boolean);
+  for (const name of FIELDS) {
+    const field = form.elements[name];
+    field.value = given.get(name) ?? "";
+    if (field.selectedIndex < 0) field.value = "";
+  }
+  for (const box of severityBoxes) box.checked = listOf("severity").includes(box.value);
+  opened = new Set(listOf("open"));
+  draw();
+  groupList.reachOpened();
+  gapList.reachOpened();
+  // An address with only a search opens on its first match.
+  if (given.has("q") && !given.has("open")) groupList.element.querySelector("summary")?.click();
+  const first = document.querySelector(".entry[open]");
+  first?.scrollIntoView({ block: "nearest" });
+  first?.firstChild.focus({ preventScroll: true });
+}
+
+function goTo(id) {
+  const section = document.getElementById(id);
+  section.scrollIntoView();
+  section.focus({ preventScroll: true });
+}
+
+function fillMenu(menu, key) {
+  const values = new Set(data.groups.flatMap((group) => group[key]));
+  menu.append(...[...values].sort().map((value) => new Option(value, value)));
+}
+
+function onChange() {
+  draw();
+  writeAddress();
+}
+
+data.groups.forEach((group, index) => { group.number = index + 1; });
+data.unchecked.forEach((gap, index) => { gap.id = `u${index + 1}`; });
+fillMenu(form.elements.category, "categories");
+fillMenu(form.elements.family, "families");
+form.addEventListener("input", onChange);
+form.addEventListener("submit", (event) => event.preventDefault());
+form.querySelector("[type=reset]").addEventListener("click", () => {
+  form.reset();
+  onChange();
+  form.elements.q.focus();
+});
+for (const button of document.querySelectorAll("[data-goto]")) button.addEventListener("click", () => goTo(button.dataset.goto));
+addEventListener("hashchange", readAddress);
+readAddress();

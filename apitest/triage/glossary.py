@@ -1,0 +1,36 @@
+"""What the report's words mean."""
+
+CATEGORY_MEANINGS = {
+    "paddle_crash": "The process died, or the call wrote outside a tensor",
+    "paddle_cuda": "A fatal CUDA error",
+    "kernel_error": "A custom kernel is wrong, breaks its contract or crashes",
+    "paddle_accuracy": "A value, gradient, shape or dtype is wrong, or an input was changed",
+    "torch_accuracy": "torch.compile differs from torch eager",
+    "paddle_bitwise": "Not bit-identical, where that is required",
+    "paddle_unchecked": "Paddle ran a call that its documentation forbids",
+    "paddle_error": "Paddle raised an error on a valid call",
+    "timeout": "Over the time limit",
+    "oom": "Out of memory",
+    "paddle_edge": "Right on ordinary values, wrong on edge values",
+    "torch_error": "The reference failed where Paddle ran, or torch's compiler did",
+    "config_parse": "The line cannot be read",
+    "config_input": "No valid inputs could be made",
+    "config_convert": "There is no reference for this call",
+    "known": "Failed, as the known-failures file expects",
+    "skip": "Left out by --include or --exclude",
+    "unsupported": "This build has no such API, or no kernel for this device and dtype",
+    "both_error": "Both sides reject the call",
+    "inconclusive": "It ran, but could not have shown a fault",
+    "pass_without_cinn": "Static mode agreed, but CINN compiled nothing",
+    "pass": "Every check was made, and held",
+}
+TERMS = {
+    "Case, line": "One config line: a call or a short program, with the shapes and dtypes of its inputs",
+    "Group": "The cases whose most harmful failure has one cause. APIs are joined only on evidence",
+    "Edge values": "Inputs with zeros, ties, NaN, infinities or extreme sizes in place of ordinary ones",
+    "Frozen": "Of an input: it wants no gradient (stop_gradient=True)",
+    "Lead": "A condition that fits the calls of this run. It was not tested, and may be false",
+    "Tested": "Calls that differ only in this condition were run, by triage --shrink, and they passed",
+    "Known, new": "Whether the list of Paddle's bugs that ships with apitest has this failure",
+    "#": "In an error's text: a number, shape or dtype that differs between the cases",
+}
