@@ -16,14 +16,29 @@ _MORE_THAN_A_CALL = re.compile(
     + "".join(rf"(?<![^\w.]{form}\()" for form in _WRITTEN_OUT)
 )
 _API = re.compile(r"(?!Tensor\b|F\.)[\w.]+")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
+_LONGEST_CACHED = 1000
 
 
 def apis_of(config: str) -> tuple[str, ...]:
     """In the order of their calls. For a line that cannot be read, whatever stands first."""
-    head = config.partition("(")[0]
-    if _API.fullmatch(head) and not is_class(head) and not _MORE_THAN_A_CALL.search(config, len(head) + 1):
-        return (head[:100],)
-    return _parsed_apis(config) or (head.strip()[:100],)
+    head, _, rest = config.partition("(")
+    if len(config) <= _LONGEST_CACHED and config.isascii():
+        # Most lines differ from others only in their numbers.
+        is_lone = _is_function(head) and _is_only_arguments(rest.encode().translate(_DIGITS_TO_ZERO))
+    else:
+        is_lone = _is_function(head[:_LONGEST_CACHED]) and not _MORE_THAN_A_CALL.search(config, len(head) + 1)
+    return (head[:100],) if is_lone else _parsed_apis(config) or (head.strip()[:100],)
+
+
+@lru_cache(maxsize=4096)
+def _is_function(name: str) -> bool:
+    return bool(_API.fullmatch(name)) and not is_class(name)
+
+
+@lru_cache(maxsize=8192)
+def _is_only_arguments(text: bytes) -> bool:
+    return not _MORE_THAN_A_CALL.search(f"({text.decode()}", 1)
 
 
 @lru_cache(maxsize=64)

@@ -32,7 +32,7 @@ _REACHED_IN_TRAINING = frozenset(
 _SLIGHT = 1e-3
 _SLIGHT_BY_DTYPE = {"float16": 1e-2, "bfloat16": 5e-2}
 """Rounding alone comes near `_SLIGHT` in these."""
-_FINDING_TYPES = {**dict.fromkeys(ALWAYS_RECORDED, str), "figures": dict}
+_FINDING_TYPES = [dict if name == "figures" else str for name in ALWAYS_RECORDED]
 
 
 def severity_of(found: Found, invalid: bool = False) -> str:
@@ -75,9 +75,25 @@ def is_slight(found: Found) -> bool:
 def failing_findings(record: Record, invalid: bool = False) -> list[Found]:
     """The most harmful first, but those that a known-failures file excuses last."""
     findings = [upgraded(found) for found in record.get("findings", ()) if found["category"] in _FAILING]
-    if len(findings) > 1:
-        findings.sort(key=lambda found: ("excused" in found, RANK[severity_of(found, invalid)]))
-    return findings
+    if len(findings) < 2:
+        return findings
+    units = [_unit_of(found, number) for number, found in enumerate(findings)]
+    worst: dict[object, int] = {}
+    for unit, found in zip(units, findings):
+        worst[unit] = min(RANK[severity_of(found, invalid)], worst.get(unit, len(RANK)))
+    ranked = sorted(zip(findings, units), key=lambda pair: ("excused" in pair[0], worst[pair[1]]))
+    return [found for found, _ in ranked]
+
+
+def _unit_of(found: Found, number: int) -> object:
+    """Equal for findings that keep their order.
+
+    Later calls of a program can turn a slight error into a gross gradient. The first error is still the cause.
+    """
+    call = found.get("call", {})
+    if call.get("alone", True) or "excused" in found or "pattern" in found:
+        return number
+    return call["number"], found["profile"], found.get("order")
 
 
 def failure_record(result: Result) -> Record:
@@ -95,13 +111,14 @@ def failure_record(result: Result) -> Record:
 
 
 def _is_finding(found: object) -> bool:
-    return type(found) is dict and all(type(found.get(name)) is kind for name, kind in _FINDING_TYPES.items())
+    return type(found) is dict and list(map(type, map(found.get, ALWAYS_RECORDED))) == _FINDING_TYPES
 
 
 def worst_severity(record: Record, invalid: bool = False) -> str | None:
-    """None if no finding fails."""
-    findings = failing_findings(record, invalid)
-    return severity_of(findings[0], invalid) if findings else None
+    """Of the failing findings that are not excused. None if there is none."""
+    findings = [found for found in record.get("findings", ()) if found["category"] in _FAILING]
+    severities = [severity_of(upgraded(found), invalid) for found in findings if "excused" not in found]
+    return min(severities, key=RANK.__getitem__, default=None)
 
 
 def counts_as_failure(severity: str, fail_on: str | None) -> bool:

@@ -11,7 +11,7 @@ from apitest.core.text import plural, printable
 from apitest.core.verdict import CATEGORIES, FAILING, NEEDS_TORCH
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
-from apitest.sweep.severity import RANK, failing_findings, failure_record, severity_line, severity_of
+from apitest.sweep.severity import RANK, failing_findings, failure_record, severity_line, worst_severity
 
 FEW = 10
 _WORST_APIS = 10
@@ -105,11 +105,10 @@ class Tally:
 
     def _add_failure(self, result: Result) -> None:
         record, invalid = failure_record(result), self.settings.invalid
-        worst = failing_findings(record, invalid)[0]
-        severity = severity_of(worst, invalid)
+        severity = worst_severity(record, invalid) or "setup"
         self.severities[severity] += 1
         if result.category != "config_parse":
-            api = blamed_api(record, worst)
+            api = blamed_api(record, failing_findings(record, invalid)[0])
             self._failures_by_api[api][result.category] += 1
             self._severities_by_api[api][severity] += 1
 

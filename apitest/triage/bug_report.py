@@ -31,7 +31,7 @@ def group_named(found: Triage, name: str) -> Group:
 def as_bug_report(group: Group, files: list[Path], versions: dict[str, str], device: str) -> str:
     """`files` are the script of its smallest call, and then any data that the script loads."""
     script, *data = files
-    title = clipped(f"[{device.upper()}] {group.api}: {group.headline}", _LONGEST_TITLE)
+    title = clipped(f"{group.api} on {device.upper()}: {group.headline}", _LONGEST_TITLE)
     libraries = ", ".join(f"{name} {version}" for name, version in versions.items())
     facts = [f"Severity: {group.severity}. {SEVERITIES[group.severity]}."]
     if group.condition.status == "tested":
@@ -40,7 +40,7 @@ def as_bug_report(group: Group, files: list[Path], versions: dict[str, str], dev
     if others := [api for api in group.apis if api != group.api][:_MOST_APIS]:
         facts.append(f"Also seen through {', '.join(others)}.")
     if group.joined_by:
-        facts.append(f"These have one cause: {group.joined_by}.")
+        facts.append(f"They seem to share the cause: {group.joined_by}.")
     if frames := native_frames(group.smallest):
         facts.append(f"C++ frames, innermost first: {', '.join(frames[:4])}.")
     # The script's heading says what this report says.

@@ -11,6 +11,7 @@ from apitest.config.names import apis_of
 from apitest.config.parser import ParseError, parse
 from apitest.config.program import Program, Ref, refs_in
 from apitest.core.records import Result
+from apitest.settings import Settings
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.severity import failing_findings, failure_record
 from apitest.triage.causes import Cause, kind_of_values, operation_of
@@ -19,9 +20,9 @@ from apitest.triage.fewer_calls import Forms, read_forms
 from apitest.triage.group import Group
 
 T = TypeVar("T")
-_MOST_PARSED = 20_000
+_MOST_PARSED = 15_000
 """Calls that are looked into, of those that fail and of those that pass, shared between the groups."""
-_FEWEST_PER_GROUP, _MOST_PER_GROUP = 12, 500
+_FEWEST_PER_GROUP, _MOST_PER_GROUP = 6, 500
 _PROFILES = re.compile(r'"profiles":\[([^\]]*)\]')
 
 
@@ -44,8 +45,10 @@ class _Checks(NamedTuple):
 class Explainer:
     """It is first told of every result, and then explains the groups."""
 
-    def __init__(self, has_edge_values: bool, listed: KnownFailures | None) -> None:
-        self._has_edge_values, self._listed = has_edge_values, listed
+    def __init__(self, settings: Settings | None, listed: KnownFailures | None) -> None:
+        self._listed = listed
+        self._has_edge_values = settings is not None and settings.values != "ordinary"
+        self._has_second_order = settings is not None and settings.order == 2
         self._held: dict[str, dict[tuple[int, str | None], list[str]]] = defaultdict(
             lambda: defaultdict(list)
         )
@@ -61,7 +64,8 @@ class Explainer:
             # A program that passes keeps no record of its calls' operands, so they cannot be contrasted.
             self._passed_in_programs.update(map(operation_of, apis))
             return
-        order = 2 if '"second_derivatives":[' in result.encoded else int(has_gradients)
+        is_second_order = self._has_second_order and '"second_derivatives":[' in result.encoded
+        order = 2 if is_second_order else int(has_gradients)
         profiles = _PROFILES.search(result.encoded) if self._has_edge_values else None
         self._held[operation_of(apis[0])][order, profiles and profiles[1]].append(result.config)
 
@@ -79,7 +83,7 @@ class Explainer:
 
     def _explain(self, group: Group, sample: int) -> None:
         cause, worst = group.cause, group.by_severity[group.severity]
-        shortest = heapq.nsmallest(_FEWEST_PER_GROUP, worst, key=lambda result: len(result.config))
+        shortest = heapq.nsmallest(sample // 3, worst, key=lambda result: len(result.config))
         sampled = dict.fromkeys(shortest + _spread(group.results, sample))
         failing = {result: self._failing_example(result) for result in sampled}
 

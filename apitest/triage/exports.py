@@ -16,7 +16,8 @@ from apitest.triage.repro import why_no_script
 from apitest.triage.text import clipped, listed_as, names, totals
 
 JSON_FORMAT = 1
-_MARKUP = re.compile(r"([\\`*_\[\]<>|&~!@#$])")
+_MARKUP = re.compile(r"([\\`*\[\]<>|&~!@#$]|(?<![^\W_])_|_(?![^\W_]))")
+"""An underscore inside a word is no markup."""
 
 
 def commands(found: Triage, group: Group) -> dict[str, str]:

@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from apitest.config.names import blamed_api
 from apitest.core.records import Record, Result
 from apitest.sweep.known_file import KnownCause
 from apitest.sweep.severity import RANK, Found, failing_findings
@@ -125,10 +124,9 @@ class Group:
         causes = [cause.untraced() for cause, _ in self.lesser.most_common()]
         return list(dict.fromkeys(headline(cause) for cause in causes if cause not in own))
 
-    def add(self, result: Result, record: Record, found: Found, severity: str, lesser: list[Cause]) -> None:
+    def add(self, result: Result, api: str, severity: str, lesser: list[Cause]) -> None:
         self.by_severity[severity].append(result)
-        self.apis[blamed_api(record, found)] += 1
-        self.clues.add(record, found)
+        self.apis[api] += 1
         for cause in lesser:
             self.lesser[cause] += 1
 

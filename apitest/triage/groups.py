@@ -7,10 +7,18 @@ from dataclasses import dataclass, field
 from apitest.config.names import apis_of, blamed_api
 from apitest.config.objects import class_of
 from apitest.config.suites import known_lists
-from apitest.core.records import Record, Result
+from apitest.core.records import Result
 from apitest.core.verdict import FAILING, GRAVITY
 from apitest.sweep.known import KnownFailures
-from apitest.sweep.severity import RANK, Found, error_of, failing_findings, failure_record, severity_of
+from apitest.sweep.severity import (
+    RANK,
+    Found,
+    error_of,
+    failing_findings,
+    failure_record,
+    severity_of,
+    worst_severity,
+)
 from apitest.triage.causes import Cause, cause_of
 from apitest.triage.explain import Explainer
 from apitest.triage.group import Group
@@ -33,6 +41,12 @@ class Sighting:
     """The shortest."""
     findings: set[tuple[str, str, str, str, str]] = field(default_factory=set)
     """The API, symptom, profile, kind of pattern and severity of each."""
+
+    def add(self, config: str, found: Found, api: str, severity: str) -> None:
+        if len(config) < len(self.config):
+            self.config = config
+        pattern = found.get("pattern", {}).get("kind", "none")
+        self.findings.add((api, found["symptom"], found["profile"], pattern, severity))
 
 
 @dataclass
@@ -65,7 +79,7 @@ def triage(run: Run, known: KnownFailures | None = None) -> Triage:
     listed = (
         KnownFailures(str(known_lists()[found.bug_list]), settings) if settings and found.bug_list else None
     )
-    explainer = Explainer(settings is not None and settings.values != "ordinary", listed)
+    explainer = Explainer(settings, listed)
     groups: dict[Cause, Group] = {}
     for result in map(known.apply, run.results()) if known else run.results():
         category = result.category
@@ -104,27 +118,23 @@ def _add_failure(found: Triage, result: Result, groups: dict[Cause, Group], expl
     findings = failing_findings(record, invalid)
     causes = [cause_of(record, finding) for finding in findings]
     severities = [severity_of(finding, invalid) for finding in findings]
+    worst = severities[0]
+    if len(findings) > 1:
+        worst = worst_severity(record, invalid) or worst
     if causes[0] not in groups:
         groups[causes[0]] = Group(causes[0])
-    groups[causes[0]].add(result, record, findings[0], severities[0], causes[1:])
-    found.severities[severities[0]] += 1
-    for cause, finding, severity in zip(causes, findings, severities):
-        _note_sighting(found.sightings, cause.untraced(), record, finding, severity)
+    apis = [blamed_api(record, finding) for finding in findings]
+    groups[causes[0]].add(result, apis[0], worst, causes[1:])
+    groups[causes[0]].clues.add(record, findings[0])
+    found.severities[worst] += 1
+    for cause, finding, api, severity in zip(causes, findings, apis, severities):
+        if (untraced := cause.untraced()) not in found.sightings:
+            found.sightings[untraced] = Sighting(result.config)
+        found.sightings[untraced].add(result.config, finding, api, severity)
     if names := record.get("figures", {}).get("parameters"):
         explainer.note_parameters(blamed_api(record), names)
     if all(cause.values for cause in causes) and len(apis_of(result.config)) == 1:
         explainer.note_edge_failure(result.config, causes)
-
-
-def _note_sighting(
-    sightings: dict[Cause, Sighting], cause: Cause, record: Record, found: Found, severity: str
-) -> None:
-    config = record["config"]
-    sighting = sightings.get(cause) or sightings.setdefault(cause, Sighting(config))
-    if len(config) < len(sighting.config):
-        sighting.config = config
-    pattern = found.get("pattern", {}).get("kind", "none")
-    sighting.findings.add((blamed_api(record, found), found["symptom"], found["profile"], pattern, severity))
 
 
 def _name_other_apis(found: Triage) -> None:

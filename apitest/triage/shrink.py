@@ -68,7 +68,10 @@ def _fails_alike(record: Record, original: Record, wanted: Found) -> bool:
     ours, theirs = cause_of(record, found).untraced(), cause_of(original, wanted).untraced()
     if not theirs.is_placed:
         ours = ours._replace(operation=theirs.operation)
-    if {ours.symptom, theirs.symptom} == {"value", "precision"} and _have_similar_errors(found, wanted):
+    # The calls after the wrong one make its error larger or smaller, so in a program its size says little.
+    is_in_a_program = wanted.get("call", {}).get("alone", True) is not True
+    is_similar = is_in_a_program or _have_similar_errors(found, wanted)
+    if {ours.symptom, theirs.symptom} == {"value", "precision"} and is_similar:
         ours = ours._replace(symptom=theirs.symptom)
     # Beside other calls a tensor is named as the program has it, and dropping calls changes those names.
     are_named_alike = _is_of_one_call(found) and _is_of_one_call(wanted)

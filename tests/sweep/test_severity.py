@@ -1,9 +1,9 @@
 import pytest
 
 from apitest.cli.main import main
-from apitest.core.verdict import ErrorSize, Finding, Verdict
+from apitest.core.verdict import CallSite, ErrorSize, Finding, Verdict
 from apitest.inputs.profiles import PROFILES
-from apitest.sweep.severity import severity_of, worst_severity
+from apitest.sweep.severity import failing_findings, severity_of, worst_severity
 from tests.support import check
 from tests.sweep.support import options, run
 
@@ -78,3 +78,12 @@ def test_the_summary_names_the_most_harmful_api_first(capsys):
     run(*options(*(f'do.fail("paddle_error", "no", {number})' for number in range(3)), "do.crash()"))
     summary = capsys.readouterr().out.partition("Failures by severity: 1 critical, 3 medium.")[2]
     assert 0 < summary.index("critical do.crash") < summary.index("medium   do.fail")
+
+
+@pytest.mark.parametrize(("alone", "first"), [(True, "compare backward"), (False, "compare forward")])
+def test_in_a_program_a_slight_error_stays_the_cause_of_a_gross_gradient(alone, first):
+    slight, gross = differing(1e-4), differing(0.5)
+    gross.stage = "compare backward"
+    slight.call = gross.call = CallSite("paddle.cosh", "e", 2, alone)
+    record = Verdict("f()", 0, [slight, gross]).to_record()
+    assert (failing_findings(record)[0]["stage"], worst_severity(record)) == (first, "critical")

@@ -53,8 +53,8 @@ def test_a_group_becomes_a_report_whose_script_needs_no_apitest(log, tmp_path):
     group = groups_in(log)[0]
     assert group["commands"]["bug-report"].endswith(f"bug-report {log} {group['id']}")
     assert main(["bug-report", str(log), group["id"], "-o", str(tmp_path / "bug.md")]) == 0
-    report = (tmp_path / "bug.md").read_text().replace("\\", "")
-    assert report.startswith("# [CPU] paddle.masked_fill: wrong gradient\n")
+    report = (tmp_path / "bug.md").read_text()
+    assert report.startswith("# paddle.masked_fill on CPU: wrong gradient\n")
     script = re.search(r"```python\n(.*?)\n```", report, re.S)[1]
     assert script.startswith("import ") and "apitest" not in script and "[4, " not in script
     (tmp_path / "pasted.py").write_text(script)
