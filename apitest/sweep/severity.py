@@ -88,7 +88,7 @@ def failing_findings(record: Record, invalid: bool = False) -> list[Found]:
 def _unit_of(found: Found, number: int) -> object:
     """Equal for findings that keep their order.
 
-    Later calls of a program can turn a slight error into a gross gradient. The first error is still the cause.
+    Later calls of a program can turn a slight error into a gross gradient, of which it is still the cause.
     """
     call = found.get("call", {})
     if call.get("alone", True) or "excused" in found or "pattern" in found:
