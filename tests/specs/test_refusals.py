@@ -26,6 +26,31 @@ CALLS = [
     ('nn.functional.rrelu(Tensor([4],"float32"), 0.5, {}, False)', "2.0", "0.25"),
     ('assign(Tensor({},"float32"), Tensor([3, 4],"float32",is_contiguous=False))', "[3, 4]", "[6]"),
     ("range(7, {}, -3)", "2", "15"),
+    ("audio.functional.fft_frequencies(8000, {})", "4", "0"),
+    ('crop(Tensor([4, 5],"float32"), Tensor([{}],"int32"))', "2", "0"),
+    (
+        f'geometric.weighted_sample_neighbors({NEIGHBOURS}, {COUNTS}, Tensor([{{}}],"float32"), {NODES})',
+        "9",
+        "8",
+    ),
+    ('vision.ops.nms(Tensor([6, 4],"float32"), 0.5, Tensor([{}],"float32"))', "6", "0"),
+    ('vision.ops.box_coder(Tensor([5, {0}],"float32"), None, Tensor([3, {0}],"float32"))', "4", "0"),
+    (
+        'vision.ops.prior_box(Tensor([1, 2, 3, 4],"float32"), Tensor([1, 3, {}, 8],"float32"), [6.0])',
+        "6",
+        "0",
+    ),
+    (
+        'vision.ops.yolo_box(Tensor([0, 8, 3, 3],"float32"), Tensor([0, {}],"int32"), [8, 9], 3, 0.1, 16)',
+        "2",
+        "0",
+    ),
+    (
+        'vision.ops.yolo_loss(Tensor([1, 7, {0}, {0}],"float32"), Tensor([1, 1, 4],"float32"), '
+        'Tensor([1, 1],"int32"), [8, 12], [0], 2, 0.7, 32)',
+        "2",
+        "0",
+    ),
     ('nn.functional.conv1d(Tensor([2, 2, 5],"float32"), Tensor([0, {}, 3],"float32"))', "2", "3"),
     (
         'nn.functional.conv1d_transpose(Tensor([2, 2, 2],"float32"), '

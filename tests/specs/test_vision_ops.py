@@ -72,3 +72,16 @@ def test_matrix_nms_takes_paddles_order_only_among_equal_scores():
     assert order_given([1, 2, 0]) == [1, 2, 0]
     assert order_given([1, 0, 2]) == [1, 0, 2]
     assert order_given([0, 1, 2])[0] == 1
+
+
+def test_a_maximum_of_zero_keeps_its_whole_gradient():
+    x = torch.zeros(1, 1, 2, 2, dtype=torch.float64, requires_grad=True)
+    box = torch.tensor([[0.0, 0, 1, 1]], dtype=torch.float64)
+    region_pooling.roi_pool(x, box, torch.tensor([1]), 1, 1.0).sum().backward()
+    assert x.grad.sum() == 1
+
+
+def test_a_deformable_convolution_of_no_channels_gives_its_bias():
+    x, offset, weight, bias = random(1, 0, 3, 3), random(1, 8, 2, 2), random(5, 0, 2, 2), random(5)
+    out = region_pooling.deform_conv2d(x, offset, weight, bias, 1, 0, 1, 1, 1, None)
+    assert out.equal(bias.view(1, 5, 1, 1).expand(1, 5, 2, 2))

@@ -111,6 +111,8 @@ def graph_sample_neighbors(flag_perm_buffer: bool, got: Got, **arguments: Any) -
     "geometric.weighted_sample_neighbors", edge_weight=strictly(0.1, 4), narrowed=reasons.WEIGHTS, **_sampled
 )
 def weighted_sample_neighbors(edge_weight: Tensor, got: Got, **arguments: Any) -> tuple[Tensor, ...]:
+    if len(edge_weight) < len(arguments["row"]):
+        raise ValueError("each edge needs a weight")
     return sample_neighbors(**arguments, perm_buffer=None, got=got, is_uniform=False)
 
 

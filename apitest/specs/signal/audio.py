@@ -145,6 +145,8 @@ def mel_frequencies(n_mels: int, f_min: float, f_max: float, htk: bool, dtype: A
 
 @api("audio.functional.fft_frequencies")
 def fft_frequencies(sr: int, n_fft: int, dtype: Any) -> Tensor:
+    if n_fft < 1:
+        raise ValueError("a transform of no points has no frequencies")
     return torch.fft.rfftfreq(n_fft, 1 / sr, dtype=torch.float64).to(dtype)
 
 

@@ -162,7 +162,8 @@ def _crop_offset(draw: Draw, known: Known, place: int) -> int:
 def crop(x: Tensor, shape: Any, offsets: Any) -> Tensor:
     if not shape and any(offsets or ()):
         raise ValueError("without a shape the result is as large as x, which leaves no room for offsets")
-    sizes, starts = shape or [-1] * x.ndim, offsets or [0] * x.ndim
+    sizes = [-1] * x.ndim if shape is None else shape
+    starts = [0] * x.ndim if offsets is None else offsets
     for axis, size, start in zip(range(x.ndim), sizes, starts, strict=True):
         x = x.narrow(axis, start, x.shape[axis] - start if size == -1 else size)
     return x

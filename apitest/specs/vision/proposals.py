@@ -50,7 +50,7 @@ def _targets(draw: Draw) -> Any:
 def box_coder(
     prior_box: Tensor, prior_box_var: Any, target_box: Tensor, code_type: str, box_normalized: bool, axis: int
 ) -> Tensor:
-    if prior_box.ndim != 2:
+    if prior_box.shape[1:] != (4,):
         raise ValueError("prior_box must be [M, 4]")
     pixel = 0 if box_normalized else 1
     variance = torch.as_tensor(1 if prior_box_var is None else prior_box_var, dtype=prior_box.dtype)
@@ -96,6 +96,8 @@ def prior_box(
     offset: float,
     min_max_aspect_ratios_order: bool,
 ) -> tuple[Tensor, Tensor]:
+    if 0 in image.shape[2:]:
+        raise ValueError("boxes are given as shares of the image, which must have pixels")
     ratios = [1.0]
     for ratio in listed(aspect_ratios):
         if not any(math.isclose(ratio, known, rel_tol=rounding_in(torch.float32)) for known in ratios):
@@ -144,6 +146,8 @@ def nms(
 ) -> Tensor:
     if boxes.shape[1:] != (4,) or (top_k or 0) > len(boxes):
         raise ValueError("boxes must be [N, 4], and top_k at most N")
+    if any(given is not None and len(given) != len(boxes) for given in (scores, category_idxs)):
+        raise ValueError("there must be one score and one category for each box")
     order = torch.arange(len(boxes)) if scores is None else scores.argsort(descending=True)
     kept = torch.zeros(len(boxes), dtype=torch.bool)
     for group in [order] if category_idxs is None else [order[category_idxs[order] == c] for c in categories]:

@@ -71,9 +71,10 @@ class _Bins:
 
 def _reduced(bins: _Bins, owner: Tensor, values: Tensor, reduce: str) -> Tensor:
     """An empty bin gives 0."""
-    empty = values.new_zeros(bins.count, values.shape[1])
+    # torch gives a share of a maximum's gradient to a starting value that equals it, and NaN equals nothing.
+    start = values.new_zeros(bins.count, values.shape[1]).index_fill(0, owner, torch.nan)
     return bins.as_output(
-        empty.scatter_reduce(0, owner[:, None].expand_as(values), values, reduce, include_self=False)
+        start.scatter_reduce(0, owner[:, None].expand_as(values), values, reduce, include_self=False)
     )
 
 
@@ -176,5 +177,8 @@ def deform_conv2d(
     samples = F.grid_sample(by_group, grid.flatten(1, 3), align_corners=False)
     if mask is not None:
         samples = samples * mask.view(batch * deformable_groups, 1, taps * height, width)
-    samples = samples.view(batch, channels * taps, height, width)
-    return F.conv2d(samples, weight.flatten(1)[:, :, None, None], bias, groups=groups)
+    # Not torch's conv2d, which gives no output channels where there are no input channels.
+    samples = samples.view(batch, groups, channels * taps // groups, height * width)
+    out = weight.flatten(1).unflatten(0, (groups, len(weight) // groups)) @ samples
+    out = out.view(batch, len(weight), height, width)
+    return out if bias is None else out + bias.view(len(weight), 1, 1)

@@ -44,6 +44,8 @@ def yolo_box(
     iou_aware: bool,
     iou_aware_factor: float,
 ) -> tuple[Tensor, Tensor]:
+    if img_size.shape != (len(x), 2):
+        raise ValueError("img_size must be [N, 2]")
     count = len(anchors) // 2
     heads = _by_anchor(x[:, count:] if iou_aware else x, count, class_num)
     confidence = heads[..., 4].sigmoid()
@@ -104,6 +106,8 @@ def yolo_loss(
     side = x.shape[2]
     if x.shape[3] != side or gt_box.shape != (len(x), gt_label.shape[1], 4):
         raise ValueError("x must be square, and gt_box [N, B, 4]")
+    if side == 0 and gt_box.numel():
+        raise ValueError("each true box must lie in a cell, and the grid has none")
     heads = _by_anchor(x, len(anchor_mask), class_num)
     anchors, mask = x.new_tensor(anchors).view(-1, 2), torch.tensor(anchor_mask)
     real = (gt_box[..., 2:] > 0).all(-1)
