@@ -4,12 +4,51 @@
 # Never change an id: logs hold them. After any edit, `make docs` writes docs/paddle-bugs.md anew.
 version: 2
 causes:
+  - id: adam-epsilon-formula
+    severity: critical
+    description: Adam adds epsilon to the corrected second moment, where its docstring's formula adds it to the plain one.
+    example: paddle.optimizer.Adam(0.1, parameters=[Tensor([4, 5],"float32")], epsilon=0.1)
+    match:
+      - api: optimizer.Adam.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: epsilon=0\.\d
+      - api: optimizer.Adam.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: small_gradients
+        symptom: value
+  - id: adam-tensor-betas
+    severity: critical
+    description: With betas given as tensors, Adam starts its bias correction from 0.9 and 0.999, whatever they hold.
+    example: paddle.optimizer.Adam(0.1, parameters=[Tensor([4, 5],"float32")], beta1=Tensor([],"float32"), beta2=Tensor([],"float32"))
+    match:
+      - api: optimizer.Adam.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: beta[12]=Tensor
+  - id: adaptive-log-softmax-tail-not-registered
+    severity: critical
+    description: AdaptiveLogSoftmaxWithLoss can leave its tail weights out of parameters(), so they are never trained or saved.
+    example: paddle.nn.AdaptiveLogSoftmaxWithLoss(8, 9, [4], bias_attr=False)(Tensor([5, 8],"float32"), Tensor([5],"int64"))
+    match:
+      - api: nn.AdaptiveLogSoftmaxWithLoss.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: property
+        error: leaves out tail_weights
   - id: addmm-frozen-input
     severity: critical
     description: Backward crashes when a broadcast input is frozen.
     example: paddle.addmm(Tensor([2],"float32"), Tensor([3, 7],"float32"), Tensor([7, 2],"float32"))
     match:
-      - api: [addmm, addmm_, Tensor.addmm, Tensor.addmm_]
+      - api: [addmm, Tensor.addmm, addmm_, Tensor.addmm_]
         device: cpu
         category: paddle_crash
         stage: backward
@@ -23,6 +62,16 @@ causes:
         device: cpu
         symptom: nan
         config: \[\d+,\d+,(\d+,)*1,
+  - id: affine-log-det-not-broadcast
+    severity: critical
+    description: AffineTransform's log-determinant is not broadcast to x, so a sum over an event counts it once and log_prob is wrong.
+    example: paddle.distribution.TransformedDistribution(paddle.distribution.Independent(paddle.distribution.Normal(Tensor([3],"float32"), Tensor([3],"float32")), 1), [paddle.distribution.AffineTransform(Tensor([],"float32"), Tensor([],"float32"))]).log_prob(Tensor([3],"float32"))
+    match:
+      - api: [distribution.IndependentTransform.*_log_det_jacobian, distribution.StackTransform.*_log_det_jacobian, distribution.TransformedDistribution.log_prob]
+        device: cpu
+        category: [paddle_accuracy, paddle_error]
+        severity: [critical, medium]
+        config: AffineTransform
   - id: arange-accumulates-step
     severity: low
     description: 'The step is added up in float32: the last value is 999.803; 999.9 is right.'
@@ -53,6 +102,11 @@ causes:
         device: cpu
         stage: compare forward
         profile: [nan, same_nan]
+      - api: [compat.max, compat.min]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [nan, same_nan]
   - id: as-strided-beyond-storage
     severity: lowest
     description: A view that reaches outside the storage is taken, and backward writes there.
@@ -79,6 +133,17 @@ causes:
         stage: compare backward
         symptom: value
         config: is_contiguous=False
+  - id: asgd-weight-decay-formula
+    severity: critical
+    description: ASGD stores the weight decay with the gradients, where its docstring's formula adds it after their mean.
+    example: paddle.optimizer.ASGD(0.1, parameters=[Tensor([4, 5],"float32")], batch_num=3, weight_decay=0.2)
+    match:
+      - api: optimizer.ASGD.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: weight_decay=
   - id: atan2-integers-in-float32
     severity: low
     description: 'Integers give a float64 result that was computed in float32: -2.49809170; -2.49809154 is right.'
@@ -101,6 +166,12 @@ causes:
         stage: compare forward
         profile: [huge, offset, near_100, squares_overflow]
         config: (?i)causal=True
+      - api: compat.nn.MultiheadAttention.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: [huge, squares_overflow, near_100, offset]
+        config: is_causal=True
   - id: attention-scale-zero
     severity: critical
     description: scale=0.0 is taken for None, so scores are scaled by 1/sqrt(head_dim) and the weights are not uniform.
@@ -116,7 +187,7 @@ causes:
     example: x = Tensor([4],"float32"); t = x.tanh(); c = t + t.detach() * 0.5; return (c + x).sin()
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: [sin, Tensor.sin, detach, Tensor.detach, Tensor.__add__]
+      - api: [sin, Tensor.sin, sin_, Tensor.sin_, Tensor.detach, Tensor.detach_, Tensor.__add__]
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
@@ -127,7 +198,7 @@ causes:
     description: Backward takes 1 / window size in float32, so float64 gradients are off by 3e-8.
     example: paddle.nn.functional.avg_pool1d(Tensor([1, 2, 7],"float64"), 3)
     match:
-      - api: ['nn.functional.avg_pool?d', 'nn.functional.adaptive_avg_pool?d']
+      - api: ['nn.functional.avg_pool?d', 'nn.AvgPool?[Dd].__call__', 'nn.functional.adaptive_avg_pool?d', 'nn.AdaptiveAvgPool?[Dd].__call__']
         dtype: float64
         device: cpu
         stage: backward
@@ -155,7 +226,7 @@ causes:
     description: An inner size of 0 raises; the result is beta * input.
     example: paddle.baddbmm(Tensor([1, 2, 2],"float32"), Tensor([1, 2, 0],"float32"), Tensor([1, 0, 2],"float32"))
     match:
-      - api: [baddbmm, Tensor.baddbmm]
+      - api: [baddbmm, Tensor.baddbmm, baddbmm_, Tensor.baddbmm_]
         device: cpu
         stage: dygraph forward
         error: not been initialized
@@ -170,32 +241,54 @@ causes:
         stage: backward
         symptom: value
         config: ^(?!.*training=True).*use_global_stats=False
+      - api: nn.BatchNorm*.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
+        config: (use_global_stats=False|trainable_statistics=True).*\.eval\(\)
   - id: batch-norm-gradient-needs-both
     severity: critical
     description: batch_norm gives its weight and bias no gradient unless both are given and both want one.
     example: paddle.nn.functional.batch_norm(Tensor([2, 3, 4],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32"), data_format="NCL")
     match:
-      - api: nn.functional.batch_norm
+      - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         device: cpu
         stage: compare backward
         pattern: [input, frozen]
         symptom: missing
-      - api: nn.functional.batch_norm
+      - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         device: cpu
         stage: backward
         symptom: missing
+      - api: nn.Sequential.__call__
+        device: cpu
+        stage: compare backward
+        pattern: [input, frozen]
+        symptom: missing
+        config: BatchNorm
   - id: bce-with-logits-gradient-at-zero
     severity: high
     description: 'At a logit of exactly 0 the gradient is off by 1: -0.5 where 0.5 is right.'
     example: paddle.nn.functional.binary_cross_entropy_with_logits(Tensor([6],"float32"), Tensor([6],"float32",stop_gradient=True))
     settings: {values: all}
     match:
-      - api: [nn.functional.binary_cross_entropy_with_logits, nn.functional.sigmoid_focal_loss]
+      - api: [nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__, nn.functional.sigmoid_focal_loss]
         device: cpu
         mode: accuracy
         stage: compare backward
         symptom: value
         error: logit=-?0\.0\b
+  - id: beta-sample-squeezes
+    severity: critical
+    description: Beta.sample drops a last batch axis of size 1.
+    example: paddle.distribution.Beta(Tensor([3, 1],"float32"), Tensor([3, 1],"float32")).sample([5])
+    match:
+      - api: distribution.Beta.sample
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: shape
   - id: bilinear-empty-features
     severity: critical
     description: With no input features, bilinear returns memory that it never wrote instead of the bias.
@@ -205,6 +298,16 @@ causes:
         device: cpu
         stage: compare forward
         config: Tensor\(\[[^\]]*\b0\b
+  - id: bilinear-initializer-kernel
+    severity: critical
+    description: The kernel of the Bilinear initializer is neither symmetric nor bilinear, because it takes i / size for i // size.
+    example: paddle.nn.initializer.Bilinear()(Tensor([2, 1, 4, 4],"float32"))
+    match:
+      - api: nn.initializer.Bilinear.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
   - id: bincount-empty-dtype
     severity: critical
     description: With weights, the result for an empty input is int64 instead of the dtype of the weights.
@@ -215,12 +318,22 @@ causes:
         stage: compare forward
         symptom: dtype
         config: Tensor\(\[[^\]]*\b0\b
+  - id: birnn-backward-cell-state
+    severity: medium
+    description: BiRNN takes the backward cell's zero state from the forward cell, so cells of two sizes raise.
+    example: paddle.nn.BiRNN(paddle.nn.GRUCell(4, 5), paddle.nn.GRUCell(4, 3))(Tensor([2, 3, 4],"float32"))
+    match:
+      - api: nn.BiRNN.__call__
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: In operator matmul
   - id: bitwise-out-not-written
     severity: critical
     description: The documented out tensor is never written.
     example: paddle.bitwise_not(Tensor([5],"int64"), out=Tensor([5],"int64"))
     match:
-      - api: [bitwise_not, bitwise_and, bitwise_or, bitwise_xor, Tensor.bitwise_*, bitwise_*_shift]
+      - api: [bitwise_not, Tensor.bitwise_not, bitwise_not_, Tensor.bitwise_not_, bitwise_and, Tensor.bitwise_and, bitwise_and_, Tensor.bitwise_and_, bitwise_or, Tensor.bitwise_or, bitwise_or_, Tensor.bitwise_or_, bitwise_xor, Tensor.bitwise_xor, bitwise_xor_, Tensor.bitwise_xor_, Tensor.bitwise_*, bitwise_*_shift]
         device: cpu
         category: paddle_accuracy
         stage: compare forward
@@ -230,7 +343,7 @@ causes:
     description: After an empty block, the gradient of a later block is taken from the wrong place.
     example: paddle.block_diag([Tensor([0, 3],"float32"), Tensor([0],"float32"), Tensor([],"float32")])
     match:
-      - api: block_diag
+      - api: [block_diag, Tensor.block_diag]
         device: cpu
         stage: compare backward
         symptom: value
@@ -282,14 +395,55 @@ causes:
         config: ^(?!.*decode_center_size).*False
   - id: broadcast-tensors-frozen-input
     severity: critical
-    description: Backward crashes when an input is frozen.
+    description: The backward pass of broadcast_tensors crashes when an input is frozen or an output is unused, and so do those of many distributions.
     example: paddle.broadcast_tensors([Tensor([3, 1],"float32"), Tensor([2, 1, 4],"float32")])
     match:
-      - api: broadcast_tensors
+      - api: [broadcast_tensors, Tensor.broadcast_tensors]
         device: cpu
         category: paddle_crash
         stage: backward
         pattern: [input, frozen, output]
+      - api: [distribution.Bernoulli.log_prob, distribution.Bernoulli.prob, distribution.Bernoulli.cdf, distribution.Beta.*, distribution.Binomial.*, distribution.Cauchy.*, distribution.Gumbel.rsample, distribution.Laplace.*, distribution.Multinomial.log_prob, distribution.Multinomial.prob, distribution.StudentT.*]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph backward
+        symptom: SIGSEGV
+      - api: [distribution.kl_divergence, distribution.Independent.*, distribution.TransformedDistribution.*]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph backward
+        symptom: SIGSEGV
+        config: Bernoulli|Beta|Binomial|Cauchy|Laplace|StudentT
+  - id: categorical-no-batch-shape
+    severity: medium
+    description: Categorical never calls its base constructor, so batch_shape, event_shape and Independent raise AttributeError.
+    example: paddle.distribution.Categorical(Tensor([3, 5],"float32")).batch_shape
+    match:
+      - api: [distribution.Categorical.*_shape, distribution.Independent.*]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: '''Categorical'' object has no attribute'
+  - id: categorical-probs-disagree
+    severity: critical
+    description: Categorical.probs and log_prob divide the logits by their sum, while sample and entropy take their softmax.
+    example: paddle.distribution.Categorical(Tensor([5],"float32")).probs(Tensor([4],"int64"))
+    match:
+      - api: [distribution.Categorical.probs, distribution.Categorical.prob, distribution.Categorical.log_prob]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: value
+  - id: categorical-sample-tuple
+    severity: medium
+    description: For a batch, Categorical.sample raises on a shape that is a tuple.
+    example: paddle.distribution.Categorical(Tensor([3, 5],"float32")).sample(tuple(10,))
+    match:
+      - api: distribution.Categorical.sample
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: can only concatenate tuple
   - id: cdist-empty-shape
     severity: critical
     description: With no rows or no features, cdist drops the batch axes from its result.
@@ -314,17 +468,32 @@ causes:
         category: paddle_crash
         stage: backward
         config: ceil_mode=True
+      - api: compat.nn.AvgPool?d.__call__
+        device: cpu
+        stage: compare forward
+        symptom: shape
+        config: 'True'
   - id: celu-gradient-nan
     severity: high
     description: The gradient at large positive x is NaN; 1 is right.
     example: paddle.nn.functional.celu(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.celu
+      - api: [nn.functional.celu, nn.CELU.__call__]
         device: cpu
         category: paddle_edge
         stage: compare backward
         profile: [huge, near_100, offset, squares_overflow]
+  - id: chain-transform-inverse-shape
+    severity: medium
+    description: ChainTransform.inverse_shape goes through its parts in forward order, and raises.
+    example: paddle.distribution.ChainTransform([paddle.distribution.ReshapeTransform([2,3], [6]), paddle.distribution.StickBreakingTransform()]).inverse_shape([4,7])
+    match:
+      - api: distribution.ChainTransform.inverse_shape
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: Event shape mismatch
   - id: cholesky-solve-frozen-factor
     severity: critical
     description: Backward crashes when the factor is frozen.
@@ -372,17 +541,33 @@ causes:
     example: paddle.clip(Tensor([6],"float32"), min=0.5)
     settings: {values: all}
     match:
-      - api: [clip, Tensor.clip, Tensor.clip_]
+      - api: [clip, Tensor.clip, Tensor.clip_, clamp, Tensor.clamp, Tensor.clamp_]
         device: cpu
         category: paddle_edge
         stage: compare forward
         profile: [inf, minus_inf_rows, extreme_integers]
-      - api: [cdist, Tensor.cdist, nn.functional.cosine_similarity, nn.functional.multi_margin_loss]
+      - api: [cdist, Tensor.cdist, nn.functional.cosine_similarity, nn.CosineSimilarity.__call__, nn.functional.multi_margin_loss, nn.MultiMarginLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
         stage: compare forward
         profile: '*inf*'
+      - api: [nn.functional.triplet_margin_loss, nn.TripletMarginLoss.__call__, nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: '*inf*'
+        symptom: inf
+  - id: continuous-bernoulli-variance
+    severity: critical
+    description: Near a probability of 0.5 the variance cancels in float32, and its gradient is 0.58 where -0.003 is right.
+    example: paddle.distribution.ContinuousBernoulli(Tensor([40],"float32")).variance
+    match:
+      - api: distribution.ContinuousBernoulli.variance
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: value
   - id: conv-kernel-too-large
     severity: lowest
     description: A kernel that is larger than the padded input kills the process instead of raising.
@@ -428,10 +613,10 @@ causes:
         config: Tensor\(\[[^\]]*\b0\b
   - id: cross-entropy-default-ignore-index
     severity: high
-    description: With the default ignore_index, labels of -100 still count in the mean, and label smoothing raises on them.
+    description: With the default ignore_index, labels of -100 still count in the mean.
     example: paddle.nn.functional.cross_entropy(Tensor([4, 10],"float64",stop_gradient=True), Tensor([4],"int64"))
     match:
-      - api: nn.functional.cross_entropy
+      - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__]
         device: cpu
         mode: accuracy
         stage: compare
@@ -451,16 +636,27 @@ causes:
     description: A second backward pass through a kept graph gives a wrong gradient.
     example: paddle.nn.functional.cross_entropy(Tensor([2, 10],"float32"), Tensor([2],"int64"))
     match:
-      - api: [nn.functional.cross_entropy, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss]
+      - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss]
         device: cpu
         stage: compare backward
         pattern: twice
+  - id: cross-entropy-smoothing-ignored-label
+    severity: medium
+    description: With label_smoothing, a label equal to ignore_index raises instead of being ignored.
+    example: paddle.nn.functional.cross_entropy(Tensor([7, 4],"float32",stop_gradient=True), Tensor([7],"int64"), label_smoothing=0.25)
+    match:
+      - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__]
+        device: cpu
+        stage: dygraph forward
+        profile: ignored_labels
+        symptom: error
+        error: Illegal index value
   - id: cross-frozen-input
     severity: critical
     description: Backward crashes when an operand is frozen.
     example: paddle.cross(Tensor([3, 3],"float32"), Tensor([3, 3],"float32"))
     match:
-      - api: [cross, linalg.cross, Tensor.cross]
+      - api: [cross, Tensor.cross, linalg.cross]
         device: cpu
         category: paddle_crash
         stage: backward
@@ -491,7 +687,7 @@ causes:
     example: paddle.nn.functional.ctc_loss(Tensor([9, 3, 5],"float32"), Tensor([3, 4],"int32"), Tensor([3],"int64"), Tensor([3],"int64"))
     settings: {values: all}
     match:
-      - api: nn.functional.ctc_loss
+      - api: [nn.functional.ctc_loss, nn.CTCLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -551,11 +747,26 @@ causes:
     example: paddle.digamma(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: [digamma, Tensor.digamma]
+      - api: [digamma, Tensor.digamma, digamma_, Tensor.digamma_]
         device: cpu
         category: paddle_edge
         stage: compare backward
         profile: [near_100, outside_domain, huge, squares_overflow]
+  - id: distribution-parameters-not-broadcast
+    severity: critical
+    description: Normal, Uniform and Gamma do not broadcast their parameters, so shapes are wrong and Normal.rsample shares one draw across the batch.
+    example: paddle.distribution.Normal(Tensor([1],"float32"), Tensor([4],"float32")).mean
+    match:
+      - api: [distribution.Normal.batch_shape, distribution.Normal.mean, distribution.Normal.variance, distribution.Normal.rsample, distribution.Uniform.batch_shape]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        config: Tensor\(\[1\]
+      - api: distribution.Gamma.sample
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: non-singleton dimension
   - id: dot-other-alias
     severity: medium
     description: The documented alias other raises.
@@ -572,7 +783,7 @@ causes:
     description: A vector raises in inference with downscale_in_infer; x * (1 - p) is right.
     example: paddle.nn.functional.dropout(Tensor([7],"float32"), 0.25, training=False, mode="downscale_in_infer")
     match:
-      - api: nn.functional.dropout
+      - api: [nn.functional.dropout, nn.Dropout.__call__]
         device: cpu
         category: paddle_error
         error: num_col_dims
@@ -620,7 +831,7 @@ causes:
     description: The eigenvalues of an empty complex matrix are complex instead of real.
     example: paddle.linalg.eigvalsh(Tensor([0, 0],"complex64"))
     match:
-      - api: [linalg.eigh, Tensor.eigh, linalg.eigvalsh, Tensor.eigvalsh, eigvalsh]
+      - api: [linalg.eigh, linalg.eigvalsh, Tensor.eigvalsh, eigvalsh]
         device: cpu
         stage: compare forward
         symptom: dtype
@@ -666,13 +877,31 @@ causes:
         pattern: [input, frozen]
         error: nullptr|should not be null
         config: Tensor\(\[[^\]]*\b0\b
+  - id: entropy-zero-log-zero
+    severity: lowest
+    description: 0 * log(0) makes the entropy of Categorical, Multinomial and Geometric NaN or infinite when an outcome is masked or certain.
+    example: paddle.distribution.Categorical(Tensor([3, 5],"float32")).entropy()
+    settings: {values: all}
+    match:
+      - api: [distribution.Categorical.entropy, distribution.Categorical.kl_divergence, distribution.kl_divergence]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: masked
+        config: Categorical
+      - api: [distribution.Multinomial.entropy, distribution.Geometric.entropy, distribution.Geometric.rsample]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: [impossible, certain]
+        symptom: nan
   - id: equal-within-1e-8
     severity: lowest
     description: Floats closer than 1e-8 compare equal, so 3e-90 == 0 is True, and isin, isreal and the histograms are wrong on tiny values.
     example: paddle.Tensor.__eq__(Tensor([6],"float64"), 0.0)
     settings: {values: all}
     match:
-      - api: [equal, not_equal, Tensor.equal, Tensor.not_equal, Tensor.__eq__, Tensor.__ne__, isin, isreal, equal_all, compat.equal]
+      - api: [equal, Tensor.equal, equal_, Tensor.equal_, not_equal, Tensor.not_equal, not_equal_, Tensor.not_equal_, Tensor.__eq__, Tensor.__ne__, isin, Tensor.isin, isreal, Tensor.isreal, equal_all, Tensor.equal_all, compat.equal]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -703,7 +932,7 @@ causes:
     description: 'complex128 is computed in single precision: 77.0399529; 77.0399649 is right.'
     example: paddle.exp(Tensor([9],"complex128"))
     match:
-      - api: [exp, Tensor.exp, nn.functional.silu]
+      - api: [exp, Tensor.exp, Tensor.exp_, nn.functional.silu, nn.Silu.__call__, nn.SiLU.__call__]
         dtype: complex128
         device: cpu
         category: paddle_accuracy
@@ -784,7 +1013,7 @@ causes:
     description: Many kernels take a Python float, such as alpha, p or a fill value, as float32, so a float64 result has 7 digits instead of 16.
     example: paddle.addmm(Tensor([2, 2],"float64"), Tensor([2, 3],"float64"), Tensor([3, 2],"float64"), alpha=0.1)
     match:
-      - api: [addmm, Tensor.addmm, baddbmm, Tensor.baddbmm, renorm, Tensor.renorm]
+      - api: [addmm, Tensor.addmm, addmm_, Tensor.addmm_, baddbmm, Tensor.baddbmm, baddbmm_, Tensor.baddbmm_, renorm, Tensor.renorm, renorm_, Tensor.renorm_]
         dtype: float64
         device: cpu
         mode: accuracy
@@ -809,19 +1038,19 @@ causes:
         category: paddle_accuracy
         symptom: [value, float32-scalar]
         severity: low
-      - api: nn.functional.batch_norm
+      - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         dtype: float64
         device: cpu
         stage: compare forward
         severity: low
         error: running_\w+ after the call
-      - api: nn.functional.batch_norm
+      - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         dtype: float64
         device: cpu
         mode: cinn_vs_dygraph
         severity: low
         error: running_(mean|var) after
-      - api: [nn.functional.celu, nn.functional.elu, nn.functional.elu_, nn.functional.selu, nn.functional.hardtanh, nn.functional.rrelu, stanh, Tensor.stanh]
+      - api: [nn.functional.celu, nn.CELU.__call__, nn.functional.elu, nn.ELU.__call__, nn.functional.elu_, nn.functional.selu, nn.SELU.__call__, nn.functional.hardtanh, nn.functional.hardtanh_, nn.functional.rrelu, stanh, Tensor.stanh]
         dtype: float64
         device: cpu
         category: paddle_accuracy
@@ -834,7 +1063,7 @@ causes:
         symptom: [value, float32-scalar]
         severity: low
         config: label_smooth(\(|ing=0\.\d*[1-9])
-      - api: [pow, Tensor.pow, Tensor.__pow__]
+      - api: [pow, Tensor.pow, pow_, Tensor.pow_, Tensor.__pow__]
         dtype: float64
         device: cpu
         category: paddle_accuracy
@@ -865,7 +1094,7 @@ causes:
         symptom: [value, float32-scalar]
         severity: low
         config: '[ =]-?\d+\.\d'
-      - api: [dist, Tensor.dist, linalg.norm, Tensor.norm, linalg.vector_norm, norm, cdist, Tensor.cdist, pdist, nn.functional.pdist, nn.functional.pairwise_distance, nn.functional.triplet_margin_loss]
+      - api: [dist, Tensor.dist, linalg.norm, Tensor.norm, linalg.vector_norm, norm, cdist, Tensor.cdist, pdist, nn.functional.pdist, nn.functional.pairwise_distance, nn.functional.triplet_margin_loss, nn.TripletMarginLoss.__call__]
         dtype: [float64, complex128]
         device: cpu
         mode: accuracy
@@ -878,12 +1107,30 @@ causes:
         symptom: value
         severity: low
         config: p=(?!2,)|\), \d
-      - api: [nn.functional.dropout, nn.functional.rnnt_loss, sparse.nn.functional.leaky_relu, vision.ops.roi_align, vision.ops.yolo_box, vision.ops.prior_box]
+      - api: [nn.functional.dropout, nn.Dropout.__call__, nn.functional.rnnt_loss, sparse.nn.functional.leaky_relu, vision.ops.roi_align, vision.ops.yolo_box, vision.ops.prior_box]
         dtype: float64
         device: cpu
         mode: accuracy
         stage: compare
         symptom: [value, float32-scalar]
+        severity: low
+      - api: [nn.functional.multi_margin_loss, nn.MultiMarginLoss.__call__]
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        stage: compare
+        severity: low
+      - api: distribution.StickBreakingTransform.*
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        stage: compare
+        severity: low
+      - api: [optimizer.Momentum.step, optimizer.Adadelta.step, optimizer.RMSProp.step, optimizer.Adam.step, optimizer.AdamW.step, optimizer.NAdam.step, optimizer.RAdam.step, optimizer.Adamax.step, optimizer.Lamb.step]
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        stage: compare forward
         severity: low
   - id: float16-cast-of-tiny
     severity: lowest
@@ -891,7 +1138,7 @@ causes:
     example: paddle.atan2(Tensor([900],"float32"), Tensor([900],"float16"))
     settings: {values: all}
     match:
-      - api: [cast, Tensor.cast, Tensor.astype, Tensor.half, Tensor.float16, Tensor.to, atan2]
+      - api: [cast, Tensor.cast, cast_, Tensor.cast_, Tensor.astype, Tensor.half, Tensor.float16, Tensor.to, atan2, Tensor.atan2]
         dtype: float16
         device: cpu
         category: paddle_edge
@@ -902,7 +1149,7 @@ causes:
     description: A 0-D tensor floor-divided by a number has shape [1]; [] is right.
     example: paddle.Tensor.__floordiv__(Tensor([],"int64"), 3)
     match:
-      - api: [Tensor.__floordiv__, floor_divide, Tensor.floor_divide]
+      - api: [Tensor.__floordiv__, floor_divide, Tensor.floor_divide, floor_divide_, Tensor.floor_divide_]
         device: cpu
         category: paddle_accuracy
         symptom: shape
@@ -911,7 +1158,7 @@ causes:
     description: An integer input keeps its dtype, where the docstring says float32.
     example: paddle.floor(Tensor([11],"int32"))
     match:
-      - api: [floor, ceil, Tensor.floor, Tensor.ceil]
+      - api: [floor, Tensor.floor, Tensor.floor_, ceil, Tensor.ceil, Tensor.ceil_]
         device: cpu
         mode: accuracy
         stage: compare
@@ -966,6 +1213,16 @@ causes:
         category: paddle_accuracy
         stage: compare forward
         config: ^(?!.*residual=Tensor).*\bbias=Tensor
+  - id: gamma-rsample-no-gradient
+    severity: critical
+    description: Gamma.rsample silently gives the concentration no gradient, though it is documented as reparameterised.
+    example: paddle.distribution.Gamma(Tensor([3],"float32"), Tensor([3],"float32")).rsample([50])
+    match:
+      - api: [distribution.Gamma.rsample, distribution.Chi2.rsample]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
   - id: gammainc-in-place-frozen-input
     severity: medium
     description: The backward pass of gammainc_ and gammaincc_ raises when only x wants a gradient.
@@ -1004,7 +1261,7 @@ causes:
     description: The variance gets no gradient in dygraph, though it is documented as an output of the network.
     example: paddle.nn.functional.gaussian_nll_loss(Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"))
     match:
-      - api: nn.functional.gaussian_nll_loss
+      - api: [nn.functional.gaussian_nll_loss, nn.GaussianNLLLoss.__call__]
         device: cpu
         stage: compare backward
         error: gradient of variance
@@ -1036,6 +1293,27 @@ causes:
         device: cpu
         category: paddle_accuracy
         symptom: property
+  - id: geometric-kl-divergence
+    severity: critical
+    description: The divergence of two geometric distributions is that of two Bernoullis, which is too small by the factor p.
+    example: paddle.distribution.Geometric(Tensor([3],"float32")).kl_divergence(paddle.distribution.Geometric(Tensor([3],"float32")))
+    match:
+      - api: [distribution.Geometric.kl_divergence, distribution.kl_divergence]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: value
+        config: Geometric
+  - id: geometric-variance-detached
+    severity: critical
+    description: Geometric.variance and stddev pass through to_tensor, which drops the gradient.
+    example: paddle.distribution.Geometric(Tensor([3],"float32")).variance
+    match:
+      - api: [distribution.Geometric.variance, distribution.Geometric.stddev]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: missing
   - id: getitem-empty-axis
     severity: critical
     description: An index into an axis of size 0 dies with SIGSEGV instead of raising.
@@ -1065,6 +1343,17 @@ causes:
         device: cpu
         stage: backward
         config: tuple\(None,Tensor
+  - id: global-norm-clip-per-group
+    severity: critical
+    description: With parameter groups, ClipGradByGlobalNorm takes a norm for each group, not the documented one over all parameters.
+    example: 'paddle.optimizer.SGD(0.1, parameters=[{"params": [Tensor([4, 5],"float32")]}, {"params": [Tensor([5],"float32")]}], grad_clip=paddle.nn.ClipGradByGlobalNorm(2.0))'
+    match:
+      - api: optimizer.*.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: '"params".*ClipGradByGlobalNorm'
   - id: graph-message-frozen-input
     severity: medium
     description: The backward pass of send_uv and send_ue_recv raises, or crashes on empty tensors, when x or y is frozen.
@@ -1145,17 +1434,23 @@ causes:
     example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float32"), 3, weight=Tensor([6],"float32"), bias=Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: [nn.functional.group_norm, group_norm]
+      - api: [nn.functional.group_norm, nn.GroupNorm.__call__, group_norm]
         device: cpu
         stage: backward
         profile: [zeros_in_others, same_zeros, tiny, squares_underflow]
         symptom: value
         error: gradient of (x|weight)
-      - api: [nn.functional.group_norm, group_norm]
+      - api: [nn.functional.group_norm, nn.GroupNorm.__call__, group_norm]
         device: cpu
         stage: backward
         symptom: value
         error: gradient of (x|weight).*differ \(0\.\d%\)
+      - api: nn.GroupNorm.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [zeros_in_others, same_zeros, outside_domain, tiny, squares_underflow]
+        symptom: value
   - id: group-norm-gradient-without-weight
     severity: critical
     description: Without a weight, the gradient of x is wrong everywhere; with a weight of ones it is right.
@@ -1166,16 +1461,55 @@ causes:
         stage: backward
         error: gradient of x
         config: ^(?!(.*Tensor\(){3})(?!.*weight=Tensor)
+      - api: nn.GroupNorm.__call__
+        device: cpu
+        stage: compare backward
+        symptom: value
+        error: gradient of input
+        config: affine=False|weight_attr=False
+  - id: group-norm-layer-ignores-trainable
+    severity: critical
+    description: GroupNorm trains a weight whose ParamAttr says trainable=False.
+    example: paddle.nn.GroupNorm(2, 6, weight_attr=paddle.ParamAttr(trainable=False))(Tensor([2, 6, 5],"float32"))
+    match:
+      - api: nn.GroupNorm.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: property
+        error: should be frozen
   - id: group-norm-variance
     severity: lowest
     description: The variance is the mean square less the squared mean, which cancels when the values share a large offset, so the result is wholly wrong.
     example: paddle.nn.functional.group_norm(Tensor([2, 6, 5],"float64",stop_gradient=True), 3)
     settings: {values: all}
     match:
-      - api: [nn.functional.group_norm, group_norm]
+      - api: [nn.functional.group_norm, nn.GroupNorm.__call__, group_norm]
         device: cpu
         stage: compare
         profile: offset
+  - id: gru-gradient-nan
+    severity: lowest
+    description: GRU's gradient is NaN for inputs near 100.
+    example: paddle.nn.GRU(4, 5)(Tensor([2, 3, 4],"float32"))
+    settings: {values: all}
+    match:
+      - api: nn.GRU.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [huge, squares_overflow, near_100, offset, minus_inf_rows]
+        symptom: nan
+  - id: gumbel-log-prob-underflows
+    severity: critical
+    description: Gumbel.log_prob is the logarithm of prob, so it is -88.6 where -140 is right, with NaN gradients.
+    example: paddle.distribution.Gumbel(Tensor([2, 3],"float32"), Tensor([2, 3],"float32")).log_prob(Tensor([4, 2, 3],"float32"))
+    match:
+      - api: distribution.Gumbel.log_prob
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: [value, nan, inf]
   - id: gumbel-softmax-gradient
     severity: critical
     description: 'The gradient lacks the factor 1 / temperature: 0.224; 0.448 is right.'
@@ -1191,7 +1525,7 @@ causes:
     example: paddle.nn.functional.hardshrink(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.hardshrink
+      - api: [nn.functional.hardshrink, nn.Hardshrink.__call__]
         device: cpu
         category: paddle_edge
         stage: compare forward
@@ -1230,11 +1564,11 @@ causes:
     description: Backward raises when the input or the weight is frozen.
     example: paddle.nn.functional.hsigmoid_loss(Tensor([4, 3],"float32"), Tensor([4],"int64"), 4, Tensor([3, 3],"float32"))
     match:
-      - api: nn.functional.hsigmoid_loss
+      - api: [nn.functional.hsigmoid_loss, nn.HSigmoidLoss.__call__]
         device: cpu
         category: paddle_error
         stage: backward
-        pattern: [input, frozen]
+        error: shall not be nullptr
   - id: hsigmoid-loss-label-unchecked
     severity: lowest
     description: A label beyond the classes is taken instead of raising.
@@ -1250,7 +1584,7 @@ causes:
     description: A path shorter than the longest is charged log 2 for the node that it lacks.
     example: paddle.nn.functional.hsigmoid_loss(Tensor([12, 3],"float32"), Tensor([12, 1],"int64"), 3, Tensor([2, 3],"float32"))
     match:
-      - api: nn.functional.hsigmoid_loss
+      - api: [nn.functional.hsigmoid_loss, nn.HSigmoidLoss.__call__]
         device: cpu
         mode: accuracy
         stage: compare forward
@@ -1260,7 +1594,7 @@ causes:
     description: The process dies when the sparse gradient of the weight is made or read.
     example: paddle.nn.functional.hsigmoid_loss(Tensor([3, 4],"float64"), Tensor([3],"int64"), 5, Tensor([4, 4],"float64"), Tensor([4, 1],"float64"), Tensor([3, 2],"int64"), Tensor([3, 2],"int64"), True)
     match:
-      - api: nn.functional.hsigmoid_loss
+      - api: [nn.functional.hsigmoid_loss, nn.HSigmoidLoss.__call__]
         device: cpu
         category: paddle_crash
         stage: backward
@@ -1271,11 +1605,22 @@ causes:
     example: paddle.hypot(Tensor([3],"float32"), Tensor([3],"float32"))
     settings: {values: all}
     match:
-      - api: [hypot, Tensor.hypot, Tensor.hypot_]
+      - api: [hypot, Tensor.hypot, hypot_, Tensor.hypot_]
         device: cpu
         category: paddle_edge
         stage: compare
         profile: [huge, squares_overflow, tiny, squares_underflow, extreme_integers]
+  - id: impossible-count-probability
+    severity: lowest
+    description: An impossible count, such as -1, gets the probability 1 from Poisson and Binomial.
+    example: paddle.distribution.Poisson(Tensor([3],"float32")).prob(Tensor([4, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [distribution.Poisson.prob, distribution.Poisson.log_prob, distribution.Binomial.prob, distribution.Binomial.log_prob]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: impossible
   - id: index-put-unchecked
     severity: lowest
     description: index_put and index_fill write outside the tensor for an index that is out of range, instead of raising.
@@ -1292,7 +1637,7 @@ causes:
     example: paddle.linalg.vector_norm(Tensor([3, 4],"float32"), math.inf, 1)
     settings: {values: all}
     match:
-      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance]
+      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance, norm]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -1304,7 +1649,7 @@ causes:
     description: Backward raises when x is frozen.
     example: paddle.nn.functional.instance_norm(Tensor([2, 3, 7],"float32"), weight=Tensor([3],"float32"), bias=Tensor([3],"float32"))
     match:
-      - api: nn.functional.instance_norm
+      - api: [nn.functional.instance_norm, 'nn.InstanceNorm?D.__call__']
         device: cpu
         category: paddle_error
         stage: backward
@@ -1314,7 +1659,7 @@ causes:
     description: Given only one of weight and bias, instance_norm gives that one no gradient.
     example: paddle.nn.functional.instance_norm(Tensor([2, 3, 5],"float32"), weight=Tensor([3],"float32"))
     match:
-      - api: nn.functional.instance_norm
+      - api: [nn.functional.instance_norm, 'nn.InstanceNorm?D.__call__']
         device: cpu
         stage: backward
         symptom: missing
@@ -1369,7 +1714,7 @@ causes:
     example: paddle.isclose(Tensor([6],"float32"), Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: [allclose, isclose, Tensor.allclose, Tensor.isclose]
+      - api: [allclose, Tensor.allclose, isclose, Tensor.isclose]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -1390,7 +1735,7 @@ causes:
     example: paddle.Tensor.__add__(Tensor([3],"float32"), 6.0)
     settings: {mode: inference}
     match:
-      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__, scale, Tensor.scale, nn.functional.margin_ranking_loss]
+      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__, scale, Tensor.scale, Tensor.scale_, nn.functional.margin_ranking_loss, nn.MarginRankingLoss.__call__]
         device: cpu
         mode: inference
         symptom: value
@@ -1447,10 +1792,40 @@ causes:
     description: With its weight and bias frozen, the gradient of x is silently wrong.
     example: paddle.nn.functional.layer_norm(Tensor([3, 7],"float32"), 7, Tensor([7],"float32"), Tensor([7],"float32"))
     match:
-      - api: [nn.functional.layer_norm, layer_norm]
+      - api: [nn.functional.layer_norm, nn.LayerNorm.__call__, layer_norm]
         device: cpu
         stage: compare backward
         pattern: [input, frozen]
+      - api: [nn.Transformer*.__call__, nn.Sequential.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        pattern: [input, frozen]
+        symptom: value
+        config: Transformer|LayerNorm
+  - id: lbfgs-ignores-decay-and-clip
+    severity: critical
+    description: LBFGS ignores weight_decay and grad_clip.
+    example: paddle.optimizer.LBFGS(1.0, parameters=[Tensor([4, 5],"float32")], weight_decay=0.2)
+    match:
+      - api: optimizer.LBFGS.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: weight_decay=|grad_clip=
+  - id: lbfgs-reload-loses-history
+    severity: critical
+    description: LBFGS.set_state_dict does not restore the history.
+    example: paddle.optimizer.LBFGS(0.5, parameters=[Tensor([4, 5],"float64")], max_iter=3, history_size=2)
+    match:
+      - api: optimizer.LBFGS.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        error: after a reload
+        config: ^(?!.*(weight_decay|grad_clip)=)
   - id: lerp-weight-gradient
     severity: critical
     description: A tensor weight gets no gradient; (y - x) times the upstream is right, as static mode with prim gives.
@@ -1461,12 +1836,45 @@ causes:
         category: paddle_accuracy
         stage: compare backward
         error: gradient of weight
+  - id: lkj-cvine-batch
+    severity: medium
+    description: The cvine method raises for a concentration with more than one axis.
+    example: paddle.distribution.LKJCholesky(3, Tensor([2, 3],"float32"), "cvine").sample([200])
+    match:
+      - api: distribution.LKJCholesky.sample
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: ReshapeOp is invalid
+        config: cvine
+  - id: lkj-cvine-sample
+    severity: critical
+    description: The cvine method permutes the partial correlations, so the correlations do not all have the same variance.
+    example: paddle.distribution.LKJCholesky(4, 0.5, "cvine").sample([1000])
+    match:
+      - api: distribution.LKJCholesky.sample
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: property
+        config: cvine
+  - id: lkj-onion-sample
+    severity: critical
+    description: The onion method draws from the wrong beta distributions, so the correlations do not all have the same variance.
+    example: paddle.distribution.LKJCholesky(4, 1.5).sample([1000])
+    match:
+      - api: distribution.LKJCholesky.sample
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: property
+        config: ^(?!.*cvine)
   - id: local-response-norm-formula
     severity: critical
     description: It takes the mean of the squares, where the docstring's formula has their sum.
     example: paddle.nn.functional.local_response_norm(Tensor([2, 7, 3, 2],"float32"), 3)
     match:
-      - api: nn.functional.local_response_norm
+      - api: [nn.functional.local_response_norm, nn.LocalResponseNorm.__call__]
         device: cpu
         mode: accuracy
         stage: compare
@@ -1477,18 +1885,19 @@ causes:
     example: paddle.nn.functional.log_sigmoid(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.log_sigmoid
+      - api: [nn.functional.log_sigmoid, nn.LogSigmoid.__call__, nn.functional.logsigmoid, nn.functional.multi_label_soft_margin_loss, nn.MultiLabelSoftMarginLoss.__call__]
         device: cpu
         category: paddle_edge
         stage: compare
-        profile: [inf, minus_inf_rows]
+        profile: '*inf*'
+        symptom: nan
   - id: logaddexp-infinities
     severity: lowest
     description: The same infinity in both gives NaN, not that infinity, and -inf in one makes the gradient of the other NaN.
     example: paddle.logaddexp(Tensor([6],"float32"), Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: logaddexp
+      - api: [logaddexp, Tensor.logaddexp]
         device: cpu
         category: paddle_edge
         profile: '*inf*'
@@ -1539,7 +1948,7 @@ causes:
     description: The kernels of kl_div, log_loss and the cross entropies give a float label no gradient, so sigmoid_focal_loss gives its label only a part of one.
     example: paddle.nn.functional.kl_div(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
     match:
-      - api: [nn.functional.binary_cross_entropy, nn.functional.binary_cross_entropy_with_logits, nn.functional.log_loss, nn.functional.kl_div, nn.functional.cross_entropy, nn.functional.softmax_with_cross_entropy]
+      - api: [nn.functional.binary_cross_entropy, nn.BCELoss.__call__, nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__, nn.functional.log_loss, nn.functional.kl_div, nn.KLDivLoss.__call__, nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__, nn.functional.softmax_with_cross_entropy]
         device: cpu
         stage: compare backward
         symptom: [missing, value, nan]
@@ -1548,15 +1957,41 @@ causes:
         device: cpu
         stage: compare backward
         error: gradient of label
+      - api: distribution.Bernoulli.entropy
+        device: cpu
+        stage: compare backward
+        symptom: value
   - id: lp-pool-in-float32
     severity: low
     description: Powers are taken in float32, so float64 results are off by 1e-7.
     example: paddle.nn.functional.lp_pool1d(Tensor([1, 2, 7],"float64"), 2, 3)
     match:
-      - api: nn.functional.lp_pool?d
+      - api: ['nn.functional.lp_pool?d', 'nn.LPPool?[Dd].__call__']
         dtype: float64
         device: cpu
         symptom: value
+  - id: lstm-cell-projection-state
+    severity: medium
+    description: With proj_size, LSTMCell makes its zero states in swapped shapes, and raises.
+    example: paddle.nn.LSTMCell(4, 5, proj_size=2)(Tensor([3, 4],"float32"))
+    match:
+      - api: nn.LSTMCell.__call__
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: In operator matmul
+        config: proj_size
+  - id: lstm-projection-weight-names
+    severity: critical
+    description: With proj_size, the documented weight_ih_l1 and the names after it stand for other parameters.
+    example: paddle.nn.LSTM(4, 5, 2, proj_size=2)(Tensor([2, 3, 4],"float32"))
+    match:
+      - api: nn.LSTM.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: property
+        config: proj_size
   - id: lstsq-empty-shapes
     severity: critical
     description: For an empty matrix the rank and the singular values lack the documented batch shape.
@@ -1582,7 +2017,7 @@ causes:
     description: The gelsy driver returns no residuals, though they are documented for every tall matrix of full rank.
     example: paddle.linalg.lstsq(Tensor([5, 2],"float64"), Tensor([5, 3],"float64"))
     match:
-      - api: linalg.lstsq
+      - api: [linalg.lstsq, Tensor.lstsq]
         device: cpu
         mode: accuracy
         symptom: shape
@@ -1653,6 +2088,27 @@ causes:
         stage: compare backward
         error: gradient of value
         config: '"bool"'
+  - id: masked-scatter-in-place-empty-value
+    severity: critical
+    description: With an empty value and a mask that selects nothing, masked_scatter_ dies with SIGSEGV.
+    example: paddle.masked_scatter_(Tensor([4, 5],"float64"), Tensor([4, 5],"bool"), Tensor([0],"float64"))
+    match:
+      - api: [masked_scatter_, Tensor.masked_scatter_]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: matmul-broadcast-columns-backward
+    severity: medium
+    description: Backward raises a rank error when a batch of matrices is broadcast over a longer batch of columns.
+    example: paddle.matmul(Tensor([2, 3, 3],"float32"), Tensor([4, 2, 3, 1],"float32"))
+    match:
+      - api: [matmul, Tensor.matmul, Tensor.__matmul__, distribution.MultivariateNormal.rsample]
+        device: cpu
+        stage: dygraph backward
+        symptom: error
+        error: dimension size should be equal to
+        config: ^(?!.*complex)
   - id: matmul-complex-transposed-backward
     severity: medium
     description: The gradient of a broadcast complex product with both operands transposed raises a rank error.
@@ -1691,11 +2147,11 @@ causes:
     settings: {values: all}
     flaky: true
     match:
-      - api: ['nn.functional.*max_pool?d', 'nn.functional.lp_pool?d']
+      - api: ['nn.functional.*max_pool?d', 'nn.*MaxPool?[Dd].__call__', 'nn.functional.lp_pool?d', 'nn.LPPool?[Dd].__call__']
         device: cpu
         stage: compare
         profile: [inf, minus_inf_rows, huge, squares_overflow]
-      - api: nn.functional.*max_pool?d
+      - api: ['nn.functional.*max_pool?d', 'nn.*MaxPool?[Dd].__call__']
         device: cpu
         category: [paddle_crash, timeout]
         profile: [minus_inf_rows, nan, inf, huge, squares_overflow]
@@ -1734,7 +2190,7 @@ causes:
     example: paddle.nn.functional.max_pool1d(Tensor([1, 2, 9],"float32"), 3)
     settings: {values: all}
     match:
-      - api: ['nn.functional.*max_pool?d', 'nn.functional.lp_pool?d']
+      - api: ['nn.functional.*max_pool?d', 'nn.*MaxPool?[Dd].__call__', 'nn.functional.lp_pool?d', 'nn.LPPool?[Dd].__call__']
         device: cpu
         stage: compare
         profile: nan
@@ -1784,10 +2240,21 @@ causes:
     description: With a single tensor, backward raises instead of passing the gradient through.
     example: paddle.meshgrid(Tensor([3],"float32"))
     match:
-      - api: [meshgrid, Tensor.meshgrid]
+      - api: meshgrid
         device: cpu
         category: paddle_error
         error: should be larger than 1
+  - id: momentum-ignores-rescale-grad
+    severity: critical
+    description: On a CPU, Momentum ignores rescale_grad.
+    example: paddle.optimizer.Momentum(0.1, parameters=[Tensor([4, 5],"float32")], rescale_grad=0.25)
+    match:
+      - api: optimizer.Momentum.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: rescale_grad=
   - id: multi-dot-frozen-input
     severity: medium
     description: Backward raises unless every matrix wants a gradient.
@@ -1833,7 +2300,7 @@ causes:
     description: In a sum or a mean, an ignored label makes the forward pass write past its result, into the heap.
     example: paddle.nn.functional.nll_loss(Tensor([6, 3, 6, 6],"float64"), Tensor([6, 6, 6],"int64"))
     match:
-      - api: nn.functional.nll_loss
+      - api: [nn.functional.nll_loss, nn.NLLLoss.__call__]
         device: cpu
         category: paddle_crash
   - id: nms-ignores-top-k
@@ -1885,7 +2352,7 @@ causes:
         device: cpu
         category: paddle_error
         error: shape\[0\] = -1
-      - api: [normal, log_normal]
+      - api: [normal, normal_, Tensor.normal_, log_normal, log_normal_, Tensor.log_normal_]
         device: cpu
         category: paddle_error
         error: reshape> returned a result
@@ -1948,7 +2415,7 @@ causes:
         symptom: [value, nan, inf, shape, error]
         culprit: [oneDNN kernel, none]
         config: '"N[LDHW]+C"'
-      - api: maximum
+      - api: [maximum, Tensor.maximum]
         device: cpu
         mode: inference
         symptom: error
@@ -1966,19 +2433,6 @@ causes:
         symptom: value
         culprit: [oneDNN kernel, '*_pass']
         config: conv2d.*matmul
-  - id: onednn-conv-transpose-unwritten
-    severity: critical
-    description: After oneDNN's conv1d_transpose with a bias, half of the result is wrong.
-    example: paddle.nn.functional.conv1d_transpose(Tensor([4, 6, 16],"float32"), Tensor([6, 8, 3],"float32"), bias=Tensor([8],"float32"), output_size=None, output_padding=0, padding=0, stride=list[2,], dilation=list[2,], groups=1, data_format="NCL")
-    settings: {mode: inference}
-    flaky: true
-    match:
-      - api: nn.functional.conv1d_transpose
-        device: cpu
-        mode: inference
-        symptom: [value, nan, inf]
-        culprit: [oneDNN kernel, none, remove_shadow_feed_pass*]
-        config: '"NCL"|^(?!.*data_format)'
   - id: onednn-empty-input
     severity: medium
     description: oneDNN raises on an empty tensor that the plain kernels take.
@@ -2052,7 +2506,7 @@ causes:
     example: paddle.nn.functional.layer_norm(Tensor([2, 3, 4],"float32"), [3,4])
     settings: {mode: inference}
     match:
-      - api: [nn.functional.layer_norm, layer_norm]
+      - api: [nn.functional.layer_norm, nn.LayerNorm.__call__, layer_norm]
         device: cpu
         mode: inference
         symptom: error
@@ -2064,7 +2518,7 @@ causes:
     example: y = paddle.matmul(Tensor([3, 6],"float32"), Tensor([6, 3],"float32")); return paddle.add(y, Tensor([2, 1, 3],"float32"))
     settings: {mode: inference}
     match:
-      - api: [add, Tensor.add, Tensor.__add__]
+      - api: [add, Tensor.add, Tensor.add_, Tensor.__add__]
         device: cpu
         mode: inference
         symptom: shape
@@ -2115,7 +2569,7 @@ causes:
     example: paddle.nn.functional.prelu(Tensor([2, 4, 5],"float32"), Tensor([5],"float32"), data_format="NLC")
     settings: {mode: inference}
     match:
-      - api: nn.functional.prelu
+      - api: [nn.functional.prelu, nn.PReLU.__call__]
         device: cpu
         mode: inference
         symptom: error
@@ -2127,7 +2581,7 @@ causes:
     example: y = paddle.matmul(Tensor([2, 2],"float32"), Tensor([2, 4],"float32")); z = paddle.nn.functional.softmax(y, axis=0); return paddle.nn.functional.prelu(z, Tensor([1],"float32"))
     settings: {mode: inference}
     match:
-      - api: nn.functional.prelu
+      - api: [nn.functional.prelu, nn.PReLU.__call__]
         device: cpu
         mode: inference
         symptom: [value, nan, inf]
@@ -2138,7 +2592,7 @@ causes:
     example: a = paddle.transpose(Tensor([1, 3, 4, 5],"float32"), [0,2,3,1]); b = paddle.reshape(a, [1,-1,1]); return paddle.concat([b, b], 1)
     settings: {mode: inference}
     match:
-      - api: concat
+      - api: [concat, Tensor.concat]
         device: cpu
         mode: inference
         symptom: error
@@ -2150,7 +2604,7 @@ causes:
     example: paddle.sinc(Tensor([6],"float32"))
     settings: {mode: inference}
     match:
-      - api: [sinc, Tensor.sinc]
+      - api: [sinc, Tensor.sinc, sinc_, Tensor.sinc_]
         device: cpu
         mode: inference
         symptom: value
@@ -2166,12 +2620,22 @@ causes:
         mode: inference
         symptom: value
         culprit: oneDNN kernel
+  - id: optimizer-tensor-rate
+    severity: medium
+    description: A tensor as learning_rate raises, though six optimizers document it.
+    example: paddle.optimizer.Momentum(Tensor([],"float32"), parameters=[Tensor([4, 5],"float32")])
+    match:
+      - api: [optimizer.Momentum.step, optimizer.Adadelta.step, optimizer.Adagrad.step, optimizer.ASGD.step, optimizer.Lamb.step, optimizer.Rprop.step]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: learning rate should be float or LRScheduler
   - id: out-unfilled-for-integers
     severity: critical
     description: For an integer input, sin and its like leave out as it was.
     example: paddle.sin(Tensor([3],"int64"), out=Tensor([3],"float32"))
     match:
-      - api: [sin, Tensor.sin, cos, Tensor.cos, tan, Tensor.tan, asin, Tensor.asin, acos, Tensor.acos, atan, Tensor.atan]
+      - api: [sin, Tensor.sin, sin_, Tensor.sin_, cos, Tensor.cos, cos_, Tensor.cos_, tan, Tensor.tan, tan_, Tensor.tan_, asin, Tensor.asin, asin_, Tensor.asin_, acos, Tensor.acos, acos_, Tensor.acos_, atan, Tensor.atan, atan_, Tensor.atan_]
         dtype: int*
         device: cpu
         stage: compare forward
@@ -2204,7 +2668,7 @@ causes:
         stage: compare backward
         profile: [tiny, squares_underflow]
         symptom: value
-      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance, norm, nn.functional.pdist, nn.functional.triplet_margin_loss]
+      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance, norm, nn.functional.pdist, nn.functional.triplet_margin_loss, nn.TripletMarginLoss.__call__]
         dtype: [float64, complex128]
         device: cpu
         stage: compare backward
@@ -2247,7 +2711,7 @@ causes:
     description: With a tensor exponent, complex gradients are wrong (1.77-6.18j; finite differences give -4.90-4.17j).
     example: paddle.pow(Tensor([5],"complex128"), Tensor([5],"complex128"))
     match:
-      - api: [pow, Tensor.pow, Tensor.__pow__]
+      - api: [pow, Tensor.pow, pow_, Tensor.pow_, Tensor.__pow__]
         dtype: complex*
         device: cpu
         category: paddle_accuracy
@@ -2258,7 +2722,7 @@ causes:
     example: paddle.pow(Tensor([4],"int64"), Tensor([4],"int64"))
     settings: {values: all}
     match:
-      - api: [pow, Tensor.pow, Tensor.__pow__]
+      - api: [pow, Tensor.pow, pow_, Tensor.pow_, Tensor.__pow__]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -2269,7 +2733,7 @@ causes:
     example: paddle.pow(Tensor([16],"float32"), 3)
     settings: {values: all}
     match:
-      - api: [pow, Tensor.pow, Tensor.__pow__, Tensor.pow_]
+      - api: [pow, Tensor.pow, pow_, Tensor.pow_, Tensor.__pow__]
         device: cpu
         category: paddle_edge
         profile: [inf, minus_inf_rows]
@@ -2312,7 +2776,7 @@ causes:
     description: Backward crashes when only the weight wants a gradient, as in a first layer.
     example: paddle.nn.functional.prelu(Tensor([11],"float32"), Tensor([1],"float32"))
     match:
-      - api: nn.functional.prelu
+      - api: [nn.functional.prelu, nn.PReLU.__call__]
         device: cpu
         category: paddle_crash
         stage: backward
@@ -2352,7 +2816,7 @@ causes:
     settings: {mode: cinn_vs_dygraph}
     flaky: true
     match:
-      - api: [sort, Tensor.sort, msort]
+      - api: [sort, Tensor.sort, msort, Tensor.msort]
         device: cpu
         mode: cinn_vs_dygraph
         category: [paddle_error, paddle_crash]
@@ -2385,7 +2849,7 @@ causes:
     example: paddle.nn.functional.batch_norm(Tensor([2, 1, 2, 3],"float32"), Tensor([1],"float32",stop_gradient=True), Tensor([1],"float32",stop_gradient=True), Tensor([1],"float32"), Tensor([1],"float32"))
     settings: {mode: cinn_vs_dygraph, values: all}
     match:
-      - api: nn.functional.batch_norm
+      - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
@@ -2398,7 +2862,7 @@ causes:
     example: paddle.clip(Tensor([9],"float32"), min=0.5)
     settings: {mode: cinn_vs_dygraph, values: all}
     match:
-      - api: [clip, Tensor.clip, nn.functional.multi_margin_loss]
+      - api: [clip, Tensor.clip, Tensor.clip_, nn.functional.multi_margin_loss, nn.MultiMarginLoss.__call__]
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare
@@ -2409,17 +2873,17 @@ causes:
     example: paddle.exp(Tensor([4],"complex64"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: [Tensor.__truediv__, Tensor.__mul__, divide, multiply, atan, exp, expm1, sin, square, tanh, normal]
+      - api: [Tensor.__truediv__, Tensor.__mul__, divide, Tensor.divide, divide_, Tensor.divide_, multiply, Tensor.multiply, multiply_, Tensor.multiply_, atan, Tensor.atan, atan_, Tensor.atan_, exp, Tensor.exp, Tensor.exp_, expm1, Tensor.expm1, expm1_, sin, Tensor.sin, sin_, Tensor.sin_, square, Tensor.square, square_, Tensor.square_, tanh, Tensor.tanh, tanh_, Tensor.tanh_, normal, normal_, Tensor.normal_]
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
         config: complex
-      - api: [cumprod, Tensor.cumprod]
+      - api: [cumprod, Tensor.cumprod, cumprod_, Tensor.cumprod_]
         dtype: complex*
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
-      - api: [vander, vecdot, outer, linalg.pinv, Tensor.pinv]
+      - api: [vander, Tensor.vander, vecdot, outer, Tensor.outer, linalg.pinv, Tensor.pinv]
         dtype: complex*
         device: cpu
         mode: cinn_vs_dygraph
@@ -2454,7 +2918,7 @@ causes:
     example: paddle.nn.functional.gelu(Tensor([9],"float64"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: nn.functional.gelu
+      - api: [nn.functional.gelu, nn.GELU.__call__]
         dtype: float64
         device: cpu
         mode: cinn_vs_dygraph
@@ -2521,7 +2985,7 @@ causes:
     example: paddle.lerp(Tensor([3],"float32"), Tensor([2, 3],"float32"), Tensor([4, 2, 3],"float32"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: lerp
+      - api: [lerp, Tensor.lerp, Tensor.lerp_]
         device: cpu
         mode: cinn_vs_dygraph
         error: expand_v2
@@ -2531,7 +2995,7 @@ causes:
     example: paddle.maximum(Tensor([],"float32"), Tensor([],"float32"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: [maximum, minimum, logaddexp]
+      - api: [maximum, Tensor.maximum, minimum, Tensor.minimum, logaddexp, Tensor.logaddexp]
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
@@ -2576,25 +3040,13 @@ causes:
         mode: cinn_vs_dygraph
         stage: compare backward
         error: gradient of (values|updates)
-  - id: prim-silu-in-place-gradient
-    severity: critical
-    description: Under prim, silu with inplace=True gets a wrong gradient.
-    example: paddle.nn.functional.silu(Tensor([4],"float32"), True)
-    settings: {mode: cinn_vs_dygraph}
-    match:
-      - api: nn.functional.silu
-        device: cpu
-        mode: cinn_vs_dygraph
-        stage: compare backward
-        symptom: value
-        config: 'True'
   - id: prim-square-int64
     severity: low
     description: 'Prim squares int64 through float64: 1135443876 ** 2 ends in 360; 376 is right.'
     example: paddle.square(Tensor([9],"int64"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: square
+      - api: [square, Tensor.square, square_, Tensor.square_]
         dtype: int64
         device: cpu
         mode: cinn_vs_dygraph
@@ -2655,7 +3107,7 @@ causes:
     description: With an empty arr, backward dies with SIGSEGV.
     example: paddle.put_along_axis(Tensor([0, 5],"float32"), Tensor([1, 2],"int64"), 2.5, 1)
     match:
-      - api: [put_along_axis, Tensor.put_along_axis, put_along_axis_, Tensor.put_along_axis_]
+      - api: [put_along_axis, Tensor.put_along_axis, Tensor.put_along_axis_]
         device: cpu
         category: paddle_crash
         stage: backward
@@ -2724,7 +3176,7 @@ causes:
         category: paddle_crash
         stage: backward
         pattern: output
-      - api: [linalg.svd_lowrank, linalg.pca_lowrank, Tensor.svd_lowrank, Tensor.pca_lowrank, pca_lowrank]
+      - api: [linalg.svd_lowrank, Tensor.svd_lowrank, linalg.pca_lowrank, Tensor.pca_lowrank]
         device: cpu
         category: paddle_crash
         stage: backward
@@ -2742,7 +3194,7 @@ causes:
     description: A tensor q silently gets no gradient.
     example: paddle.quantile(Tensor([4, 7],"float64"), Tensor([2],"float64"), 1)
     match:
-      - api: [quantile, nanquantile, Tensor.quantile, Tensor.nanquantile]
+      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
         device: cpu
         mode: accuracy
         stage: compare backward
@@ -2753,12 +3205,12 @@ causes:
     example: paddle.nn.functional.relu(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: [nn.functional.relu, nn.functional.relu_]
+      - api: [nn.functional.relu, nn.ReLU.__call__, nn.functional.relu_]
         device: cpu
         category: paddle_edge
         stage: compare
         profile: nan
-      - api: [nn.functional.hinge_embedding_loss, nn.functional.margin_ranking_loss]
+      - api: [nn.functional.hinge_embedding_loss, nn.HingeEmbeddingLoss.__call__, nn.functional.margin_ranking_loss, nn.MarginRankingLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -2768,6 +3220,13 @@ causes:
         device: cpu
         stage: compare forward
         profile: nan
+      - api: [nn.BatchNorm.__call__, nn.Sequential.__call__, nn.SimpleRNN.__call__, nn.SimpleRNNCell.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        config: '"relu"|ReLU'
   - id: repeat-interleave-one-repeat
     severity: medium
     description: repeats of shape [1] raises, though it is documented to broadcast along the axis.
@@ -2788,6 +3247,37 @@ causes:
         symptom: error
         error: holds no memory|by zero
         config: Tensor\(\[[^\]]*\b0\b
+  - id: rnn-frozen-weight
+    severity: medium
+    description: The backward pass of SimpleRNN, GRU and LSTM raises if any weight is frozen.
+    example: paddle.nn.GRU(4, 5)(Tensor([2, 3, 4],"float32"))
+    match:
+      - api: [nn.SimpleRNN.__call__, nn.GRU.__call__, nn.LSTM.__call__]
+        device: cpu
+        stage: backward
+        symptom: error
+        error: shall not be nullptr
+  - id: rnn-reverse-gradient-with-lengths
+    severity: critical
+    description: With sequence_length and an initial state, the reverse direction of SimpleRNN, GRU and LSTM gets wrong gradients.
+    example: paddle.nn.GRU(2, 3, direction="bidirect")(Tensor([3, 4, 2],"float64"), Tensor([2, 3, 3],"float64"), Tensor([3],"int64"))
+    match:
+      - api: [nn.SimpleRNN.__call__, nn.GRU.__call__, nn.LSTM.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
+        config: bidirect.*"int64"
+  - id: rnn-without-bias
+    severity: critical
+    description: With bias_ih_attr=False and bias_hh_attr=False, which the cells take, LSTM dies with SIGSEGV.
+    example: paddle.nn.LSTM(4, 5, bias_ih_attr=False, bias_hh_attr=False)(Tensor([2, 3, 4],"float32"))
+    match:
+      - api: [nn.SimpleRNN.__call__, nn.GRU.__call__, nn.LSTM.__call__]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        config: bias_\w+_attr=False
   - id: rnnt-loss-label-unchecked
     severity: lowest
     description: A label beyond the classes is taken instead of raising.
@@ -2835,10 +3325,48 @@ causes:
     description: 'Negative decimals are ignored for integers: 13 stays 13; 10 is right.'
     example: paddle.round(Tensor([9],"int64"), -1)
     match:
-      - api: [round, Tensor.round]
+      - api: [round, Tensor.round, Tensor.round_]
         dtype: int*
         device: cpu
         category: paddle_accuracy
+  - id: rprop-ignores-group-rate
+    severity: critical
+    description: Rprop ignores a group's learning_rate.
+    example: 'paddle.optimizer.Rprop(0.1, parameters=[{"params": [Tensor([5],"float32")], "learning_rate": 0.5}])'
+    match:
+      - api: optimizer.Rprop.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: '"learning_rate"'
+  - id: rprop-multi-precision
+    severity: critical
+    description: Rprop with multi_precision leaves its master weights wrong, and raises beside a float32 parameter.
+    example: paddle.optimizer.Rprop(0.1, parameters=[Tensor([4, 5],"bfloat16")], multi_precision=True)
+    match:
+      - api: optimizer.Rprop.step
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: type of data we are trying
+        config: multi_precision=True
+      - api: optimizer.Rprop.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        config: multi_precision=True
+  - id: rprop-scheduler
+    severity: medium
+    description: Rprop raises on the scheduler that its docstring allows.
+    example: paddle.optimizer.Rprop(paddle.optimizer.lr.StepDecay(0.1, 3), parameters=[Tensor([4, 5],"float32")])
+    match:
+      - api: optimizer.Rprop.step
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: TypeError
+        config: \.lr\.
   - id: sample-neighbors-default-size
     severity: critical
     description: The default sample_size of -1 is used as a length and aborts the process; right is every neighbour.
@@ -2864,19 +3392,30 @@ causes:
     description: An empty index raises a broadcast error instead of leaving the tensor as it is.
     example: paddle.scatter_nd_add(Tensor([4, 5, 2],"float32"), Tensor([0, 2],"int64"), Tensor([0, 2],"float32"))
     match:
-      - api: [scatter_nd, scatter_nd_add, Tensor.scatter_nd_add, scatter_nd_add_, Tensor.scatter_nd_add_]
+      - api: [scatter_nd, Tensor.scatter_nd, scatter_nd_add, Tensor.scatter_nd_add]
         device: cpu
         stage: dygraph forward
         symptom: error
         error: Broadcast dimension mismatch
         config: Tensor\(\[[^\]]*\b0\b
+  - id: scheduler-last-epoch
+    severity: critical
+    description: CosineAnnealingDecay and LinearLR compute each rate from the last, so starting at a last_epoch gives wrong rates.
+    example: paddle.optimizer.lr.CosineAnnealingDecay(0.5, 10, last_epoch=4)
+    match:
+      - api: [optimizer.lr.CosineAnnealingDecay.step, optimizer.lr.LinearLR.step]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: last_epoch=\d
   - id: searchsorted-minus-inf
     severity: lowest
     description: searchsorted and bucketize place -inf at the end of the sequence instead of at 0, so isin does not find it.
     example: paddle.bucketize(Tensor([8],"float32"), Tensor([3],"float32"))
     settings: {values: all}
     match:
-      - api: [searchsorted, Tensor.searchsorted, bucketize, Tensor.bucketize]
+      - api: [searchsorted, bucketize, Tensor.bucketize]
         device: cpu
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
@@ -2885,6 +3424,221 @@ causes:
         category: paddle_edge
         stage: compare
         profile: same_inf
+  - id: second-order-batch-norm-eval
+    severity: medium
+    description: In eval mode batch_norm has a gradient, but its second derivative raises.
+    example: paddle.nn.functional.batch_norm(Tensor([3, 2],"float64"), Tensor([2],"float64"), Tensor([2],"float64"))
+    settings: {order: 2}
+    match:
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: accuracy
+        order: 2
+        error: is_test = True
+  - id: second-order-complex-abs
+    severity: medium
+    description: The second derivative of a complex abs raises a cast error.
+    example: paddle.abs(Tensor([3],"complex128"))
+    settings: {order: 2}
+    match:
+      - api: [abs, Tensor.abs, sgn, Tensor.sgn]
+        device: cpu
+        mode: accuracy
+        order: 2
+        error: not supported when casting
+  - id: second-order-complex-wrong
+    severity: critical
+    description: The second derivatives of complex functions disagree with finite differences of the first.
+    example: paddle.sin(Tensor([3],"complex128"))
+    settings: {order: 2}
+    match:
+      - api: [sin, Tensor.sin, cos, Tensor.cos, tanh, Tensor.tanh, acos, Tensor.acos, log, Tensor.log, square, Tensor.square, pow, Tensor.pow, multiply, Tensor.multiply, divide, Tensor.divide, vecdot, matmul, Tensor.matmul]
+        dtype: complex*
+        device: cpu
+        mode: accuracy
+        order: 2
+        stage: compare
+        symptom: value
+  - id: second-order-concat-frozen-input
+    severity: medium
+    description: The second derivative of concat raises when only one operand wants a gradient.
+    example: paddle.concat([Tensor([2],"float32"), Tensor([2],"float32")])
+    settings: {order: 2}
+    match:
+      - api: [concat, stack, hstack, vstack, dstack, row_stack, column_stack]
+        device: cpu
+        mode: accuracy
+        order: 2
+        error: empty GradSlotMeta
+  - id: second-order-dot-shape
+    severity: critical
+    description: The second derivative of a product of two vectors gives the shape [1] to a 0-D gradient.
+    example: paddle.matmul(Tensor([3],"float32"), Tensor([3],"float32"))
+    settings: {order: 2}
+    match:
+      - api: [matmul, Tensor.matmul, Tensor.__matmul__]
+        device: cpu
+        mode: accuracy
+        order: 2
+        stage: compare
+        symptom: shape
+  - id: second-order-in-place-lost
+    severity: critical
+    description: The copy of x that an in-place function saves is outside the graph, so its second derivative is silently 0.
+    example: paddle.Tensor.sin_(Tensor([3],"float32"))
+    settings: {order: 2}
+    match:
+      - api: [Tensor.sin_, Tensor.cos_, Tensor.multiply_, sin_, cos_, multiply_, nn.functional.elu_, nn.functional.silu]
+        device: cpu
+        mode: accuracy
+        order: 2
+        stage: compare
+        symptom: missing
+      - api: [pow_, Tensor.pow_, hypot_, Tensor.hypot_]
+        device: cpu
+        order: 2
+        error: DX can not be nullptr
+  - id: second-order-matmul-vector
+    severity: medium
+    description: The second derivative of a vector times a batch of matrices raises.
+    example: paddle.matmul(Tensor([3],"float64"), Tensor([2, 3, 4],"float64"))
+    settings: {order: 2}
+    match:
+      - api: [matmul, Tensor.matmul, Tensor.__matmul__]
+        device: cpu
+        mode: accuracy
+        order: 2
+        error: K_lhs
+  - id: second-order-pad-value
+    severity: critical
+    description: The second derivative of pad fills the border with value instead of 0.
+    example: paddle.nn.functional.pad(Tensor([1, 1, 2],"float32"), [1,1], value=0.5)
+    settings: {order: 2}
+    match:
+      - api: nn.functional.pad
+        device: cpu
+        mode: accuracy
+        order: 2
+        stage: compare
+        symptom: value
+        config: value=
+  - id: second-order-prim-dropout-crash
+    severity: critical
+    description: Under eager prim, differentiating dropout dies with SIGSEGV.
+    example: paddle.nn.functional.dropout(Tensor([8],"float32"), 0.5)
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: [nn.functional.dropout, incubate.nn.functional.fused_dropout_add]
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        category: paddle_crash
+  - id: second-order-prim-group-norm-crash
+    severity: critical
+    description: Under eager prim, differentiating group_norm dies with SIGSEGV.
+    example: paddle.nn.functional.group_norm(Tensor([2, 2, 2, 2],"float32"), 2, 1e-05, Tensor([2],"float32"), Tensor([2],"float32"))
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: nn.functional.group_norm
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        category: paddle_crash
+  - id: second-order-prim-masked-select
+    severity: medium
+    description: Under prim, the second derivative of masked_select raises.
+    example: paddle.masked_select(Tensor([3, 4],"float32"), Tensor([3, 4],"bool"))
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: [masked_select, Tensor.masked_select, pdist]
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        error: should be no greater than
+  - id: second-order-prim-maximum
+    severity: critical
+    description: Under eager prim, the derivative of the gradient of maximum by the upstream gradient is wrong.
+    example: paddle.maximum(Tensor([3],"float32"), Tensor([3],"float32"))
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: [maximum, Tensor.maximum]
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        stage: compare
+        symptom: value
+  - id: second-order-prim-norm-statistics
+    severity: critical
+    description: Under prim, the second derivatives of layer_norm and instance_norm are grossly wrong.
+    example: paddle.nn.functional.layer_norm(Tensor([2, 3],"float32"), [3])
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: [nn.functional.layer_norm, nn.functional.instance_norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        stage: compare
+        symptom: value
+  - id: second-order-prim-prod
+    severity: critical
+    description: Under prim, the second derivative of prod over several axes is mostly 0 or wrong.
+    example: paddle.prod(Tensor([2, 2, 2],"float32"), [0,1])
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: [prod, Tensor.prod]
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        stage: compare
+        symptom: value
+  - id: second-order-prim-slogdet-shape
+    severity: medium
+    description: A static graph gives the result of slogdet the shape of its input, so paddle.grad raises.
+    example: paddle.linalg.slogdet(Tensor([3, 3],"float32"))
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: linalg.slogdet
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        error: shape of grad_output
+  - id: second-order-prim-sort
+    severity: critical
+    description: Under prim, the derivative of the gradient of sort by the upstream gradient is wrong.
+    example: paddle.sort(Tensor([4],"float32"))
+    settings: {mode: cinn_vs_dygraph, order: 2}
+    match:
+      - api: [sort, Tensor.sort, msort, compat.sort, topk, Tensor.topk]
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        stage: compare
+        symptom: value
+  - id: second-order-scale-activation
+    severity: critical
+    description: The activation that scale applies silently has no second derivative.
+    example: paddle.scale(Tensor([3],"float32"), 0.5, act="tanh")
+    settings: {order: 2}
+    match:
+      - api: [scale, Tensor.scale]
+        device: cpu
+        mode: accuracy
+        order: 2
+        stage: compare
+        symptom: missing
+        config: act=
+  - id: second-order-view-crash
+    severity: critical
+    description: With a constant upstream gradient, backward through the gradient of a view crashes.
+    example: paddle.transpose(Tensor([2, 3],"float32"), [1,0])
+    settings: {order: 2}
+    match:
+      - api: [transpose, Tensor.transpose, Tensor.T, Tensor.mT, t, Tensor.t, permute, Tensor.permute, moveaxis, Tensor.moveaxis, matrix_transpose, Tensor.matrix_transpose, squeeze, Tensor.squeeze, unsqueeze, Tensor.unsqueeze, atleast_2d, atleast_3d]
+        device: cpu
+        mode: accuracy
+        order: 2
+        category: paddle_crash
+        pattern: [input, frozen]
   - id: segment-max-skips-nan
     severity: lowest
     description: max and min skip a NaN or keep it depending on its place; right is NaN.
@@ -2945,6 +3699,17 @@ causes:
         stage: dygraph backward
         symptom: error
         error: p_index is nullptr
+  - id: sgd-master-weights-not-updated
+    severity: critical
+    description: On a CPU, SGD with multi_precision never updates its master weights.
+    example: paddle.optimizer.SGD(0.1, parameters=[Tensor([4, 5],"bfloat16")], multi_precision=True)
+    match:
+      - api: optimizer.SGD.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: multi_precision=True
   - id: sign-complex-gradient
     severity: critical
     description: The gradient of the complex x / |x| is 0; sgn gives the right one.
@@ -2961,18 +3726,19 @@ causes:
     example: paddle.nn.functional.silu(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.silu
+      - api: [nn.functional.silu, nn.Silu.__call__, nn.SiLU.__call__]
         device: cpu
         category: paddle_edge
         stage: compare backward
-        profile: [huge, near_100, squares_overflow]
+        profile: [huge, squares_overflow, near_100, offset]
+        symptom: nan
   - id: sinc-of-nan
     severity: lowest
     description: NaN and the infinities give 1; NaN is right.
     example: paddle.sinc(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: sinc
+      - api: [sinc, Tensor.sinc, sinc_, Tensor.sinc_]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -3015,7 +3781,7 @@ causes:
     description: The gradient of a complex matrix is wrong in every element; finite differences agree with the reference.
     example: paddle.linalg.slogdet(Tensor([3, 3],"complex128"))
     match:
-      - api: linalg.slogdet
+      - api: [linalg.slogdet, Tensor.slogdet]
         dtype: complex*
         device: cpu
         mode: accuracy
@@ -3027,7 +3793,7 @@ causes:
     example: paddle.linalg.slogdet(Tensor([3, 3],"float32"))
     settings: {values: all}
     match:
-      - api: [linalg.slogdet, compat.slogdet]
+      - api: [linalg.slogdet, Tensor.slogdet, compat.slogdet]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -3049,7 +3815,7 @@ causes:
     example: paddle.nn.functional.soft_margin_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.soft_margin_loss
+      - api: [nn.functional.soft_margin_loss, nn.SoftMarginLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -3061,23 +3827,23 @@ causes:
     example: paddle.nn.functional.log_softmax(Tensor([2, 6],"float32"))
     settings: {values: all}
     match:
-      - api: [nn.functional.log_softmax, log_softmax, Tensor.log_softmax]
+      - api: [nn.functional.log_softmax, nn.LogSoftmax.__call__]
         device: cpu
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows, huge, near_100, squares_overflow]
-      - api: [nn.functional.cross_entropy, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss, nn.functional.adaptive_log_softmax_with_loss]
+      - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss, nn.functional.adaptive_log_softmax_with_loss, nn.AdaptiveLogSoftmaxWithLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [near_100, huge, ties, '*inf*', '*nan*', offset, outside_domain, squares_overflow]
-      - api: [nn.functional.softmax, nn.functional.softmax_, Tensor.softmax, softmax, compat.nn.functional.softmax]
+      - api: [nn.functional.softmax, nn.Softmax.__call__, compat.nn.Softmax.__call__, nn.functional.softmax_, Tensor.softmax, softmax, compat.nn.functional.softmax, special.softmax]
         device: cpu
         category: paddle_edge
         stage: compare
         profile: [huge, near_100, squares_overflow]
-      - api: [nn.functional.softmax, nn.functional.softmax_, Tensor.softmax, softmax, compat.nn.functional.softmax]
+      - api: [nn.functional.softmax, nn.Softmax.__call__, compat.nn.Softmax.__call__, nn.functional.softmax_, Tensor.softmax, softmax, compat.nn.functional.softmax, special.softmax]
         device: cpu
         category: paddle_edge
         profile: [inf, minus_inf_rows, nan]
@@ -3094,12 +3860,42 @@ causes:
         stage: compare backward
         profile: [huge, offset, near_100, squares_overflow]
         symptom: value
-      - api: nn.functional.cross_entropy
+      - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__]
         device: cpu
         mode: accuracy
         stage: compare forward
         symptom: value
         error: dygraph 6[0-9]\.\d+, torch \d{3}
+      - api: [nn.MultiHeadAttention.__call__, nn.Transformer*.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [huge, squares_overflow, offset]
+        symptom: value
+      - api: compat.nn.MultiheadAttention.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [huge, squares_overflow, offset, near_100]
+        symptom: value
+      - api: nn.MultiHeadAttention.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+  - id: softmax-transform-maximum
+    severity: high
+    description: SoftmaxTransform subtracts the first row's maximum from every row, which gives NaN for logits near 100.
+    example: paddle.distribution.SoftmaxTransform().forward(Tensor([4, 2, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [distribution.SoftmaxTransform.forward, distribution.SoftmaxTransform.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: [huge, squares_overflow, near_100, minus_inf_rows]
+        symptom: nan
   - id: softmax-with-cross-entropy-softmax-gradient
     severity: critical
     description: The gradient that flows into the returned softmax is dropped, and backward crashes if only that output is used.
@@ -3121,7 +3917,7 @@ causes:
     example: paddle.nn.functional.softshrink(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.softshrink
+      - api: [nn.functional.softshrink, nn.Softshrink.__call__]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -3136,6 +3932,12 @@ causes:
         category: paddle_crash
         stage: backward
         pattern: [input, frozen]
+      - api: [distribution.MultivariateNormal.kl_divergence, distribution.kl_divergence]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph backward
+        pattern: [input, frozen]
+        config: MultivariateNormal
   - id: sparse-batched-csr-gradient
     severity: critical
     description: The gradient of a batched CSR tensor ignores the batch offset, so it is misplaced or uninitialised.
@@ -3221,6 +4023,16 @@ causes:
         device: cpu
         symptom: shape
         config: list\[|tuple\(
+  - id: spectral-norm-gradient
+    severity: critical
+    description: SpectralNorm's gradient disagrees with finite differences, also after 300 iterations.
+    example: paddle.nn.SpectralNorm([4,5])(Tensor([4, 5],"float32"))
+    match:
+      - api: nn.SpectralNorm.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        symptom: value
   - id: split-negative-count
     severity: lowest
     description: A negative number of pieces kills the process instead of raising.
@@ -3247,7 +4059,7 @@ causes:
         device: cpu
         stage: compare forward
         profile: inf
-      - api: [asinh, acosh]
+      - api: [asinh, Tensor.asinh, asinh_, Tensor.asinh_, acosh, Tensor.acosh, acosh_, Tensor.acosh_]
         device: cpu
         category: paddle_edge
         stage: compare backward
@@ -3257,7 +4069,7 @@ causes:
         stage: compare backward
         profile: [huge, squares_overflow]
         symptom: nan
-      - api: [hypot, Tensor.hypot, Tensor.hypot_]
+      - api: [hypot, Tensor.hypot, hypot_, Tensor.hypot_]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -3268,12 +4080,18 @@ causes:
         stage: compare forward
         profile: '*inf*'
         symptom: nan
+      - api: [optimizer.Adagrad.step, optimizer.RMSProp.step, optimizer.NAdam.step, optimizer.RAdam.step]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: huge
+        symptom: nan
   - id: stack-empty-frozen-input
     severity: critical
     description: With empty tensors, the backward pass of stack crashes when one of them is frozen.
     example: paddle.stack([Tensor([0, 3],"float32"), Tensor([0, 3],"float32")])
     match:
-      - api: stack
+      - api: [stack, Tensor.stack]
         device: cpu
         category: paddle_crash
         stage: backward
@@ -3290,7 +4108,7 @@ causes:
         mode: '*_vs_dygraph'
         symptom: missing
         config: \((x=)?Tensor
-      - api: msort
+      - api: [msort, Tensor.msort]
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
@@ -3411,7 +4229,7 @@ causes:
         device: cpu
         mode: ['*_vs_dygraph', inference]
         error: pir.Value
-      - api: [bitwise_not, bitwise_and, bitwise_or, bitwise_xor, Tensor.bitwise_*]
+      - api: [bitwise_not, Tensor.bitwise_not, bitwise_not_, Tensor.bitwise_not_, bitwise_and, Tensor.bitwise_and, bitwise_and_, Tensor.bitwise_and_, bitwise_or, Tensor.bitwise_or, bitwise_or_, Tensor.bitwise_or_, bitwise_xor, Tensor.bitwise_xor, bitwise_xor_, Tensor.bitwise_xor_, Tensor.bitwise_*]
         device: cpu
         mode: ['*_vs_dygraph', inference]
         error: type of 'out'
@@ -3421,7 +4239,7 @@ causes:
     example: paddle.Tensor.__mul__(Tensor([4],"float64"), 0.37)
     settings: {mode: static_vs_dygraph}
     match:
-      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__, Tensor.__rsub__, Tensor.__mul__, Tensor.__rmul__, Tensor.__truediv__, rad2deg, Tensor.rad2deg, deg2rad, full_like, sinc, to_tensor, fft.*fftfreq, audio.functional.*]
+      - api: [Tensor.__add__, Tensor.__radd__, Tensor.__sub__, Tensor.__rsub__, Tensor.__mul__, Tensor.__rmul__, Tensor.__truediv__, rad2deg, Tensor.rad2deg, deg2rad, Tensor.deg2rad, full_like, sinc, Tensor.sinc, sinc_, Tensor.sinc_, to_tensor, fft.*fftfreq, audio.functional.*]
         dtype: float64
         device: cpu
         mode: ['*_vs_dygraph', inference]
@@ -3438,7 +4256,7 @@ causes:
         mode: ['*_vs_dygraph', inference]
         stage: compare forward
         severity: low
-      - api: [nan_to_num, Tensor.nan_to_num]
+      - api: [nan_to_num, Tensor.nan_to_num, nan_to_num_, Tensor.nan_to_num_]
         dtype: float64
         device: cpu
         mode: ['*_vs_dygraph', inference]
@@ -3450,11 +4268,11 @@ causes:
         symptom: value
         severity: low
         config: batchmean
-      - api: [nn.functional.margin_ranking_loss, nn.functional.triplet_margin_loss, nn.functional.triplet_margin_with_distance_loss]
+      - api: [nn.functional.margin_ranking_loss, nn.MarginRankingLoss.__call__, nn.functional.triplet_margin_loss, nn.TripletMarginLoss.__call__, nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__]
         device: cpu
         mode: ['*_vs_dygraph', inference]
         symptom: float32-scalar
-      - api: [quantile, nanquantile, Tensor.quantile, Tensor.nanquantile]
+      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
         dtype: float64
         device: cpu
         mode: ['*_vs_dygraph', inference]
@@ -3472,6 +4290,18 @@ causes:
         mode: '*_vs_dygraph'
         stage: compare backward
         error: gradient of x
+  - id: static-silu-in-place-gradient
+    severity: critical
+    description: In static mode, silu with inplace=True gets a wrong gradient.
+    example: paddle.nn.functional.silu(Tensor([4],"float32"), True)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [nn.functional.silu, nn.Silu.__call__, nn.SiLU.__call__]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        symptom: value
+        config: 'True'
   - id: static-split-negative-tensor-axis
     severity: medium
     description: In static mode a negative axis given as a tensor raises or gives wrong pieces, though it is documented.
@@ -3499,7 +4329,7 @@ causes:
     example: u = paddle.unique(Tensor([5],"float32",stop_gradient=True), return_inverse=True, return_counts=True, sorted=False); return paddle.cast(u[1], "float32")
     settings: {mode: static_vs_dygraph}
     match:
-      - api: [cast, Tensor.cast, Tensor.astype]
+      - api: [cast, Tensor.cast, cast_, Tensor.cast_, Tensor.astype]
         device: cpu
         mode: '*_vs_dygraph'
         stage: static forward
@@ -3617,7 +4447,7 @@ causes:
     description: For a matrix with no rows, full_matrices=True returns a V that was never written instead of an orthogonal one.
     example: paddle.linalg.svd(Tensor([0, 3],"float64"), full_matrices=True)
     match:
-      - api: [linalg.svd, Tensor.svd]
+      - api: linalg.svd
         device: cpu
         stage: compare forward
         symptom: [nan, value, property]
@@ -3646,7 +4476,7 @@ causes:
     example: paddle.nn.functional.swish(Tensor([6],"float64"))
     settings: {values: all}
     match:
-      - api: nn.functional.swish
+      - api: [nn.functional.swish, nn.Swish.__call__]
         device: cpu
         category: paddle_edge
         stage: compare backward
@@ -3684,7 +4514,7 @@ causes:
     example: paddle.linalg.solve(Tensor([2, 2],"float64"), Tensor([2],"float64"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: linalg.solve
+      - api: [linalg.solve, Tensor.solve]
         device: cpu
         mode: cinn_vs_dygraph
         category: paddle_error
@@ -3705,7 +4535,7 @@ causes:
     example: paddle.nn.functional.thresholded_relu(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.thresholded_relu
+      - api: [nn.functional.thresholded_relu, nn.ThresholdedReLU.__call__, nn.functional.thresholded_relu_]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -3733,10 +4563,15 @@ causes:
     description: With y frozen, the gradient of x is computed from memory that was never written.
     example: paddle.linalg.triangular_solve(Tensor([4, 4],"float32"), Tensor([4, 3],"float32"))
     match:
-      - api: [linalg.triangular_solve, Tensor.triangular_solve]
+      - api: linalg.triangular_solve
         device: cpu
         stage: compare backward
         pattern: [input, frozen]
+      - api: distribution.MultivariateNormal.*
+        device: cpu
+        stage: compare backward
+        symptom: [nan, unwritten]
+        error: gradient of (other.)?(precision_matrix|covariance_matrix|scale_tril)
   - id: triangular-solve-unit-gradient
     severity: critical
     description: With a lower unit triangle, the diagonal and the one above it get a gradient, though they are never read.
@@ -3748,6 +4583,28 @@ causes:
         stage: compare backward
         pattern: none
         config: unitriangular=True|\w+, \w+, True
+  - id: triplet-layer-ignores-distance
+    severity: critical
+    description: TripletMarginWithDistanceLoss ignores its distance_function.
+    example: paddle.nn.TripletMarginWithDistanceLoss(paddle.nn.PairwiseDistance(1.0))(Tensor([6, 4],"float32"), Tensor([6, 4],"float32"), Tensor([6, 4],"float32"))
+    match:
+      - api: nn.TripletMarginWithDistanceLoss.__call__
+        device: cpu
+        mode: accuracy
+        stage: compare
+        symptom: value
+        config: Loss\((distance_function=)?paddle
+  - id: uniform-excludes-low
+    severity: lowest
+    description: Uniform gives low the density 0, though the docstring has a <= x < b.
+    example: paddle.distribution.Uniform(Tensor([3],"float32"), Tensor([3],"float32")).probs(Tensor([3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [distribution.Uniform.log_prob, distribution.Uniform.prob, distribution.Uniform.probs]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: at_low
   - id: unique-axis-unchecked
     severity: lowest
     description: An axis below -rank kills the process instead of raising.
@@ -3810,6 +4667,18 @@ causes:
         stage: compare backward
         symptom: missing
         config: = \w+\[.*\.add_\(
+  - id: warm-restarts-reload
+    severity: critical
+    description: The state_dict of CosineAnnealingWarmRestarts lacks T_cur and T_i, so the schedule starts again after a reload.
+    example: paddle.optimizer.lr.CosineAnnealingWarmRestarts(0.5, 6)
+    match:
+      - api: optimizer.*.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        error: after a reload
+        config: CosineAnnealingWarmRestarts
   - id: where-python-int
     severity: medium
     description: A Python int is taken as an int64 tensor, so where(mask, x, 0) raises for a float32 or int32 x.
@@ -3854,7 +4723,7 @@ causes:
     description: The gradient of a 0-D term beside a term of shape [1] has the other shape.
     example: paddle.add_n(list[Tensor([],"float32"),Tensor([1],"float32"),])
     match:
-      - api: add_n
+      - api: [add_n, Tensor.add_n]
         device: cpu
         category: paddle_accuracy
         stage: compare backward
@@ -3876,6 +4745,32 @@ causes:
         mode: ['*_vs_dygraph', inference]
         symptom: error
         error: non-scalar variable
+  - id: attention-boolean-mask-finite
+    severity: lowest
+    reportable: false
+    description: A boolean mask adds -1e9 instead of -inf, so with huge scores a hidden key is seen.
+    example: paddle.nn.MultiHeadAttention(4, 2)(Tensor([2, 3, 4],"float32"), Tensor([2, 4, 4],"float32"), Tensor([2, 4, 4],"float32"), Tensor([2, 1, 3, 4],"bool"))
+    settings: {values: all}
+    match:
+      - api: [nn.MultiHeadAttention.__call__, nn.Transformer*.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: [huge, squares_overflow, offset]
+        symptom: value
+        config: '"bool"'
+  - id: attention-dropout-unchecked
+    severity: setup
+    reportable: false
+    description: 'A limit of apitest, and no fault of Paddle''s: with more keys than channels, the result does not show the dropout mask, so it cannot be checked.'
+    example: paddle.nn.functional.flash_attn_qkvpacked(Tensor([1, 8, 3, 1, 2],"float32"), 0.5)
+    match:
+      - api: [nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        mode: accuracy
+        category: config_convert
+        stage: torch forward
+        error: no more keys than channels
   - id: avg-pool-empty-input
     severity: critical
     reportable: false
@@ -3893,7 +4788,7 @@ causes:
     example: paddle.nn.functional.binary_cross_entropy(Tensor([30],"float32"), Tensor([30],"float32",stop_gradient=True), reduction="none")
     settings: {values: all}
     match:
-      - api: nn.functional.binary_cross_entropy
+      - api: [nn.functional.binary_cross_entropy, nn.BCELoss.__call__]
         device: cpu
         mode: accuracy
         stage: compare forward
@@ -3905,7 +4800,7 @@ causes:
     example: paddle.expm1(Tensor([6],"complex128"))
     settings: {values: all}
     match:
-      - api: [expm1, log1p]
+      - api: [expm1, Tensor.expm1, expm1_, log1p, Tensor.log1p, log1p_, Tensor.log1p_]
         dtype: complex*
         device: cpu
         category: paddle_edge
@@ -3947,7 +4842,7 @@ causes:
     example: paddle.nn.functional.elu(Tensor([6],"float32"))
     settings: {values: all}
     match:
-      - api: [nn.functional.celu, nn.functional.elu, nn.functional.elu_, nn.functional.selu]
+      - api: [nn.functional.celu, nn.CELU.__call__, nn.functional.elu, nn.ELU.__call__, nn.functional.elu_, nn.functional.selu, nn.SELU.__call__]
         device: cpu
         category: paddle_edge
         stage: compare forward
@@ -3957,6 +4852,11 @@ causes:
         category: paddle_edge
         stage: compare forward
         profile: offset
+      - api: distribution.Exponential.cdf
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: [tiny, squares_underflow]
   - id: empty-tensor-convention
     severity: critical
     reportable: false
@@ -4003,7 +4903,7 @@ causes:
     description: A fractional number is truncated to the integer dtype of x, so 2 equals 2.5.
     example: paddle.equal(Tensor([40],"int32"), 2.5)
     match:
-      - api: [equal, Tensor.equal]
+      - api: [equal, Tensor.equal, equal_, Tensor.equal_]
         dtype: int*
         device: cpu
         category: paddle_accuracy
@@ -4016,11 +4916,24 @@ causes:
     example: paddle.erfinv(Tensor([],"float32"))
     settings: {values: all}
     match:
-      - api: [erfinv, Tensor.erfinv]
+      - api: [erfinv, Tensor.erfinv, Tensor.erfinv_]
         device: cpu
         category: paddle_edge
         stage: compare
         profile: [tiny, squares_underflow]
+  - id: exp-never-reaches-zero
+    severity: high
+    reportable: false
+    description: In the float32 vector loop, exp of a very negative number is 2.9e-39 instead of 0, which a large factor makes visible in a gradient.
+    example: paddle.distribution.Gumbel(Tensor([2, 3],"float32"), Tensor([2, 3],"float32")).cdf(Tensor([4, 2, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [distribution.Gumbel.cdf, distribution.Gumbel.prob, distribution.LogNormal.prob, distribution.LogNormal.probs, distribution.Cauchy.prob, distribution.StudentT.prob, distribution.MultivariateNormal.prob]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [huge, squares_overflow, tiny, squares_underflow, near_100]
+        symptom: value
   - id: extreme-int64-through-float64
     severity: lowest
     reportable: false
@@ -4028,7 +4941,7 @@ causes:
     example: paddle.trunc(Tensor([4],"int64"))
     settings: {values: all}
     match:
-      - api: [copysign, Tensor.copysign, frac, Tensor.frac, trunc, Tensor.trunc]
+      - api: [copysign, Tensor.copysign, copysign_, Tensor.copysign_, frac, Tensor.frac, frac_, Tensor.frac_, trunc, Tensor.trunc, trunc_, Tensor.trunc_]
         dtype: int64
         device: cpu
         category: paddle_edge
@@ -4040,7 +4953,7 @@ causes:
     description: int32 floor-divided by a Python int gives int64; the operator and the promotion guide give int32.
     example: paddle.floor_divide(Tensor([5],"int32"), -3)
     match:
-      - api: [floor_divide, Tensor.floor_divide]
+      - api: [floor_divide, Tensor.floor_divide, floor_divide_, Tensor.floor_divide_]
         device: cpu
         category: paddle_accuracy
         symptom: dtype
@@ -4061,14 +4974,14 @@ causes:
     description: An epsilon that the docstring does not give costs a float64 result some digits.
     example: paddle.audio.functional.hz_to_mel(Tensor([3, 7],"float64"))
     match:
-      - api: [nn.functional.cosine_embedding_loss, nn.functional.triplet_margin_with_distance_loss, audio.functional.hz_to_mel, audio.functional.compute_fbank_matrix, nn.utils.clip_grad_norm_, nn.functional.embedding_renorm_, Tensor.clip_grad_norm_]
+      - api: [nn.functional.cosine_embedding_loss, nn.CosineEmbeddingLoss.__call__, nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__, audio.functional.hz_to_mel, audio.functional.compute_fbank_matrix, nn.utils.clip_grad_norm_, nn.functional.embedding_renorm_]
         dtype: float64
         device: cpu
         mode: accuracy
         stage: compare
         symptom: value
         severity: low
-      - api: nn.functional.cosine_embedding_loss
+      - api: [nn.functional.cosine_embedding_loss, nn.CosineEmbeddingLoss.__call__]
         device: cpu
         mode: accuracy
         stage: compare
@@ -4091,7 +5004,7 @@ causes:
     example: paddle.nn.functional.hsigmoid_loss(Tensor([7, 3],"float32"), Tensor([7, 1],"int64"), 4, Tensor([3, 3],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.hsigmoid_loss
+      - api: [nn.functional.hsigmoid_loss, nn.HSigmoidLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -4114,7 +5027,7 @@ causes:
     example: paddle.nn.functional.sigmoid_focal_loss(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"), reduction="none")
     settings: {values: all}
     match:
-      - api: [nn.functional.binary_cross_entropy_with_logits, nn.functional.sigmoid_focal_loss]
+      - api: [nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__, nn.functional.sigmoid_focal_loss]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -4160,7 +5073,7 @@ causes:
     example: paddle.nn.functional.kl_div(Tensor([2, 3],"float32"), Tensor([2, 3],"float32",stop_gradient=True), reduction="total")
     settings: {invalid: true}
     match:
-      - api: [nn.functional.kl_div, nn.functional.cosine_embedding_loss, nn.functional.cross_entropy, nn.functional.prelu, nn.functional.hsigmoid_loss, nn.functional.rnnt_loss, nn.functional.softmax_with_cross_entropy, add_n, eigvalsh, Tensor.eigvalsh, geometric.reindex_heter_graph, incubate.nn.functional.fused_rms_norm, repeat_interleave, Tensor.repeat_interleave, sparse.nn.functional.softmax, uniform, unstack, Tensor.unstack, vision.ops.distribute_fpn_proposals, vision.ops.prior_box]
+      - api: [nn.functional.kl_div, nn.functional.cosine_embedding_loss, nn.functional.cross_entropy, nn.functional.prelu, nn.functional.hsigmoid_loss, nn.functional.rnnt_loss, nn.functional.softmax_with_cross_entropy, add_n, Tensor.add_n, eigvalsh, Tensor.eigvalsh, geometric.reindex_heter_graph, incubate.nn.functional.fused_rms_norm, repeat_interleave, Tensor.repeat_interleave, sparse.nn.functional.softmax, uniform, Tensor.uniform_, unstack, Tensor.unstack, vision.ops.distribute_fpn_proposals, vision.ops.prior_box]
         device: cpu
         category: paddle_unchecked
         profile: ordinary
@@ -4169,6 +5082,23 @@ causes:
         device: cpu
         category: [paddle_unchecked, paddle_crash, timeout]
         profile: invalid_*
+      - api: nn.InstanceNorm?D.__call__
+        device: cpu
+        category: paddle_unchecked
+        stage: dygraph forward
+        config: '"N[LDHW]+C"'
+  - id: laplace-icdf-median-gradient
+    severity: lowest
+    reportable: false
+    description: Laplace.icdf has a gradient of 0 at the median, where it is smooth.
+    example: paddle.distribution.Laplace(Tensor([3],"float32"), Tensor([3],"float32")).icdf(Tensor([4, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: distribution.Laplace.icdf
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: ends
   - id: leaky-relu-zero-slope
     severity: lowest
     reportable: false
@@ -4176,12 +5106,25 @@ causes:
     example: paddle.nn.functional.leaky_relu(Tensor([6],"float32"), 0)
     settings: {values: all}
     match:
-      - api: nn.functional.leaky_relu
+      - api: [nn.functional.leaky_relu, nn.functional.leaky_relu_]
         device: cpu
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows]
         config: '[ =]0(\.0)?[,)]'
+  - id: log-det-saturates
+    severity: high
+    reportable: false
+    description: Where a transform saturates, its log-determinant is NaN or infinite, because it is not kept in logarithms.
+    example: paddle.distribution.StickBreakingTransform().forward_log_det_jacobian(Tensor([4, 3],"float32"))
+    settings: {values: all}
+    match:
+      - api: [distribution.StickBreakingTransform.forward_log_det_jacobian, distribution.TanhTransform.*_log_det_jacobian]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: [huge, squares_overflow, near_100, offset, '*inf*', ties]
+        symptom: [nan, inf]
   - id: logaddexp-mixed-precision
     severity: low
     reportable: false
@@ -4189,7 +5132,7 @@ causes:
     example: paddle.logaddexp(Tensor([9],"float32"), Tensor([],"float64"))
     settings: {values: all}
     match:
-      - api: logaddexp
+      - api: [logaddexp, Tensor.logaddexp]
         device: cpu
         symptom: value
         config: '"float32"\), Tensor\(\[\],"float64"'
@@ -4203,6 +5146,19 @@ causes:
         device: cpu
         stage: compare
         config: -math\.inf
+  - id: matrix-exp-backward-huge
+    severity: lowest
+    reportable: false
+    description: On a matrix near 1e30, the backward pass of matrix_exp raises.
+    example: paddle.linalg.matrix_exp(Tensor([2, 2],"float32"))
+    settings: {values: all}
+    match:
+      - api: linalg.matrix_exp
+        device: cpu
+        stage: dygraph backward
+        profile: [huge, squares_overflow]
+        symptom: error
+        error: modified by an inplace operation
   - id: maximum-of-nan-or-minus-inf
     severity: lowest
     reportable: false
@@ -4210,7 +5166,7 @@ causes:
     example: paddle.nn.functional.maxout(Tensor([1, 4, 2, 2],"float64"), 2)
     settings: {values: all}
     match:
-      - api: nn.functional.maxout
+      - api: [nn.functional.maxout, nn.Maxout.__call__]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -4235,6 +5191,19 @@ causes:
         category: paddle_edge
         stage: compare
         profile: nan
+  - id: nanmedian-index-of-nan-row
+    severity: lowest
+    reportable: false
+    description: For a row of only NaN, nanmedian gives the index -1; the docstring does not say which is right.
+    example: paddle.Tensor.nanmedian(Tensor([2, 3],"float32"), 0, mode="min")
+    settings: {values: all}
+    match:
+      - api: [nanmedian, Tensor.nanmedian]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: [nan, same_nan]
+        error: dygraph -1, torch 0
   - id: no-backward-pass
     severity: critical
     reportable: false
@@ -4267,7 +5236,7 @@ causes:
         mode: accuracy
         stage: compare backward
         symptom: missing
-      - api: nn.functional.nll_loss
+      - api: [nn.functional.nll_loss, nn.NLLLoss.__call__]
         device: cpu
         mode: accuracy
         stage: compare backward
@@ -4291,6 +5260,37 @@ causes:
         stage: compare backward
         symptom: missing
         error: gradient of gt_
+      - api: [nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__]
+        device: cpu
+        stage: compare backward
+        symptom: [missing, value]
+        error: gradient of pos_weight
+  - id: optimizer-with-nan
+    severity: lowest
+    reportable: false
+    description: Once a gradient or a parameter is NaN or infinite, some optimizers spread it otherwise than their formulas do.
+    example: paddle.optimizer.Adamax(0.1, parameters=[Tensor([4, 5],"float32")])
+    settings: {values: all}
+    match:
+      - api: [optimizer.Adam.step, optimizer.AdamW.step, optimizer.Adamax.step]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        error: moment2_max|inf_norm
+      - api: optimizer.SGD.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        config: auto_skip_clip=True
+      - api: optimizer.Rprop.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        symptom: nan
   - id: overflow-on-huge-values
     severity: lowest
     reportable: false
@@ -4304,7 +5304,7 @@ causes:
         category: paddle_edge
         stage: compare forward
         profile: [huge, tiny, squares_overflow, squares_underflow]
-      - api: [linalg.det, Tensor.det]
+      - api: linalg.det
         dtype: complex*
         device: cpu
         mode: accuracy
@@ -4317,19 +5317,19 @@ causes:
         category: paddle_edge
         stage: compare
         profile: [huge, tiny, squares_overflow, squares_underflow]
-      - api: nn.functional.cosine_embedding_loss
+      - api: [nn.functional.cosine_embedding_loss, nn.CosineEmbeddingLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [huge, squares_overflow]
-      - api: nn.functional.cosine_similarity
+      - api: [nn.functional.cosine_similarity, nn.CosineSimilarity.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [huge, squares_overflow]
-      - api: [nn.functional.instance_norm, nn.functional.group_norm, nn.functional.normalize]
+      - api: [nn.functional.instance_norm, 'nn.InstanceNorm?D.__call__', nn.functional.group_norm, nn.GroupNorm.__call__, nn.functional.normalize]
         device: cpu
         stage: compare
         profile: [huge, squares_overflow]
@@ -4339,7 +5339,7 @@ causes:
         stage: compare forward
         profile: [huge, squares_overflow]
         symptom: nan
-      - api: tan
+      - api: [tan, Tensor.tan, tan_, Tensor.tan_]
         dtype: complex*
         device: cpu
         category: paddle_edge
@@ -4350,7 +5350,7 @@ causes:
         stage: compare backward
         profile: [huge, squares_overflow]
         symptom: nan
-      - api: polygamma
+      - api: [polygamma, Tensor.polygamma, polygamma_, Tensor.polygamma_]
         device: cpu
         category: paddle_edge
         stage: compare
@@ -4360,7 +5360,7 @@ causes:
         stage: compare backward
         profile: [huge, offset, squares_overflow]
         config: \(Tensor\(\[\],
-      - api: [linalg.svd, Tensor.svd]
+      - api: linalg.svd
         device: cpu
         stage: compare backward
         profile: [huge, squares_overflow]
@@ -4373,6 +5373,17 @@ causes:
         mode: accuracy
         stage: compare backward
         profile: [huge, squares_overflow]
+      - api: [distribution.Laplace.prob, distribution.Laplace.cdf]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: '*inf*'
+        symptom: nan
+      - api: distribution.PowerTransform.*_log_det_jacobian
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: [huge, squares_overflow, tiny, squares_underflow]
   - id: prim-addmm-beta-zero
     severity: lowest
     reportable: false
@@ -4380,12 +5391,25 @@ causes:
     example: paddle.addmm(Tensor([2, 2],"float32"), Tensor([2, 3],"float32"), Tensor([3, 2],"float32"), beta=0)
     settings: {mode: cinn_vs_dygraph, values: all}
     match:
-      - api: [addmm, Tensor.addmm]
+      - api: [addmm, Tensor.addmm, addmm_, Tensor.addmm_]
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare forward
         profile: ['*nan*', '*inf*']
         config: beta=0
+  - id: probabilities-clipped
+    severity: lowest
+    reportable: false
+    description: Bernoulli and Binomial clip probs to [eps, 1 - eps], as torch does, so -15.9 stands for -inf.
+    example: paddle.distribution.Bernoulli(Tensor([6],"float32")).kl_divergence(paddle.distribution.Bernoulli(Tensor([6],"float32")))
+    settings: {values: all}
+    match:
+      - api: [distribution.Bernoulli.*, distribution.Binomial.*, distribution.kl_divergence, distribution.Independent.log_prob]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: certain
+        config: Bernoulli|Binomial
   - id: quantile-infinite-neighbour
     severity: lowest
     reportable: false
@@ -4398,6 +5422,32 @@ causes:
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
         symptom: nan
+  - id: rnn-backward-after-eval
+    severity: medium
+    reportable: false
+    description: The backward pass of SimpleRNN, GRU and LSTM raises after eval(), as it does with cuDNN.
+    example: paddle.nn.LSTM(4, 5).eval()(Tensor([2, 3, 4],"float32"))
+    match:
+      - api: [nn.SimpleRNN.__call__, nn.GRU.__call__, nn.LSTM.__call__]
+        device: cpu
+        stage: backward
+        symptom: error
+        error: Tensor holds no memory
+        config: \.eval\(\)
+  - id: rnn-padding-spreads-nan
+    severity: lowest
+    reportable: false
+    description: Padding is computed and then multiplied by 0, so a NaN there reaches the real states.
+    example: paddle.nn.RNN(paddle.nn.LSTMCell(4, 5), True, True)(Tensor([3, 2, 4],"float64"), tuple(Tensor([2, 5],"float64"),Tensor([2, 5],"float64"),), Tensor([2],"int64"))
+    settings: {values: all}
+    match:
+      - api: [nn.SimpleRNN.__call__, nn.GRU.__call__, nn.LSTM.__call__, nn.RNN.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        config: '"int64"'
   - id: roi-align-infinite-pixel
     severity: lowest
     reportable: false
@@ -4495,7 +5545,7 @@ causes:
         mode: ['*_vs_dygraph', inference]
         symptom: error
         error: Only support paddle::dialect|must be Value
-      - api: [cast, Tensor.cast]
+      - api: [cast, Tensor.cast, cast_, Tensor.cast_]
         device: cpu
         mode: inference
         stage: inference forward
@@ -4527,7 +5577,7 @@ causes:
         mode: ['*_vs_dygraph', inference]
         category: paddle_error
         error: must be int, but got
-      - api: [transpose, Tensor.transpose]
+      - api: [transpose, Tensor.transpose, transpose_, Tensor.transpose_]
         device: cpu
         mode: ['*_vs_dygraph', inference]
         category: paddle_error
@@ -4570,7 +5620,7 @@ causes:
     example: paddle.nn.functional.triplet_margin_with_distance_loss(Tensor([4, 3],"float32"), Tensor([4, 3],"float32"), Tensor([4, 3],"float32"))
     settings: {values: all}
     match:
-      - api: nn.functional.triplet_margin_with_distance_loss
+      - api: [nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__]
         device: cpu
         mode: accuracy
         category: paddle_edge
@@ -4581,7 +5631,7 @@ causes:
     description: A dtype that the docstring does not list is refused in Python or misread, rather than reported as a missing kernel.
     example: paddle.nan_to_num(Tensor([3],"float16"))
     match:
-      - api: [nn.functional.dice_loss, nan_to_num, Tensor.nan_to_num]
+      - api: [nn.functional.dice_loss, nan_to_num, Tensor.nan_to_num, nan_to_num_, Tensor.nan_to_num_]
         dtype: '*float16'
         device: cpu
         stage: dygraph forward
@@ -4632,7 +5682,7 @@ causes:
         stage: dygraph forward
         symptom: error
         error: more than 1|candidate
-      - api: normal
+      - api: [normal, normal_, Tensor.normal_]
         device: cpu
         stage: dygraph forward
         symptom: error
