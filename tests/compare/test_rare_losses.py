@@ -47,6 +47,21 @@ def test_one_wrong_group_is_caught(monkeypatch, group, error, dtypes):
     assert symptoms(check(GROUP_NORM)) == [("compare backward", "value")]
 
 
+def test_a_formula_that_loses_many_digits_is_a_fault_even_in_one_element():
+    """Paddle's backward divides by the weight to get the normalised input back."""
+    vector = 'Tensor([64],"float32")'
+    config = (
+        f'paddle.nn.functional.group_norm(Tensor([2, 64, 50],"float32"), 8, weight={vector}, bias={vector})'
+    )
+    case = checker().case_of(config)
+    inputs, verdict = case.source.draw(), Verdict(config)
+    _, weight, bias = (tensor.values for tensor in inputs.tensors)
+    weight[:], weight[9], bias[9] = 1, 2e-4, 6
+    with np.errstate(all="ignore"):
+        checker().mode.check(case, inputs, verdict)
+    assert "weight" in [finding.tensor for finding in verdict.findings]
+
+
 def saturated_softmax(fault):
     """Each row has one probability near 1. Its gradient is a small difference of two numbers near 25."""
     rng = np.random.default_rng(0)

@@ -41,11 +41,11 @@ def _nearby(inquiry: Inquiry, pattern: int, roundings: int) -> Inputs:
 
 def _allow_for_loss(dispute: Dispute, loss: np.ndarray) -> None:
     margin = 2 if dispute.precision.eps > 1e-4 else MARGIN
-    dispute.allow(cancellation=np.minimum(margin * loss, _most_lost(dispute)))
+    dispute.allow(cancellation=np.minimum(margin * loss, most_lost(dispute)))
 
 
-def _most_lost(dispute: Dispute) -> np.ndarray:
-    """Past this it is a jump, or a fault of the baseline's, rather than lost digits."""
+def most_lost(dispute: Dispute) -> np.ndarray:
+    """Past this it is a jump or a fault, rather than lost digits."""
     base = rounding(dispute.precision)
     share = max(4 * base, 2e-4) if base > 1e-8 else 4 * base
     return np.maximum(share * dispute.magnitude(), base * _largest(dispute.wide))
@@ -83,7 +83,7 @@ def allow_for_lucky_baseline(inquiry: Inquiry) -> None:
 
 
 def _is_within_reach(dispute: Dispute) -> bool:
-    return dispute.is_marginal() or bool((dispute.error() <= dispute.allowed() + _most_lost(dispute)).all())
+    return dispute.is_marginal() or bool((dispute.error() <= dispute.allowed() + most_lost(dispute)).all())
 
 
 def allow_for_unlucky_rows(inquiry: Inquiry) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from apitest.compare import nudges
 from apitest.compare.dispute import Dispute
+from apitest.compare.errors.cancellation import most_lost
 from apitest.compare.inquiry import Inquiry
 from apitest.compare.tolerance import MARGIN, RAREST
 from apitest.core.dtypes import DTYPES
@@ -32,7 +33,8 @@ def allow_for_own_formula(inquiry: Inquiry) -> None:
             one, other = dispute.values_in(ahead), dispute.values_in(behind)
             if one is not None and other is not None:
                 start = dispute.at(centre)
-                _allow_for_noise(dispute, _BACK * (dispute.at(one) - start) + (dispute.at(other) - start))
+                noise = _BACK * (dispute.at(one) - start) + (dispute.at(other) - start)
+                _allow_for_noise(dispute, noise, inquiry.sides.trusted)
 
 
 def is_measured(dispute: Dispute) -> bool:
@@ -56,9 +58,11 @@ def _is_rare(dispute: Dispute) -> bool:
     return dispute.dtype is _FLOAT32 and is_few and dispute.is_marginal()
 
 
-def _allow_for_noise(dispute: Dispute, noise: np.ndarray) -> None:
+def _allow_for_noise(dispute: Dispute, noise: np.ndarray, has_reference: bool) -> None:
     cost = np.abs(noise) * _FLOAT32.eps / _FLOAT64.eps
     # So much is no rounding: the nudges have crossed a kink.
     cost[~(cost <= 2**10 * dispute.error())] = 0
     # One sample is often far below an element's usual noise, but the largest of many samples is not.
-    dispute.allow(rare=np.minimum(RAREST * cost, MARGIN * cost.max(initial=0)))
+    amount = np.minimum(RAREST * cost, MARGIN * cost.max(initial=0))
+    # A reference shows that a better formula exists, so one that loses many digits is a fault.
+    dispute.allow(rare=np.minimum(amount, most_lost(dispute)) if has_reference else amount)
