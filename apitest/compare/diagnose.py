@@ -50,7 +50,8 @@ def clipped_logits(dispute: Dispute, inquiry: Inquiry) -> bool:
     case, inputs = inquiry.case, inquiry.inputs
     if not (case.is_lone_call and case.slots and dispute.dtype.inexact and inputs.profile != ORDINARY):
         return False
-    values, axis = inputs.tensors[0].values, case.step.arguments.get("axis")
+    values, arguments = inputs.tensors[0].values, case.step.arguments
+    axis = arguments.get("axis", arguments.get("dim"))
     if case.slots[0].dtype.kind != "float" or type(axis) is not int:
         return False
     if not (values.size and -values.ndim <= axis < values.ndim):

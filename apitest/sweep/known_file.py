@@ -182,7 +182,7 @@ def _require(given: dict[str, Any], names: Iterable[str], where: str, noun: str)
 def _cause(given: dict[str, Any], where: str) -> KnownCause:
     reject_unknown(given, (*_REQUIRED, "settings", *_SWITCHES), where)
     _require(given, _REQUIRED, where, "cause")
-    texts = {name: _text(name, given[name], where) for name in _REQUIRED if name != "match"}
+    texts: dict[str, Any] = {name: _text(name, given[name], where) for name in _REQUIRED if name != "match"}
     if not _ID.fullmatch(texts["id"]):
         raise UsageError(f"{where}: an id has up to 80 letters, digits, dots, dashes and underscores.")
     where = f"{where} ({texts['id']})"

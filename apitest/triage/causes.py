@@ -136,9 +136,7 @@ def cause_of(record: Record, found: Found) -> Cause:
     elif symptom.startswith("SIG"):
         # Corrupted memory ends in any of these, by chance.
         symptom = "memory" if symptom in _BAD_MEMORY else symptom
-        frames = native_frames(record)
-        # A helper such as `Resize` says little without the kernel that called it.
-        detail = next((name for name in frames if _TELLING_FRAME.search(name)), frames[0] if frames else "")
+        detail = _telling_frame(native_frames(record))
     elif "differing" not in found["figures"] and symptom not in (UNRECORDED, "unrepeatable"):
         detail = without_particulars(found["message"])
     if category == "config_parse":
@@ -169,6 +167,17 @@ def native_frames(record: Record) -> list[str]:
     """The functions in the C++ trace of a crash, innermost first."""
     trace = str(record.get("output", "")).partition("C++ Traceback")[2]
     return [name for name in reversed(_NATIVE_FRAME.findall(trace)) if not _BYSTANDER.search(name)]
+
+
+def _telling_frame(frames: list[str]) -> str:
+    """A helper such as `Resize` says little without the kernel that called it."""
+    return next((name for name in frames if _TELLING_FRAME.search(name)), frames[0] if frames else "")
+
+
+def innermost_frames(record: Record) -> tuple[str, ...]:
+    """Three, or as many as it takes to reach a kernel."""
+    frames = native_frames(record)
+    return tuple(frames[: max(3, frames.index(_telling_frame(frames)) + 1)]) if frames else ()
 
 
 def causes_of(record: Record) -> list[Cause]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from apitest.core.records import Record, Result
 from apitest.sweep.known_file import KnownCause
 from apitest.sweep.severity import RANK, Found, failing_findings
-from apitest.triage.causes import Cause, cause_of, headline, native_frames
+from apitest.triage.causes import Cause, cause_of, headline, innermost_frames
 from apitest.triage.contrast import Condition
 
 
@@ -25,7 +25,7 @@ class Clues:
     def add(self, record: Record, found: Found) -> None:
         figures = found["figures"]
         if not self.frames and found["symptom"].startswith("SIG"):
-            self.frames = tuple(native_frames(record)[:3])
+            self.frames = innermost_frames(record)
         if kernels := figures.get("kernels") or record.get("figures", {}).get("kernels"):
             self.kernel_sets.add(frozenset(kernels))
         self.specials.add(figures.get("specials"))

@@ -19,7 +19,7 @@ from apitest.sweep.severity import (
     severity_of,
     worst_severity,
 )
-from apitest.triage.causes import Cause, cause_of
+from apitest.triage.causes import Cause, cause_of, was_survived
 from apitest.triage.explain import Explainer
 from apitest.triage.group import Group
 from apitest.triage.joining import joined
@@ -175,8 +175,10 @@ def _name_families(groups: list[Group]) -> None:
     figures = ((group.cause.operation, group.example.get("figures", {})) for group in groups)
     families = {operation: str(noted["family"]) for operation, noted in figures if "family" in noted}
     for group in groups:
-        family = families.get(group.cause.operation) or _declared_family(group.api)
-        group.family = family.replace("_", " ")
+        family = families.get(group.cause.operation)
+        if family is None and not was_survived(group.finding):
+            family = _declared_family(group.api)
+        group.family = (family or "other").replace("_", " ")
 
 
 def _declared_family(api: str) -> str:

@@ -14,6 +14,7 @@ _PLUMBING = frozenset(
     reshape2 shape shape64 slice squeeze squeeze2 transpose transpose2 unsqueeze unsqueeze2""".split()
 )
 """Kernels that a wrapper runs around the one that does the work."""
+_LAYER = re.compile(r"nn\.(\w+)\.__call__")
 _CRASHES = ("memory", "overrun", "SIGFPE")
 
 
@@ -73,7 +74,7 @@ def _only(values: set[str | None]) -> str | None:
 
 
 def _by_kernel(groups: list[Group], inner: set[Group]) -> Iterator[tuple[str, list[Group]]]:
-    """Groups that fail alike and run one kernel. `inner` gets those that run nothing else."""
+    """Groups that fail alike and run one kernel. `inner` gets those that the others are built on."""
     alike: dict[Cause, list[Group]] = defaultdict(list)
     for group in groups:
         if group.clues.kernel_sets and not group.cause.culprit:
@@ -87,15 +88,29 @@ def _by_kernel(groups: list[Group], inner: set[Group]) -> Iterator[tuple[str, li
         for kernel, owners in own.items():
             fitting = [group for group in owners if _may_be_one_crash(group, owners[0])]
             yield f"each fails alike, and runs Paddle's kernel {kernel} and no other", fitting
+        yield from _layers_with_their_functions(candidates, inner)
         for group in candidates:
             suspects = [
                 (kernel, own[kernel][0])
                 for kernel in sorted(_kernels_of_all(group) & own.keys())
                 if _explains(own[kernel][0], group)
             ]
-            if group not in inner and len(suspects) == 1:
+            if not _own_kernel(group) and len(suspects) == 1:
                 ((kernel, owner),) = suspects
                 yield f"each runs Paddle's kernel {kernel}, which also fails so by itself", [owner, group]
+
+
+def _layers_with_their_functions(alike: list[Group], inner: set[Group]) -> Iterator[tuple[str, list[Group]]]:
+    """The name only says where to look. The evidence is that both run the same kernels, and fail alike."""
+    functions = {group.cause.operation.replace("_", "").lower(): group for group in alike}
+    for group in alike:
+        layer = _LAYER.fullmatch(group.cause.operation)
+        function = functions.get(layer[1].lower()) if layer else None
+        if not function or not _may_be_one_crash(function, group):
+            continue
+        if any(kernels and kernels in _working_kernels(function) for kernels in _working_kernels(group)):
+            inner.add(function)
+            yield "the layer runs the same kernels as its function, and fails alike", [function, group]
 
 
 def _working_kernels(group: Group) -> list[set[str]]:

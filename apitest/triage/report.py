@@ -50,6 +50,7 @@ def as_html(found: Triage) -> str:
         leading=leading,
         new_count=len(new),
         leading_new=[group for group in new if group not in leading][:_LEADING],
+        lines=[[result.config for result in group.results] for group in found.groups],
         data={
             "groups": [_group(found, group) for group in found.groups],
             "unchecked": _unchecked(found),
@@ -98,7 +99,7 @@ def _group(found: Triage, group: Group) -> dict[str, Any]:
         "also": list(map(_shown, group.lesser_causes()[:_MOST_LESSER_CAUSES])),
         "alsoIn": list(map(_shown, group.also_in)),
         "output": _shown(str(group.smallest.get("output", ""))),
-        "lines": [result.config for result in group.results],
+        "count": group.count,
     }
 
 

@@ -87,7 +87,7 @@ class SoloCase:
 
 def kind_of_crash(record: Record) -> tuple[str, ...]:
     """The API, and when it struck."""
-    found = next(iter(record.get("findings", ())), {})
+    found: Record = next(iter(record.get("findings", ())), {})
     pattern = found.get("pattern", {}).get("kind", "")
     return api_of(record["config"]), record["stage"], found.get("profile", ""), pattern
 

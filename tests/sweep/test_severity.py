@@ -5,7 +5,9 @@ from apitest.core.verdict import CallSite, ErrorSize, Finding, Verdict
 from apitest.inputs.profiles import PROFILES
 from apitest.sweep.severity import failing_findings, severity_of, worst_severity
 from tests.support import check
-from tests.sweep.support import options, run
+from tests.sweep.support import options, run, write_lines
+
+pytest_plugins = ["pytester"]
 
 
 def differing(error, profile="ordinary", precision="float32", symptom="value", category="paddle_accuracy"):
@@ -87,3 +89,9 @@ def test_in_a_program_a_slight_error_stays_the_cause_of_a_gross_gradient(alone, 
     slight.call = gross.call = CallSite("paddle.cosh", "e", 2, alone)
     record = Verdict("f()", 0, [slight, gross]).to_record()
     assert (failing_findings(record)[0]["stage"], worst_severity(record)) == (first, "critical")
+
+
+def test_pytest_expects_the_failures_that_fail_on_lets_pass(pytester):
+    file = write_lines(['do.fail("paddle_error", "no", 1)', 'do.fail("paddle_accuracy", "no", 1)'])
+    arguments = "-p", "apitest.pytest_plugin", "--apitest=paddle_only", "--apitest-options=--fail-on high"
+    pytester.runpytest(*arguments, file).assert_outcomes(failed=1, xfailed=1)

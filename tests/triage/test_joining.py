@@ -40,6 +40,7 @@ JOINED = {
 }
 APART = {
     "a helper's frame": (traced("Resize", "phi::AKernel"), traced("Resize", "phi::BKernel")),
+    "three helpers": (traced("a", "b", "c", "phi::AKernel"), traced("a", "b", "c", "phi::BKernel")),
     "no pass": (noted(wrong(), culprit="oneDNN kernel"), noted(wrong(), culprit="oneDNN kernel")),
     "words alone": (noted(raised("null tensor"), "a"), noted(raised("null tensor"), "b")),
     "a formula": (noted(wrong(), "sqrt"), noted(wrong(), "sqrt mean")),
@@ -91,3 +92,12 @@ def test_an_api_whose_cases_have_a_worse_failure_is_still_named_with_the_diagnos
         ("paddle.loss", []),
         ("paddle.softmax", ["paddle.loss"]),
     ]
+
+
+@pytest.mark.parametrize(("kernels", "groups"), [("pad pool2d", 1), ("pad mean", 2)])
+def test_a_layer_joins_its_function_only_if_it_runs_the_same_kernels(tmp_path, kernels, groups):
+    layer = 'paddle.nn.LocalResponseNorm(3)(Tensor([2, 5, 3],"float32"))'
+    ran = {call("nn.functional.local_response_norm"): "pad pool2d", layer: kernels}
+    verdicts = [verdict(line, wrong(), figures={"kernels": names.split()}) for line, names in ran.items()]
+    found = groups_of(tmp_path, verdicts)
+    assert (len(found), found[0].api) == (groups, f"{F}.local_response_norm")

@@ -1,6 +1,14 @@
 // The entries of the two lists. All text goes in as text, never as markup.
 const MOST_SHOWN_LINES = 300;
 
+let linesOfGroups = null;
+
+// They are most of the page, so they are read only once a group is opened or searched.
+function linesOf(group) {
+  linesOfGroups ??= JSON.parse(document.getElementById("lines").textContent);
+  return linesOfGroups[group.number - 1];
+}
+
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
@@ -136,7 +144,7 @@ function groupDetail(group, words) {
     group.parts.length > 0 && partsBlock(group),
     group.also.length > 0 && make("p", "quiet", `These calls also show: ${group.also.join("; ")}.`),
     group.alsoIn.length > 0 && make("p", "", `Also seen, beside a worse failure, in ${group.alsoIn.map(shortName).join(", ")}.`),
-    ...commands, linesBlock(group.lines, group.id, words), group.output && output,
+    ...commands, linesBlock(linesOf(group), group.id, words), group.output && output,
   );
 }
 
@@ -149,7 +157,7 @@ function groupSummary(group) {
     "summary", "",
     make("span", "number quiet", String(group.number)), make("span", `tag ${group.severity}`, group.severity), name,
     make("span", "cause", group.headline, note && make("span", "condition", note)),
-    make("span", "cases", plural(group.lines.length, "case"), make("span", group.isNew ? "new" : "quiet", group.status)),
+    make("span", "cases", plural(group.count, "case"), make("span", group.isNew ? "new" : "quiet", group.status)),
   );
 }
 

@@ -3,7 +3,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const form = document.getElementById("tools");
 const FIELDS = ["q", "status", "category", "family", "sort"];
 const ORDERS = new Map([
-  ["cases", (one, other) => other.lines.length - one.lines.length],
+  ["cases", (one, other) => other.count - one.count],
   ["api", (one, other) => shortName(one.api).localeCompare(shortName(other.api), "en")],
 ]);
 const severityBoxes = [...form.querySelectorAll("[name=severity]")];
@@ -65,9 +65,10 @@ function searchWords() {
 }
 
 function textOf(item) {
-  const { commands, map, condition, parts = [], ...searched } = item;
+  const { commands, map, condition, lines, parts = [], ...searched } = item;
   const names = [item.api, ...(item.apis ?? [])].map(shortName);
-  const texts = [...Object.values(searched), names, condition?.text, parts.map((part) => part.headline)];
+  const headlines = parts.map((part) => part.headline);
+  const texts = [...Object.values(searched), lines ?? linesOf(item), names, condition?.text, headlines];
   return texts.flat(2).filter((text) => typeof text === "string").join("\n").toLowerCase();
 }
 
