@@ -181,6 +181,18 @@ causes:
         device: cpu
         category: paddle_accuracy
         config: scale=0(\.0)?[,)]
+  - id: auto-recompute-assigned-constant
+    severity: critical
+    description: With auto-recompute, a Normal whose parameters are numbers gives infinite gradients.
+    example: paddle.distribution.Normal(0.5, 2.0).log_prob(Tensor([5],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: distribution.Normal.log_prob
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        symptom: [inf, nan]
+        config: Normal\(-?\d
   - id: auto-recompute-detach
     severity: critical
     description: With auto-recompute, a value that is used both with and without detach gets a wrong gradient.
@@ -267,6 +279,12 @@ causes:
         pattern: [input, frozen]
         symptom: missing
         config: BatchNorm
+      - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        symptom: value
+        error: 'gradient of (self\.)?(weight|bias).*dygraph 0\.0 '
   - id: bce-with-logits-gradient-at-zero
     severity: high
     description: 'At a logit of exactly 0 the gradient is off by 1: -0.5 where 0.5 is right.'
@@ -516,6 +534,18 @@ causes:
         stage: compare
         symptom: value
         config: \.eval\(\)
+  - id: cinn-gaussian-nll-loss
+    severity: medium
+    description: On the way to CINN, gaussian_nll_loss raises an operand error, though plain static mode runs it.
+    example: paddle.nn.functional.gaussian_nll_loss(Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32",stop_gradient=True))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [nn.functional.gaussian_nll_loss, nn.GaussianNLLLoss.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: op operand index
   - id: class-center-sample-ignores-seed
     severity: critical
     description: The sampled centres differ between two runs after the same paddle.seed.
@@ -565,7 +595,6 @@ causes:
     match:
       - api: distribution.ContinuousBernoulli.variance
         device: cpu
-        mode: accuracy
         stage: compare
         symptom: value
   - id: conv-kernel-too-large
@@ -794,7 +823,6 @@ causes:
     match:
       - api: nn.functional.dropout1d
         device: cpu
-        mode: accuracy
         symptom: property
         error: along axis 0
       - api: nn.functional.dropout1d
@@ -1398,7 +1426,7 @@ causes:
         stage: compare forward
         pattern: no-gradient
   - id: grid-sample-border-gradient
-    severity: lowest
+    severity: high
     description: With border padding, a place exactly on an axis of size 1 gets a gradient along it, where the result is constant.
     example: paddle.nn.functional.grid_sample(Tensor([1, 2, 1, 4, 3],"float32"), Tensor([1, 3, 3, 3, 3],"float32"), "bilinear", "border", False)
     settings: {values: all}
@@ -1854,7 +1882,6 @@ causes:
     match:
       - api: distribution.LKJCholesky.sample
         device: cpu
-        mode: accuracy
         stage: compare forward
         symptom: property
         config: cvine
@@ -1865,7 +1892,6 @@ causes:
     match:
       - api: distribution.LKJCholesky.sample
         device: cpu
-        mode: accuracy
         stage: compare forward
         symptom: property
         config: ^(?!.*cvine)
@@ -2285,7 +2311,7 @@ causes:
         stage: compare backward
         symptom: shape
   - id: negative-index-gradient
-    severity: lowest
+    severity: high
     description: Forward takes a negative index, but backward does not wrap it, so the gradient is wrong and the heap may be corrupted.
     example: paddle.put_along_axis(Tensor([4, 5],"float32"), Tensor([4, 3],"int64"), Tensor([4, 3],"float32"), 1)
     settings: {values: all}
@@ -2783,7 +2809,7 @@ causes:
         pattern: [input, frozen]
   - id: prim-0d-diag
     severity: critical
-    description: Under prim, diagflat of a 0-D tensor dies with SIGSEGV.
+    description: The prim decomposition of diag and diagflat dies with SIGSEGV on a 0-D or an empty tensor.
     example: paddle.diagflat(Tensor([],"float64"))
     settings: {mode: cinn_vs_dygraph}
     flaky: true
@@ -2793,6 +2819,12 @@ causes:
         mode: cinn_vs_dygraph
         category: [paddle_crash, timeout]
         config: Tensor\(\[\],
+      - api: [diag, Tensor.diag, linalg.corrcoef, Tensor.corrcoef]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
   - id: prim-0d-reduction
     severity: medium
     description: Under prim, reducing a 0-D tensor over axis 0 or -1 raises, though dygraph takes it.
@@ -2822,6 +2854,18 @@ causes:
         category: [paddle_error, paddle_crash]
         stage: static
         config: Tensor\(\[\],
+  - id: prim-add-n-bfloat16
+    severity: critical
+    description: On the way to CINN, add_n of bfloat16 tensors dies with SIGSEGV.
+    example: paddle.add_n([Tensor([2, 5],"bfloat16"), Tensor([2, 5],"bfloat16")])
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [add_n, Tensor.add_n]
+        dtype: '*float16'
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
   - id: prim-angle-gradient
     severity: critical
     description: The prim gradient of a complex angle is 0.
@@ -2843,6 +2887,18 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         symptom: dtype
+  - id: prim-batch-norm-empty
+    severity: critical
+    description: Under prim, an empty batch turns the running statistics of batch_norm into NaN, while dygraph keeps them.
+    example: paddle.nn.functional.batch_norm(Tensor([3, 4, 0],"float32"), Tensor([4],"float32",stop_gradient=True), Tensor([4],"float32",stop_gradient=True), Tensor([4],"float32"), Tensor([4],"float32"), training=True, data_format="NCL")
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare
+        symptom: nan
+        config: Tensor\(\[[^\]]*\b0\b
   - id: prim-batch-norm-frozen-input
     severity: critical
     description: Under prim, the weight of batch_norm gets a gradient of 0 when x is frozen.
@@ -2873,7 +2929,7 @@ causes:
     example: paddle.exp(Tensor([4],"complex64"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: [Tensor.__truediv__, Tensor.__mul__, divide, Tensor.divide, divide_, Tensor.divide_, multiply, Tensor.multiply, multiply_, Tensor.multiply_, atan, Tensor.atan, atan_, Tensor.atan_, exp, Tensor.exp, Tensor.exp_, expm1, Tensor.expm1, expm1_, sin, Tensor.sin, sin_, Tensor.sin_, square, Tensor.square, square_, Tensor.square_, tanh, Tensor.tanh, tanh_, Tensor.tanh_, normal, normal_, Tensor.normal_]
+      - api: [Tensor.__truediv__, Tensor.__mul__, divide, Tensor.divide, divide_, Tensor.divide_, multiply, Tensor.multiply, multiply_, Tensor.multiply_, atan, Tensor.atan, atan_, Tensor.atan_, exp, Tensor.exp, Tensor.exp_, expm1, Tensor.expm1, expm1_, sin, Tensor.sin, sin_, Tensor.sin_, square, Tensor.square, square_, Tensor.square_, tanh, Tensor.tanh, tanh_, Tensor.tanh_, normal, normal_, Tensor.normal_, cos, Tensor.cos, cos_, Tensor.cos_, dot, Tensor.dot, log, Tensor.log, log_, Tensor.log_, reciprocal, Tensor.reciprocal, Tensor.reciprocal_, sqrt, Tensor.sqrt, Tensor.sqrt_]
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
@@ -2912,6 +2968,18 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_error
         config: Tensor\(\[\],"int
+  - id: prim-gather-tensor-axis
+    severity: medium
+    description: On the way to CINN, gather raises when its axis is a tensor, as the docstring allows.
+    example: paddle.gather(Tensor([4, 5],"float32"), Tensor([6],"int32"), Tensor([1],"int64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [gather, Tensor.gather]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: wrong index for variant
   - id: prim-gelu-gradient-in-float32
     severity: low
     description: The prim gradient uses float32 constants, so a float64 gradient has seven digits.
@@ -2923,6 +2991,14 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        severity: low
+      - api: nn.Sequential.__call__
+        dtype: float64
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        severity: low
+        config: GELU
   - id: prim-getitem-all-axes
     severity: medium
     description: Under prim, taking one element of a matrix raises while its gradient is built.
@@ -2979,6 +3055,30 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_accuracy
         config: inf
+  - id: prim-instance-norm-empty
+    severity: critical
+    description: On the way to CINN, instance_norm of an empty batch dies with SIGFPE.
+    example: paddle.nn.functional.instance_norm(Tensor([0, 3, 7],"float32"), weight=Tensor([3],"float32"), bias=Tensor([3],"float32"), data_format="NCL")
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: nn.functional.instance_norm
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: prim-kron-empty
+    severity: critical
+    description: Under prim, building the gradient of kron for an empty operand dies with SIGFPE.
+    example: paddle.kron(Tensor([0, 2],"float32"), Tensor([2, 4],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [kron, Tensor.kron]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
   - id: prim-lerp-broadcast-weight
     severity: medium
     description: The prim decomposition raises when weight has more dimensions than x and y.
@@ -3040,6 +3140,19 @@ causes:
         mode: cinn_vs_dygraph
         stage: compare backward
         error: gradient of (values|updates)
+  - id: prim-softmax-empty-axis
+    severity: medium
+    description: Under prim, softmax over an empty axis raises, because its decomposition takes a maximum.
+    example: paddle.nn.functional.softmax(Tensor([3, 0],"float32"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [nn.functional.softmax, nn.functional.softmax_, nn.functional.log_softmax, compat.nn.functional.softmax, nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: Cannot perform reduction along an axis
+        config: Tensor\(\[[^\]]*\b0\b
   - id: prim-square-int64
     severity: low
     description: 'Prim squares int64 through float64: 1135443876 ** 2 ends in 360; 376 is right.'
@@ -3073,6 +3186,18 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_error
         error: no less than 0
+  - id: prim-tile-empty
+    severity: critical
+    description: Under prim, building the gradient of tile for an empty tensor dies with SIGFPE.
+    example: paddle.tile(Tensor([0, 3],"float32"), [1,3])
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [tile, Tensor.tile]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
   - id: prod-complex-gradient
     severity: critical
     description: The complex gradient lacks the conjugate of the other factors.
@@ -4097,6 +4222,18 @@ causes:
         stage: backward
         pattern: [input, frozen]
         config: Tensor\(\[[^\]]*\b0\b
+  - id: static-0d-inner
+    severity: medium
+    description: In static mode inner raises IndexError for a 0-D operand, which dygraph takes.
+    example: paddle.inner(Tensor([],"float32"), Tensor([2, 3],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [inner, Tensor.inner]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: IndexError
+        config: Tensor\(\[\],
   - id: static-assign-output-gradient
     severity: critical
     description: With `output` given, static mode gives x no gradient; dygraph passes it on.
@@ -4114,6 +4251,17 @@ causes:
         stage: compare backward
         symptom: missing
         config: out=
+  - id: static-categorical-sample-count
+    severity: medium
+    description: Categorical.sample() with no shape passes a float count, which static mode rejects.
+    example: paddle.distribution.Categorical(Tensor([3, 5],"float32")).sample()
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: distribution.Categorical.sample
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: must be int, but got numpy.float64
   - id: static-complex-scalar-widens
     severity: critical
     description: A Python complex number gives complex128 in static mode, and complex64 in dygraph.
@@ -4147,6 +4295,18 @@ causes:
         stage: compare forward
         symptom: shape
         config: Tensor\(\[0\],"int
+      - api: [index_select, Tensor.index_select]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        symptom: shape
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [gather, Tensor.gather, index_select, Tensor.index_select]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: holds no memory
+        config: Tensor\(\[[^\]]*\b0\b
   - id: static-getitem-mixed-indices
     severity: medium
     description: In static mode, index tensors of different dtypes, or an Ellipsis beside a mask, raise; dygraph takes them.
@@ -4175,6 +4335,30 @@ causes:
         mode: '*_vs_dygraph'
         stage: compare backward
         symptom: dtype
+  - id: static-householder-product-complex
+    severity: critical
+    description: In static mode householder_product leaves out the conjugate, so a complex result is wrong.
+    example: paddle.linalg.householder_product(Tensor([4, 3],"complex128",stop_gradient=True), Tensor([2],"complex128",stop_gradient=True))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [linalg.householder_product, Tensor.householder_product]
+        dtype: complex*
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        symptom: value
+  - id: static-integer-input-dtype
+    severity: medium
+    description: In static mode log1p and exp of integers keep the integer dtype in the graph, so what follows raises, as in logaddexp.
+    example: paddle.logaddexp(Tensor([3],"int64"), Tensor([3],"int64"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [logaddexp, Tensor.logaddexp, nn.functional.log_sigmoid]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: type of data we are trying|Check data type error
+        config: '"int'
   - id: static-interpolate-float64-scale
     severity: medium
     description: A float64 Tensor scale_factor works in dygraph but raises in static mode.
@@ -4187,15 +4371,27 @@ causes:
         error: does not match the type of data
   - id: static-istft-complex128
     severity: medium
-    description: Static mode makes a float32 window for a complex128 input, and then raises. Under CINN, shape inference raises first.
+    description: Static mode makes a float32 window for a complex128 input, and then raises.
     example: paddle.signal.istft(Tensor([5, 4],"complex128"), 8)
     settings: {mode: static_vs_dygraph}
     match:
-      - api: signal.istft
+      - api: [signal.istft, Tensor.istft]
         dtype: complex128
         device: cpu
         mode: ['*_vs_dygraph', inference]
         error: does not match the type of data|should be equal to expr
+  - id: static-lkj-cvine
+    severity: medium
+    description: In static mode the cvine method raises a reshape error.
+    example: paddle.distribution.LKJCholesky(4, Tensor([2],"float32"), "cvine").sample([10])
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: distribution.LKJCholesky.sample
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: ReshapeOp is invalid
+        config: cvine
   - id: static-matrix-exp-backward
     severity: medium
     description: In static mode the backward pass of matrix_exp raises, because a value of its loop is not found.
@@ -4233,6 +4429,18 @@ causes:
         device: cpu
         mode: ['*_vs_dygraph', inference]
         error: type of 'out'
+  - id: static-rnn-wrapper
+    severity: medium
+    description: Under to_static, the loop of RNN and BiRNN raises in backward, or earlier on the way to CINN.
+    example: paddle.nn.RNN(paddle.nn.GRUCell(4, 5))(Tensor([2, 3, 4],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [nn.RNN.__call__, nn.BiRNN.__call__, nn.LSTM.__call__]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: static
+        symptom: error
+        error: Data of ShapeOrData is not a vector|Only support DenseTensorType
   - id: static-scalar-in-float32
     severity: low
     description: Static mode rounds Python numbers to float32, so a float64 result has seven digits and the integer 16777217 becomes 16777216.
@@ -4279,6 +4487,37 @@ causes:
         profile: ordinary
         symptom: [value, float32-scalar]
         severity: low
+      - api: [distribution.Cauchy.cdf, distribution.ChainTransform.*, distribution.Gumbel.*, distribution.Independent.log_prob, distribution.LKJCholesky.log_prob, distribution.Laplace.variance, distribution.LogNormal.*, distribution.MultivariateNormal.*, distribution.Normal.*, distribution.TanhTransform.*, distribution.TransformedDistribution.log_prob, nn.functional.*alpha_dropout, nn.functional.dropout, nn.Dropout.__call__, nn.functional.group_norm, nn.GroupNorm.__call__, nn.functional.scaled_dot_product_attention, multigammaln, Tensor.multigammaln, multigammaln_, Tensor.multigammaln_, as_tensor, asarray, compat.nn.MultiheadAttention.__call__, nn.MultiHeadAttention.__call__, nn.Transformer*.__call__, nn.KLDivLoss.__call__, nn.MultiLabelMarginLoss.__call__]
+        dtype: float64
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare
+        symptom: [value, float32-scalar]
+        severity: low
+      - api: full
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        severity: low
+        config: \d{16}
+      - api: ['nn.functional.dropout?d', nn.functional.multi_label_margin_loss, nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
+        dtype: float64
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare
+        symptom: [value, float32-scalar]
+        severity: low
+  - id: static-send-ue-recv-unknown-size
+    severity: medium
+    description: In static mode send_ue_recv raises when y must be broadcast, because its own reshape hides the number of edges.
+    example: paddle.geometric.send_ue_recv(Tensor([4, 2, 3],"float32"), Tensor([7, 1],"float32"), Tensor([7],"int32"), Tensor([7],"int32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: geometric.send_ue_recv
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: but we get -1
   - id: static-setitem-gradient
     severity: critical
     description: In static mode the places overwritten by a number keep their gradient instead of getting 0.
@@ -4292,7 +4531,7 @@ causes:
         error: gradient of x
   - id: static-silu-in-place-gradient
     severity: critical
-    description: In static mode, silu with inplace=True gets a wrong gradient.
+    description: In static mode an in-place operator, such as silu with inplace=True, overwrites the input that its gradient needs.
     example: paddle.nn.functional.silu(Tensor([4],"float32"), True)
     settings: {mode: static_vs_dygraph}
     match:
@@ -4302,6 +4541,11 @@ causes:
         stage: compare backward
         symptom: value
         config: 'True'
+      - api: _C_ops.multiply_
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        symptom: value
   - id: static-split-negative-tensor-axis
     severity: medium
     description: In static mode a negative axis given as a tensor raises or gives wrong pieces, though it is documented.
@@ -4313,16 +4557,39 @@ causes:
         mode: ['*_vs_dygraph', inference]
         category: [paddle_accuracy, paddle_error]
         config: (axis=|, )Tensor\(\[1?\],"int\d+"\),? ?\)$
+  - id: static-stft-vector-shape
+    severity: critical
+    description: In static mode the stft of a vector keeps a batch axis of size 1, because it is squeezed in place.
+    example: paddle.signal.stft(Tensor([20],"float32"), 8)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [signal.stft, Tensor.stft]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        symptom: shape
   - id: static-stft-window
     severity: medium
-    description: Static mode raises on any window, because it calls len on it.
+    description: stft and istft with a window, and some kinds of get_window, call len on a tensor, which raises in static mode.
     example: paddle.signal.stft(Tensor([20],"float32"), 8, window=Tensor([8],"float32"))
     settings: {mode: static_vs_dygraph}
     match:
-      - api: [signal.stft, signal.istft]
+      - api: [signal.stft, signal.istft, Tensor.stft, Tensor.istft, audio.functional.get_window]
         device: cpu
         mode: ['*_vs_dygraph', inference]
         error: has no len
+  - id: static-unique-empty-axis
+    severity: critical
+    description: In static mode, unique and unique_consecutive along an axis of an empty tensor kill the process.
+    example: paddle.unique(Tensor([7, 0],"int64"), axis=0)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [unique, Tensor.unique, compat.unique, unique_consecutive, Tensor.unique_consecutive]
+        device: cpu
+        mode: '*_vs_dygraph'
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
   - id: static-unique-inverse-dtype
     severity: medium
     description: In static mode, casting the inverse indices of unique raises, because the outputs are taken in the wrong order.
@@ -4450,7 +4717,7 @@ causes:
       - api: linalg.svd
         device: cpu
         stage: compare forward
-        symptom: [nan, value, property]
+        symptom: [nan, value, property, unwritten]
         config: Tensor\(\[[^\]]*\b0\b
   - id: svdvals-batch-of-one-backward
     severity: medium
@@ -4486,17 +4753,41 @@ causes:
         category: paddle_edge
         stage: compare backward
         profile: [huge, squares_overflow]
+  - id: symbolic-shape-divide-by-zero
+    severity: critical
+    description: Symbolic shape inference dies with SIGFPE when it divides by the size of an empty tensor, as in var and std.
+    example: paddle.var(Tensor([0, 5],"float32"), 1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [std, Tensor.std, var, Tensor.var, nn.functional.multi_margin_loss]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
   - id: symbolic-shape-graph-sampling
     severity: medium
     description: Symbolic shape inference raises, so the call cannot be compiled for CINN.
     example: paddle.geometric.reindex_graph(Tensor([3],"int64"), Tensor([7],"int64"), Tensor([3],"int32"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: [geometric.reindex_*, geometric.*sample_neighbors, incubate.graph_reindex, incubate.graph_sample_neighbors]
+      - api: [geometric.reindex_*, geometric.*sample_neighbors, incubate.graph_reindex, incubate.graph_sample_neighbors, incubate.graph_khop_sampler]
         device: cpu
         mode: cinn_vs_dygraph
         category: paddle_error
         error: Shape of ShapeOrData is not a vector
+  - id: symbolic-shape-lu-unpack
+    severity: medium
+    description: Symbolic shape inference raises when lu_unpack is not asked for all of its outputs.
+    example: paddle.linalg.lu_unpack(Tensor([3, 3],"float64",stop_gradient=True), Tensor([3],"int32"), unpack_pivots=False)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [linalg.lu_unpack, Tensor.lu_unpack]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: Fail to GetShapeOrDataForValue
   - id: symbolic-shape-segment-pool
     severity: medium
     description: Symbolic shape inference raises for every pooling but the mean, so the call cannot be compiled for CINN.
@@ -4519,6 +4810,18 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_error
         error: cannot create std::vector larger than max_size
+  - id: symbolic-shape-split-empty
+    severity: critical
+    description: Symbolic shape inference dies with SIGFPE when an empty axis is split into no pieces.
+    example: paddle.compat.split(Tensor([0, 2],"float32"), 3)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: compat.split
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
   - id: take-raise-mode-unchecked
     severity: lowest
     description: With mode="raise", an index below -size is taken instead of raising.
@@ -4782,7 +5085,7 @@ causes:
         symptom: nan
         config: \b0[,\]].*"float
   - id: bce-logarithm-floor
-    severity: lowest
+    severity: high
     reportable: false
     description: Each logarithm is floored at -100, as in torch, so a loss of 100 stands where the formula gives inf.
     example: paddle.nn.functional.binary_cross_entropy(Tensor([30],"float32"), Tensor([30],"float32",stop_gradient=True), reduction="none")
@@ -5220,6 +5523,11 @@ causes:
         stage: dygraph backward
         symptom: error
         error: Cannot copy grad_tensors
+      - api: incubate.nn.functional.fused_layer_norm
+        device: cpu
+        mode: '*_vs_dygraph'
+        symptom: error
+        error: has no grad op
   - id: no-gradient-for-side-input
     severity: critical
     reportable: false
@@ -5509,6 +5817,25 @@ causes:
         stage: inference forward
         symptom: error
         error: type of data we are trying
+  - id: static-empty-tensor-refused
+    severity: medium
+    reportable: false
+    description: On the way to CINN, many calls on an empty tensor raise, where dygraph has a special case; they were not traced to their causes.
+    example: paddle.topk(Tensor([0, 6],"float32"), 2)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [nn.functional.embedding_renorm_, nn.functional.flash_attn_qkvpacked, nn.functional.group_norm, nn.functional.kl_div, nn.functional.upsample, autograd.jacobian, cummax, Tensor.cummax, cummin, Tensor.cummin, cumulative_trapezoid, Tensor.cumulative_trapezoid, trapezoid, Tensor.trapezoid, empty, histogramdd, Tensor.histogramdd, hsplit, Tensor.hsplit, vsplit, Tensor.vsplit, index_sample, Tensor.index_sample, kron, Tensor.kron, layer_norm, linalg.pinv, Tensor.pinv, logcumsumexp, Tensor.logcumsumexp, pdist, put_along_axis, Tensor.put_along_axis, Tensor.put_along_axis_, slice, Tensor.slice, take, Tensor.take, topk, Tensor.topk]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: static
+        symptom: error
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [linalg.corrcoef, Tensor.corrcoef]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        symptom: nan
+        config: Tensor\(\[[^\]]*\b0\b
   - id: static-in-place-is-not
     severity: critical
     reportable: false
@@ -5522,6 +5849,16 @@ causes:
         stage: compare
         culprit: [none, unoptimised predictor]
         config: '; '
+      - api: [nn.functional.embedding_renorm_, gcd_, Tensor.gcd_, lcm_, Tensor.lcm_]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        symptom: value
+      - api: [ldexp_, Tensor.ldexp_]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: must be tensor type
   - id: static-not-implemented
     severity: medium
     reportable: false
@@ -5591,6 +5928,28 @@ causes:
         mode: ['*_vs_dygraph', inference]
         symptom: error
         error: capacity of .shape.|type of .num.
+      - api: autograd.jacobian
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: IndexError
+        config: Tensor\(\[\],
+      - api: [nn.functional.local_response_norm, nn.LocalResponseNorm.__call__]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: data type of 'x'
+      - api: [Tensor.__bool__, Tensor.__float__, Tensor.__int__, randint_like]
+        dtype: bfloat16
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: uint16|data type of .dtype
+      - api: [linspace, logspace]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: but the attr.dtype
   - id: static-to-tensor-keeps-gradient
     severity: critical
     reportable: false
