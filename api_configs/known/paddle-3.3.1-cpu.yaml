@@ -1770,11 +1770,11 @@ causes:
         culprit: unoptimised predictor
   - id: jit-save-drops-in-place-update
     severity: critical
-    description: A saved model loses the update that increment or index_put makes in place.
+    description: A saved model loses updates that are made in place, as by increment, index_put and the functions that use them.
     example: paddle.increment(Tensor([1],"float32"))
     settings: {mode: inference}
     match:
-      - api: [increment, Tensor.increment, index_put, Tensor.index_put, index_put_, Tensor.index_put_, isin, Tensor.isin]
+      - api: [increment, Tensor.increment, index_put, Tensor.index_put, index_put_, Tensor.index_put_, isin, Tensor.isin, nn.functional.multi_label_margin_loss, audio.functional.create_dct]
         device: cpu
         mode: inference
         symptom: value
@@ -1785,7 +1785,7 @@ causes:
     example: paddle.full_like(Tensor([2],"float32"), math.nan)
     settings: {mode: inference}
     match:
-      - api: [full_like, full]
+      - api: [full_like, full, Tensor.__setitem__, to_tensor]
         device: cpu
         mode: inference
         symptom: error
@@ -2574,7 +2574,7 @@ causes:
         culprit: oneDNN kernel
   - id: onednn-pad-crash
     severity: critical
-    description: oneDNN's pad kills the process when the tensor is not a 4-D or 5-D image that is padded in space.
+    description: oneDNN's pad takes every tensor for an image, and so pads the wrong axes or kills the process.
     example: paddle.nn.functional.pad(Tensor([2, 3, 4, 5],"float32"), [1,2,1,1,3,4,5,6], value=1.0)
     settings: {mode: inference}
     flaky: true
@@ -2584,7 +2584,7 @@ causes:
         mode: inference
         category: paddle_crash
         stage: inference forward
-      - api: nn.functional.pad
+      - api: [nn.functional.pad, compat.nn.functional.pad]
         device: cpu
         mode: inference
         symptom: shape
@@ -2797,6 +2797,17 @@ causes:
         symptom: error
         culprit: common_subexpression_elimination_pass
         error: fetch_name_\d+ is not found
+  - id: predictor-matrix-exp
+    severity: critical
+    description: The predictor aborts on a saved matrix_exp.
+    example: paddle.linalg.matrix_exp(Tensor([2, 2],"float32"))
+    settings: {mode: inference}
+    match:
+      - api: linalg.matrix_exp
+        device: cpu
+        mode: inference
+        category: paddle_crash
+        stage: inference forward
   - id: prelu-frozen-input
     severity: critical
     description: Backward crashes when only the weight wants a gradient, as in a first layer.
@@ -2856,15 +2867,16 @@ causes:
         config: Tensor\(\[\],
   - id: prim-add-n-bfloat16
     severity: critical
-    description: On the way to CINN, add_n of bfloat16 tensors dies with SIGSEGV.
-    example: paddle.add_n([Tensor([2, 5],"bfloat16"), Tensor([2, 5],"bfloat16")])
+    description: On the way to CINN, add_n of bfloat16 tensors dies with SIGSEGV or hangs.
+    example: paddle.add_n([Tensor([2, 5],"bfloat16"), Tensor([2, 5],"bfloat16"), Tensor([2, 5],"bfloat16")])
     settings: {mode: cinn_vs_dygraph}
+    flaky: true
     match:
       - api: [add_n, Tensor.add_n]
         dtype: '*float16'
         device: cpu
         mode: cinn_vs_dygraph
-        category: paddle_crash
+        category: [paddle_crash, timeout]
         stage: static
   - id: prim-angle-gradient
     severity: critical
@@ -3189,7 +3201,7 @@ causes:
   - id: prim-tile-empty
     severity: critical
     description: Under prim, building the gradient of tile for an empty tensor dies with SIGFPE.
-    example: paddle.tile(Tensor([0, 3],"float32"), [1,3])
+    example: paddle.tile(Tensor([2, 0],"float32"), [2,1,0])
     settings: {mode: cinn_vs_dygraph}
     match:
       - api: [tile, Tensor.tile]
@@ -5888,6 +5900,17 @@ causes:
         stage: inference forward
         symptom: error
         error: Invalid enum data type
+      - api: sparse.sparse_coo_tensor
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: jit.save
+      - api: [msort, Tensor.msort]
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: unoptimised predictor
+        config: out=
   - id: static-refuses-undocumented-argument
     severity: medium
     reportable: false
