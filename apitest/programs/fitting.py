@@ -48,6 +48,8 @@ class Fitter:
         self._rng = np.random.default_rng(seed)
         self.claims: dict[str, Claim] = {}
         self._used: set[str] = set()
+        self._shared_sizes: set[str] = set()
+        """Inputs that one call takes as sizes, but that keep the values which an earlier call needs."""
         self._tolerated: set[str] = set()
         """Calls whose trouble no remedy cured."""
         self._ranges: dict[tuple[str, int], Range] = {}
@@ -78,6 +80,8 @@ class Fitter:
         slots = [slot for slot in step.slots if slot.domain is not ordinary and slot.size]
         origins = {slot: list(self._origins.of(step.operands[slot.index])) for slot in slots}
         reachable = [slot for slot in slots if origins[slot]]
+        sizes = {name for slot in reachable if slot.domain.plain for name, _, _ in origins[slot]}
+        in_use = {name: self.run.inputs[name] for name in (sizes & self._used) - self.claims.keys()}
         changed: set[str] = set()
         for slot, drawn in zip(reachable, self._draw(step, reachable)):
             for name, there, here in origins[slot]:
@@ -85,7 +89,12 @@ class Fitter:
                 changed.add(name)
                 if Ref(name) == step.operands[slot.index]:
                     self.run.inputs[name].sparse = drawn.sparse
-        if changed:
+        repeated = self.run.repeat(changed, step.name) if changed else []
+        if in_use and not self._holds(repeated):
+            # An earlier call computes its sizes from these. Only a search finds values that suit both calls.
+            self.run.inputs |= in_use
+            self.claims = {name: claim for name, claim in self.claims.items() if name not in in_use}
+            self._shared_sizes.update(in_use)
             self.run.repeat(changed, step.name)
         for slot in slots:
             is_computed = sum(here.size for _, _, here in origins[slot]) < slot.size
@@ -167,7 +176,8 @@ class Fitter:
         if not blamed and name in run.errors:
             # A call that raises on inputs drawn from its own domains is wrong or invalid, and that must show.
             limited = [slot for slot in step.slots if slot.domain is not ordinary]
-            blamed = [slot for slot in limited if step.operands[slot.index].name not in run.inputs]
+            drawn = run.inputs.keys() - self._shared_sizes
+            blamed = [slot for slot in limited if step.operands[slot.index].name not in drawn]
         elif not blamed:
             blamed = list(self._computed_floats(step))
         upstream = run.upstream_inputs(step.operands[slot.index] for slot in blamed)

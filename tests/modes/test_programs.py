@@ -165,6 +165,12 @@ def test_a_write_that_to_static_refuses_by_design_is_unsupported():
     assert check(config, "static_vs_dygraph").category == "unsupported"
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_input_may_be_a_size_after_another_size_was_computed_from_it(seed):
+    config = f"n = {tensor(dtype='int32')}; {tensor(84, 40)}.reshape([-1, n // 7, 7]).reshape([-1, n])"
+    assert check(config, seed=seed).category == "pass"
+
+
 def test_an_error_names_its_call():
     verdict = check(f"x = {X}; y = x.sin(); z = y @ x; z.cos()")
     assert (verdict.category, verdict.gravest.call.statement) == ("both_error", "z")
