@@ -183,3 +183,10 @@ def test_every_class_is_declared(module):
 def test_memory_is_planned_for_the_gradients():
     config = optimizer("AdamW", parameters='list[Tensor([1000, 1000],"float32"),]')
     assert estimate(config, Settings("accuracy")).host > 2 * 10 * 4_000_000
+
+
+def test_a_step_that_ends_beside_zero_may_tip_the_sign_in_l1_decay(monkeypatch):
+    line = f"paddle.optimizer.Adam(0.1, parameters={WEIGHTS}, weight_decay=paddle.regularizer.L1Decay(0.3))"
+    assert check(line, values="all").category == "pass"
+    monkeypatch.setattr(paddle._C_ops, "sign", lambda x: x / x.abs().clip(0.01))
+    assert check(line, values="all").category != "pass"

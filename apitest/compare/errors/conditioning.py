@@ -12,6 +12,7 @@ from apitest.compare.dispute import Dispute
 from apitest.compare.inquiry import Inquiry
 from apitest.compare.tolerance import MARGIN, sample, typical_error
 from apitest.config.call import find, map_leaves
+from apitest.config.objects import STEP
 from apitest.core.dtypes import DTYPES
 from apitest.inputs.generate import ORDINARY
 from apitest.specs.objects import nominal_settings_in_float32
@@ -49,7 +50,7 @@ def allow_for_near_ties(inquiry: Inquiry) -> None:
     Opposite nudges move a smooth result by opposite amounts, so what is left of their sum is a jump. Each
     pattern tips other ties, and all may tip at once. They include the jumps that a few roundings reach.
     """
-    if inquiry.case.is_lone_call or not inquiry.widens:
+    if (inquiry.case.is_lone_call and not _takes_steps(inquiry)) or not inquiry.widens:
         return
     totals: dict[Dispute, np.ndarray] = {}
     for pattern in range(nudges.PATTERNS):
@@ -64,6 +65,11 @@ def allow_for_near_ties(inquiry: Inquiry) -> None:
                 total = totals.setdefault(dispute, np.zeros(dispute.actual.size))
                 total[dispute.index] += np.nan_to_num(jump, posinf=0)
                 dispute.allow(jump=total[dispute.index])
+
+
+def _takes_steps(inquiry: Inquiry) -> bool:
+    """An optimizer's steps are calls in a row too: one may end beside 0, and tip the sign in `L1Decay`."""
+    return any(step.receiver and step.api.name.endswith(f".{STEP}") for step in inquiry.case.steps)
 
 
 def settle_flips(inquiry: Inquiry) -> None:
