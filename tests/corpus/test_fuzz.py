@@ -11,6 +11,7 @@ from apitest.core.errors import UsageError
 from apitest.corpus.fuzz.calls import CallGenerator
 from apitest.corpus.fuzz.documentation import described
 from apitest.corpus.fuzz.generator import Generator, Request
+from apitest.corpus.fuzz.invalid import InvalidCallGenerator
 from apitest.corpus.fuzz.programs import ProgramGenerator
 from apitest.corpus.fuzz.targets import targets_of
 from apitest.corpus.fuzz.ties import keeps_ties
@@ -150,3 +151,40 @@ def test_a_mistake_in_a_generator_is_not_hidden():
 
     with pytest.raises(RuntimeError, match="KeyError: 'missing'"):
         next(Mistaken(Request()).lines())
+
+
+def test_a_class_has_one_turn_for_all_its_methods(probe):
+    called = [apis_of(line)[-1] for line in made(probe, 40, patterns=("Gamma", "cumsum"))]
+    methods = [api for api in called if "Gamma" in api]
+    assert 10 <= len(methods) <= 25 and len(set(methods)) > 4
+
+
+def test_a_layers_tensors_do_not_broadcast_as_an_operators_do(probe):
+    for line in made(probe, 30, patterns=("CosineEmbeddingLoss",)):
+        first, second, label = parse(line).tensors()
+        assert first.shape == second.shape and label.shape == (first.shape[:-1] or (1,)), line
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'paddle.nn.GRU(4, 5)(Tensor([2, 3, 4],"float32"), None, Tensor([1],"int64"))',
+        'paddle.nn.SpectralNorm(list[2,3,])(Tensor([2, 3, 1],"float32"))',
+        'paddle.nn.RNNTLoss()(Tensor([1, 5, 4, 6],"float32"), Tensor([1, 3],"int32"), Tensor([1],"int32"), '
+        'Tensor([],"int32"))',
+    ],
+)
+def test_shapes_that_a_layers_docstring_rules_out_are_refused(probe, line):
+    assert "shape" in probe.refusal(parse(line))
+
+
+def test_a_constructor_takes_the_options_that_its_docstring_lists(probe):
+    seed = 'paddle.nn.Conv2D(3, 4, 3)(Tensor([2, 3, 5, 5],"float32"))'
+    layers = [parse(line).lone_call.args[0] for line in made(probe, 40, given=[seed])]
+    modes = {layer.kwargs.get("padding_mode", "zeros") for layer in layers}
+    assert len(modes) > 2 and modes <= {"zeros", "reflect", "replicate", "circular"}
+
+
+def test_a_wrong_argument_may_be_a_constructors(probe):
+    lines = made(probe, 3, InvalidCallGenerator, patterns=("AdamW",), invalid=True)
+    assert len(lines) == 3 and all(probe.refusal(parse(line)) for line in lines)

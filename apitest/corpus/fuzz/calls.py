@@ -15,11 +15,12 @@ from apitest.corpus.calls import elements
 from apitest.corpus.fuzz import forms, shapes
 from apitest.corpus.fuzz.argument_checks import ArgumentChecks
 from apitest.corpus.fuzz.arguments import has_layout_of_other_rank, with_item_of_1, with_other_value
+from apitest.corpus.fuzz.constructors import with_other_option
 from apitest.corpus.fuzz.dtypes import retyped, with_extreme_number, with_peer_dtype
 from apitest.corpus.fuzz.generator import Generator, Request
 from apitest.corpus.fuzz.keywords import by_position
 from apitest.corpus.fuzz.parameters import Subject
-from apitest.corpus.fuzz.targets import targets_of
+from apitest.corpus.fuzz.targets import by_owner, targets_of
 from apitest.corpus.fuzz.ties import keeps_ties
 from apitest.corpus.mutations import takes_strides
 from apitest.corpus.probe import Probe
@@ -38,16 +39,19 @@ class CallGenerator(Generator):
     def __init__(self, request: Request, probe: Probe | None = None) -> None:
         super().__init__(request)
         self.probe = probe or Probe(request.plugins)
-        self.targets = targets_of(request, self.probe.catalog)
-        self.targets = [target for target in self.targets if target.is_among(request.include)] or self.targets
-        Random(request.seed).shuffle(self.targets)
+        targets = targets_of(request, self.probe.catalog)
+        self._turns = by_owner([target for target in targets if target.is_among(request.include)] or targets)
+        Random(request.seed).shuffle(self._turns)
         self.checks = ArgumentChecks(self.probe.catalog)
-        self.subject_of = cache(partial(Subject, catalog=self.probe.catalog))
+        self._subject_of = cache(partial(Subject, catalog=self.probe.catalog))
+
+    def next_subject(self) -> Subject:
+        """The APIs take turns. A class has one turn, however many methods it has."""
+        targets = self._turns[self.number % len(self._turns)]
+        return self._subject_of(self.random.choice(targets) if len(targets) > 1 else targets[0])
 
     def attempt(self) -> Program | None:
-        """The APIs take turns."""
-        subject = self.subject_of(self.targets[self.number % len(self.targets)])
-        walk = Walk(self.random, subject, self.probe, self.checks)
+        walk = Walk(self.random, self.next_subject(), self.probe, self.checks)
         if not walk.is_valid:
             return None
         walk.change_structure()
@@ -108,8 +112,11 @@ class Walk:
             # Each choice of a string mostly has code of its own.
             if self._chance(max(eagerness, 0.6) if parameter.docs.choices else eagerness):
                 self._try(partial(with_other_value, random, self.call, parameter))
-        if receiver_of(self.call) and self._chance(0.3):
-            self._try(self._in_the_other_mode)
+        if receiver_of(self.call):
+            for _ in range(random.randint(0, 3)):
+                self._try(partial(with_other_option, random, self.call, self._subject))
+            if self._chance(0.3):
+                self._try(self._in_the_other_mode)
         if self._chance(0.2):
             self._try(partial(with_item_of_1, random, self.call))
         if self._chance(0.1):
@@ -178,6 +185,8 @@ class Walk:
         steps = self._random.randint(1, len(shapes.LONG))
         if ".linalg." in self._subject.target.spec.home:
             steps = min(steps, 2)  # torch's gradients of these may make a square matrix of the long side.
+        if receiver_of(self.call):
+            steps = 1  # An attention makes a square matrix that no result shows, and an RNN loops in Python.
         for sizes in shapes.LONG[:steps]:
             is_taken = self._take(
                 self._if_tied(resize(Program.of(self.call), sites, self._random.choice(sizes)))

@@ -74,6 +74,11 @@ class Generator(ABC):
                     yield line
                 elif (misses := misses + 1) >= _MOST_MISSES:
                     break
+        if not seen and self.request.invalid:
+            raise UsageError(
+                "No invalid line could be made. The references may refuse none of the changes that were "
+                "tried, or --include and --exclude may leave nothing."
+            )
         if not seen:
             raise UsageError(
                 "No line could be made. The references may refuse the given lines, the APIs may not fit "

@@ -1,6 +1,5 @@
 """Make invalid lines. Each is a valid one with one thing changed, so that its reference refuses it."""
 
-from dataclasses import replace
 from typing import Any
 
 from apitest.config.call import Call, TensorSpec
@@ -11,7 +10,7 @@ from apitest.corpus.fuzz.calls import CallGenerator, Walk
 from apitest.corpus.fuzz.draft import Draft
 from apitest.corpus.fuzz.generator import Generator, Request
 from apitest.corpus.fuzz.keywords import by_position
-from apitest.corpus.fuzz.mistakes import mistaken
+from apitest.corpus.fuzz.mistakes import mistaken, with_argument
 from apitest.corpus.fuzz.parameters import Parameter
 from apitest.corpus.probe import Probe
 from apitest.runners.reference import ReferenceRunner
@@ -24,7 +23,7 @@ _EXAMPLES: dict[str, Any] = {"int": 1, "list": [1], "float": 0.5, "str": "unknow
 
 class InvalidCallGenerator(CallGenerator):
     def attempt(self) -> Program | None:
-        subject = self.subject_of(self.targets[self.number % len(self.targets)])
+        subject = self.next_subject()
         walk = Walk(self.random, subject, self.probe, self.checks)
         if not walk.is_valid:
             return None
@@ -50,9 +49,7 @@ class InvalidCallGenerator(CallGenerator):
             return call
         place = self.random.choice(places)
         value = mistaken(self.random, str(place), given[place], call.tensors())
-        if isinstance(place, str):
-            return replace(call, kwargs={**call.kwargs, place: value})
-        return replace(call, args=(*call.args[:place], value, *call.args[place + 1 :]))
+        return with_argument(call, place, value)
 
     def _example(self, parameter: Parameter) -> Any:
         known = [value for value in (parameter.default, *parameter.seen) if value is not None]

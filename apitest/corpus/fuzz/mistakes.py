@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from apitest.config.call import TensorSpec
+from apitest.config.call import Call, Instance, TensorSpec
 from apitest.config.dimensions import is_axis_keyword
 
 _DTYPES = ("float32", "float64", "int32", "int64", "bool", "complex64")
@@ -28,7 +28,17 @@ def mistaken(random: Random, name: str, value: Any, tensors: list[TensorSpec]) -
         return slice(value.start, value.stop, 0)
     if kind in (list, tuple):
         return kind(_items(random, name, list(value), tensors))
+    if kind is Instance and (given := [*enumerate(value.args), *value.kwargs.items()]):
+        place, argument = random.choice(given)
+        return with_argument(value, place, mistaken(random, str(place), argument, tensors))
     return value
+
+
+def with_argument(call: Call, place: int | str, value: Any) -> Call:
+    """`place` is a position or a keyword."""
+    if isinstance(place, str):
+        return replace(call, kwargs={**call.kwargs, place: value})
+    return replace(call, args=(*call.args[:place], value, *call.args[place + 1 :]))
 
 
 def _sizes(tensors: list[TensorSpec]) -> list[int]:

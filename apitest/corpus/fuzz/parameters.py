@@ -8,11 +8,12 @@ from typing import Any
 from apitest.cases.catalog import Catalog
 from apitest.cases.step import Api
 from apitest.config.call import Call, TensorSpec, find
+from apitest.config.objects import class_of
 from apitest.corpus.fuzz.documentation import Described, described
 from apitest.corpus.fuzz.keywords import by_keyword, takes_keywords
 from apitest.corpus.fuzz.targets import Target
 
-_LEFT_ALONE = frozenset({"name", "out", "device", "place", "pin_memory", "requires_grad", "stop_gradient"})
+LEFT_ALONE = frozenset({"name", "out", "device", "place", "pin_memory", "requires_grad", "stop_gradient"})
 _SPECIALISED = ("vision", "geometric", "incubate", "sparse", "autograd", "loss_sequences")
 
 
@@ -47,7 +48,7 @@ class Subject:
     def broadcasts(self) -> bool:
         """Whether the docs say so. References often broadcast where Paddle does not promise to."""
         functions = (self.catalog.find(name).function for name in self.target.names)
-        is_operator = any(name.endswith("__") for name in self.target.names)
+        is_operator = any(name.endswith("__") and not class_of(name) for name in self.target.names)
         return (
             is_operator
             or self.is_general
@@ -102,7 +103,7 @@ class Subject:
                 name in domains and not domains[name].smooth,
             )
             for name in api.signature.names
-            if name not in _LEFT_ALONE and (takes_keywords(api) or seen[name])
+            if name not in LEFT_ALONE and (takes_keywords(api) or seen[name])
         }
 
 

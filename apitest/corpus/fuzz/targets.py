@@ -9,7 +9,7 @@ from apitest.config.allowed import OPS, listed_apis
 from apitest.config.call import Call
 from apitest.config.files import read_lines
 from apitest.config.names import apis_of, selects_api
-from apitest.config.objects import is_class
+from apitest.config.objects import class_of, is_class
 from apitest.config.parser import parse
 from apitest.config.spelling import did_you_mean, nearest_apis
 from apitest.config.suites import suites
@@ -62,6 +62,14 @@ def targets_of(request: Request, catalog: Catalog) -> list[Target]:
     if not (targets := [target for target in everything if target.seeds]):
         raise UsageError("None of the lines calls an API that can be fuzzed.")
     return targets
+
+
+def by_owner(targets: Iterable[Target]) -> list[list[Target]]:
+    """The methods of each class together, and each function alone."""
+    groups: dict[str | Target, list[Target]] = defaultdict(list)
+    for target in targets:
+        groups[class_of(target.seeds[0].api) or target].append(target)
+    return list(groups.values())
 
 
 def shipped_calls(apis: Iterable[str], suite_names: Iterable[str] = _SEED_SUITES) -> Iterator[Call]:

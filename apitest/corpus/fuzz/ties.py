@@ -3,6 +3,7 @@
 from itertools import combinations, product
 
 from apitest.config.call import Call, TensorSpec
+from apitest.config.objects import receiver_of
 
 Axis = tuple[str, int]
 """A parameter, and an axis that is counted from the start or from the end."""
@@ -11,7 +12,7 @@ Axis = tuple[str, int]
 def keeps_ties(before: Call, after: Call, seeds: list[Call]) -> bool:
     """Axes may be counted in several ways, and after a change of rank only one of them need still hold."""
     old, new, shown = _sizes(before), _sizes(after), [_sizes(seed) for seed in seeds]
-    tensors = [(name, value.shape) for name, value in before.kwargs.items() if type(value) is TensorSpec]
+    tensors = _shapes(before).items()
     axes = [
         [(name, axis), (name, axis - len(shape))] for name, shape in tensors for axis in range(len(shape))
     ]
@@ -35,8 +36,13 @@ def _always_equal(one: Axis, other: Axis, shown: list[dict[Axis, int]]) -> bool:
 
 def _sizes(call: Call) -> dict[Axis, int]:
     return {
-        (name, axis): value.shape[axis]
-        for name, value in call.kwargs.items()
-        if type(value) is TensorSpec
-        for axis in range(-len(value.shape), len(value.shape))
+        (name, axis): shape[axis]
+        for name, shape in _shapes(call).items()
+        for axis in range(-len(shape), len(shape))
     }
+
+
+def _shapes(call: Call) -> dict[str, tuple[int, ...]]:
+    """The arguments of an object's method stay where the seed has them, so their positions name them."""
+    placed = {str(place): value for place, value in enumerate(call.args)} if receiver_of(call) else {}
+    return {name: value.shape for name, value in (placed | call.kwargs).items() if type(value) is TensorSpec}

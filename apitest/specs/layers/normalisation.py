@@ -182,9 +182,11 @@ class SpectralNorm:
         height = weight_shape[dim]
         self.u = own.buffer("weight_u", [height], dtype)
         self.v = own.buffer("weight_v", [math.prod(weight_shape) // height], dtype)
-        self.dim, self.rounds, self.eps = dim, power_iters, own.nominal(eps)
+        self.shape, self.dim, self.rounds, self.eps = tuple(weight_shape), dim, power_iters, own.nominal(eps)
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.shape != self.shape:
+            raise RuntimeError("the weight has another shape than weight_shape")
         matrix, u, v = x.movedim(self.dim, 0).flatten(1), self.u, self.v
         # As in the paper that the docstring cites, the gradient takes u and v for the singular vectors.
         for _ in range(self.rounds):

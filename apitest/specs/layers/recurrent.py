@@ -169,6 +169,8 @@ class _Batch:
         """Paddle's outputs at the padding."""
         if lengths is None:
             return
+        if lengths.shape != (inputs.shape[1 - self.time_axis],):
+            raise ValueError("sequence_length must have the shape [batch_size]")
         self.is_valid = torch.arange(inputs.shape[self.time_axis])[:, None] < lengths
         if got and got[0].shape[:2] == inputs.shape[:2]:
             self.theirs = got[0].movedim(self.time_axis, 0)[~self.is_valid]

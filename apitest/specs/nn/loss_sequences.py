@@ -101,6 +101,8 @@ def rnnt_loss(
     batch, frames, places, _ = input.shape
     if input.numel() and label.shape != (batch, places - 1):
         raise ValueError("input must be [B, T, U + 1, D] for a label of [B, U]")
+    if input_lengths.shape != (batch,) or label_lengths.shape != (batch,):
+        raise ValueError("input_lengths and label_lengths must have the shape [batch_size]")
     emitted = label.long()[:, None, : input.shape[2] - 1, None].expand(-1, frames, -1, 1)
     # FastEmit leaves the loss as it is, and scales the gradient of each emission.
     emissions = _with_gradient_scaled(input.gather(3, emitted)[..., 0], 1 + fastemit_lambda)
