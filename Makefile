@@ -27,6 +27,7 @@ lint: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python benchmarks/everything.py
+	$(BIN)/python benchmarks/features.py
 
 docs: .venv/installed
 	$(BIN)/python docs/generate_bug_list.py > docs/paddle-bugs.md
