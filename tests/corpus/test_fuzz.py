@@ -161,8 +161,20 @@ def test_a_class_has_one_turn_for_all_its_methods(probe):
 
 def test_a_layers_tensors_do_not_broadcast_as_an_operators_do(probe):
     for line in made(probe, 30, patterns=("CosineEmbeddingLoss",)):
-        first, second, label = parse(line).tensors()
-        assert first.shape == second.shape and label.shape == (first.shape[:-1] or (1,)), line
+        *inputs, label = parse(line).tensors()
+        assert inputs[0].shape == inputs[-1].shape and label.shape in (inputs[0].shape[:-1], (1,)), line
+
+
+def test_a_layers_labels_keep_their_dtype(probe):
+    seed = 'paddle.nn.HSigmoidLoss(3, 5)(Tensor([4, 3],"float32"), Tensor([4, 1],"int64"))'
+    dtypes = {t.dtype for line in made(probe, 30, given=[seed]) for t in parse(line).tensors()}
+    assert "float64" in dtypes and "int32" not in dtypes
+
+
+def test_a_real_tensor_gets_no_complex_mean(probe):
+    line = 'paddle.nn.initializer.Normal(complex(1.0,1.0))(Tensor([40, 15],"{}"))'
+    assert probe.outcome(parse(line.format("complex64")), must_judge=True)
+    assert not probe.outcome(parse(line.format("float32")), must_judge=True)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from random import Random
 import numpy as np
 
 from apitest.config.call import Call, TensorSpec, find
+from apitest.config.objects import receiver_of
 from apitest.core.dtypes import DTYPES
 from apitest.corpus.fuzz.parameters import Parameter, first_tensor
 from apitest.corpus.mutations import peers_of, renaming
@@ -21,6 +22,8 @@ def retyped(random: Random, call: Call, parameters: dict[str, Parameter]) -> Cal
     if not (tensors := call.tensors()):
         return None
     old = random.choice([tensors[0], random.choice(tensors)]).dtype
+    if receiver_of(call) and not DTYPES[old].inexact:
+        return None  # Labels and lengths often have one dtype, and a method's docstring is not read for it.
     holders = [
         parameters[name]
         for name, value in call.kwargs.items()

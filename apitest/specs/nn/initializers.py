@@ -113,6 +113,8 @@ class Normal(_Drawn):
     def _check(self, param: Tensor) -> Check:
         if self.std <= 0:
             raise NoReference("a normal distribution needs a positive deviation")
+        if isinstance(self.mean, complex) and not param.is_complex():
+            raise NoReference("the docstring does not say what a complex mean gives a real tensor")
         return normal_check(self.mean, self.std)
 
 

@@ -26,7 +26,7 @@ def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, label: Tensor, margin: float, reduction: str
 ) -> Tensor:
     check_same_shape(input1, input2)
-    if label.ndim != 1 or input1.ndim > 2:
+    if label.ndim != 1 or input1.ndim > 2 or label.shape not in ((1,), input1.shape[:-1]):
         raise ValueError("the inputs are vectors or batches of vectors, with one label for each")
     cosine = (_directions(input1) * _directions(input2)).sum(-1)
     return reduced(torch.where(label == 1, 1 - cosine, F.relu(cosine - margin)), reduction)

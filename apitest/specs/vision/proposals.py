@@ -148,6 +148,8 @@ def nms(
         raise ValueError("boxes must be [N, 4], and top_k at most N")
     if any(given is not None and len(given) != len(boxes) for given in (scores, category_idxs)):
         raise ValueError("there must be one score and one category for each box")
+    if category_idxs is not None and len(set(categories)) < len(categories):
+        raise ValueError("the ids in categories must be unique")
     order = torch.arange(len(boxes)) if scores is None else scores.argsort(descending=True)
     kept = torch.zeros(len(boxes), dtype=torch.bool)
     for group in [order] if category_idxs is None else [order[category_idxs[order] == c] for c in categories]:
