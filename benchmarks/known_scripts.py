@@ -7,6 +7,8 @@ process that has imported only numpy and Paddle, and must fail as its example di
 """
 
 import argparse
+import os
+import signal
 import subprocess
 import sys
 from collections import defaultdict
@@ -15,7 +17,10 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
+from apitest.config.files import Line
 from apitest.core.errors import UsageError
+from apitest.modes.checker import Checker
+from apitest.settings import Settings
 from apitest.sweep.known_file import load_causes
 from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
@@ -35,7 +40,7 @@ while script := sys.stdin.readline().strip():
         output = os.open(script + ".out", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
         os.dup2(output, 1)
         os.dup2(output, 2)
-        signal.alarm(120)
+        signal.alarm(20)
         try:
             runpy.run_path(script, run_name="__main__")
         except BaseException:
@@ -59,6 +64,9 @@ def in_a_fork(write):
     """Why `write` failed, or None. It runs the failing call again, which may damage the heap."""
 
     def report(connection):
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        signal.alarm(3 * TIMEOUT)
         try:
             write()
             connection.send(None)
@@ -86,6 +94,8 @@ def doubt_about_script(record, settings, versions, script, runner):
             return f"No script: {reason}"
         print(script, file=runner.stdin, flush=True)
         status = int(runner.stdout.readline())
+        if status == -signal.SIGALRM:
+            return "The script did not finish"
         output = Path(f"{script}.out").read_text(errors="replace")
         if (doubt := doubt_about_run(status, output, record)) != PASSED:
             break
@@ -106,10 +116,8 @@ def main():
 
     command = [sys.executable, "-c", FORKING_RUNNER]
     runner = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    # Imported once, for all the forks that write scripts.
-    import torch  # noqa: F401
-
-    import apitest.triage.repro.evidence  # noqa: F401
+    # Loads the frameworks once, for all the forks that write scripts.
+    Checker(Settings("accuracy")).check(Line('paddle.exp(Tensor([2],"float32"))', "warm-up", 1))
 
     right = 0
     for settings, causes in by_settings.items():

@@ -60,6 +60,7 @@ causes:
     match:
       - api: nn.functional.affine_grid
         device: cpu
+        mode: accuracy
         symptom: nan
         config: \[\d+,\d+,(\d+,)*1,
   - id: affine-log-det-not-broadcast
@@ -79,6 +80,7 @@ causes:
     match:
       - api: [arange, range]
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         symptom: value
   - id: argmax-empty-axis
@@ -100,6 +102,7 @@ causes:
     match:
       - api: [argmax, Tensor.argmax, argmin, Tensor.argmin, compat.max, compat.min]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [nan, same_nan]
       - api: [compat.max, compat.min]
@@ -125,12 +128,16 @@ causes:
     match:
       - api: [as_strided, Tensor.as_strided]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         config: __getitem__|\w\[
       - api: [narrow, Tensor.narrow]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         config: is_contiguous=False
   - id: asgd-weight-decay-formula
@@ -152,6 +159,7 @@ causes:
       - api: [atan2, Tensor.atan2]
         dtype: [int32, int64]
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         symptom: value
   - id: attention-causal-mask-finite
@@ -162,6 +170,7 @@ causes:
     match:
       - api: [nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare forward
         profile: [huge, offset, near_100, squares_overflow]
@@ -179,6 +188,7 @@ causes:
     match:
       - api: nn.functional.scaled_dot_product_attention
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         config: scale=0(\.0)?[,)]
   - id: auto-recompute-assigned-constant
@@ -191,6 +201,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: [inf, nan]
         config: Normal\(-?\d
   - id: auto-recompute-detach
@@ -203,6 +214,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: value
         config: \.detach\(
   - id: avg-pool-backward-in-float32
@@ -213,7 +225,9 @@ causes:
       - api: ['nn.functional.avg_pool?d', 'nn.AvgPool?[Dd].__call__', 'nn.functional.adaptive_avg_pool?d', 'nn.AdaptiveAvgPool?[Dd].__call__']
         dtype: float64
         device: cpu
+        mode: accuracy
         stage: backward
+        pattern: none
         symptom: value
   - id: avg-pool-divisor-override
     severity: critical
@@ -222,7 +236,9 @@ causes:
     match:
       - api: [nn.functional.avg_pool2d, nn.functional.avg_pool3d]
         device: cpu
+        mode: accuracy
         stage: compare
+        pattern: none
         config: divisor_override=\d
   - id: avg-pool-uneven-padding
     severity: critical
@@ -231,6 +247,7 @@ causes:
     match:
       - api: nn.functional.avg_pool?d
         device: cpu
+        mode: accuracy
         symptom: value
         config: (?i)(same|list\[\d+,\d+,).*exclusive=False
   - id: baddbmm-empty-inner-size
@@ -250,13 +267,16 @@ causes:
     match:
       - api: nn.functional.batch_norm
         device: cpu
+        mode: accuracy
         stage: backward
+        pattern: none
         symptom: value
         config: ^(?!.*training=True).*use_global_stats=False
       - api: nn.BatchNorm*.__call__
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         config: (use_global_stats=False|trainable_statistics=True).*\.eval\(\)
   - id: batch-norm-gradient-needs-both
@@ -266,15 +286,18 @@ causes:
     match:
       - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         device: cpu
+        mode: accuracy
         stage: compare backward
         pattern: [input, frozen]
         symptom: missing
       - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         device: cpu
+        mode: accuracy
         stage: backward
         symptom: missing
       - api: nn.Sequential.__call__
         device: cpu
+        mode: accuracy
         stage: compare backward
         pattern: [input, frozen]
         symptom: missing
@@ -283,6 +306,7 @@ causes:
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
         symptom: value
         error: 'gradient of (self\.)?(weight|bias).*dygraph 0\.0 '
   - id: bce-with-logits-gradient-at-zero
@@ -295,6 +319,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         error: logit=-?0\.0\b
   - id: beta-sample-squeezes
@@ -333,6 +358,7 @@ causes:
     match:
       - api: [bincount, Tensor.bincount]
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: dtype
         config: Tensor\(\[[^\]]*\b0\b
@@ -363,7 +389,9 @@ causes:
     match:
       - api: [block_diag, Tensor.block_diag]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         config: Tensor\(\[[^\]]*\b0\b
   - id: bmm-empty-inner-size
@@ -391,6 +419,7 @@ causes:
       - api: vision.ops.box_coder
         dtype: float64
         device: cpu
+        mode: accuracy
         stage: compare forward
         config: (list\[|tuple\().*decode_center_size
   - id: box-coder-no-variances
@@ -409,6 +438,7 @@ causes:
     match:
       - api: vision.ops.box_coder
         device: cpu
+        mode: accuracy
         stage: compare forward
         config: ^(?!.*decode_center_size).*False
   - id: broadcast-tensors-frozen-input
@@ -451,6 +481,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: value
   - id: categorical-sample-tuple
     severity: medium
@@ -469,6 +500,7 @@ causes:
     match:
       - api: [cdist, Tensor.cdist]
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: shape
         config: Tensor\(\[[^\]]*\b0\b
@@ -485,9 +517,11 @@ causes:
         device: cpu
         category: paddle_crash
         stage: backward
+        pattern: none
         config: ceil_mode=True
       - api: compat.nn.AvgPool?d.__call__
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: shape
         config: 'True'
@@ -499,6 +533,7 @@ causes:
     match:
       - api: [nn.functional.celu, nn.CELU.__call__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare backward
         profile: [huge, near_100, offset, squares_overflow]
@@ -532,20 +567,9 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare
+        pattern: none
         symptom: value
         config: \.eval\(\)
-  - id: cinn-gaussian-nll-loss
-    severity: medium
-    description: On the way to CINN, gaussian_nll_loss raises an operand error, though plain static mode runs it.
-    example: paddle.nn.functional.gaussian_nll_loss(Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32",stop_gradient=True))
-    settings: {mode: cinn_vs_dygraph}
-    match:
-      - api: [nn.functional.gaussian_nll_loss, nn.GaussianNLLLoss.__call__]
-        device: cpu
-        mode: cinn_vs_dygraph
-        stage: static forward
-        symptom: error
-        error: op operand index
   - id: class-center-sample-ignores-seed
     severity: critical
     description: The sampled centres differ between two runs after the same paddle.seed.
@@ -555,16 +579,6 @@ causes:
         device: cpu
         mode: accuracy
         symptom: unrepeatable
-  - id: class-center-sample-label-unchecked
-    severity: lowest
-    description: A label beyond the classes is taken instead of raising.
-    example: paddle.nn.functional.class_center_sample(Tensor([7],"int64"), 30, 5)
-    settings: {values: invalid}
-    match:
-      - api: nn.functional.class_center_sample
-        device: cpu
-        category: [paddle_unchecked, paddle_crash, timeout]
-        profile: invalid_*
   - id: clip-default-bounds
     severity: lowest
     description: clip replaces a missing bound by a finite one, so inf becomes 3.4e38 and the largest int64 is lowered.
@@ -596,6 +610,7 @@ causes:
       - api: distribution.ContinuousBernoulli.variance
         device: cpu
         stage: compare
+        pattern: none
         symptom: value
   - id: conv-kernel-too-large
     severity: lowest
@@ -616,6 +631,7 @@ causes:
     match:
       - api: ['nn.functional.conv?d', 'nn.functional.conv?d_transpose']
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         config: (?i)same.*dilation=\S*[2-9]
   - id: cov-centres-one-factor
@@ -638,6 +654,7 @@ causes:
       - api: crop
         device: cpu
         stage: compare backward
+        pattern: none
         symptom: shape
         config: Tensor\(\[[^\]]*\b0\b
   - id: cross-entropy-default-ignore-index
@@ -667,6 +684,7 @@ causes:
     match:
       - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss]
         device: cpu
+        mode: accuracy
         stage: compare backward
         pattern: twice
   - id: cross-entropy-smoothing-ignored-label
@@ -730,6 +748,7 @@ causes:
       - api: [cummax, Tensor.cummax, cummin, Tensor.cummin]
         device: cpu
         stage: backward
+        pattern: none
         error: scatter cpu kernel
   - id: deform-conv-frozen-inputs
     severity: critical
@@ -748,7 +767,9 @@ causes:
     match:
       - api: [diag_embed, Tensor.diag_embed]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
   - id: diagonal-scatter-y-gradient
     severity: critical
@@ -757,7 +778,9 @@ causes:
     match:
       - api: [diagonal_scatter, Tensor.diagonal_scatter, fill_diagonal_tensor*, Tensor.fill_diagonal_tensor*]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
         error: gradient of y
   - id: dice-loss-epsilon
@@ -769,6 +792,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: value
   - id: digamma-gradient-negative
     severity: high
@@ -778,6 +802,7 @@ causes:
     match:
       - api: [digamma, Tensor.digamma, digamma_, Tensor.digamma_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare backward
         profile: [near_100, outside_domain, huge, squares_overflow]
@@ -829,20 +854,9 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: property
         error: along axis 0
-  - id: eig-tiny-matrix
-    severity: lowest
-    description: The eigenvectors of a tiny real matrix lose their imaginary parts.
-    example: paddle.linalg.eig(Tensor([6, 6],"float64"))
-    settings: {values: all}
-    match:
-      - api: [linalg.eig, Tensor.eig]
-        device: cpu
-        mode: accuracy
-        category: paddle_edge
-        stage: compare
-        profile: [tiny, squares_underflow]
   - id: eigh-batch-gradient
     severity: critical
     description: In a batch the eigenvalue terms of the gradient go to the wrong matrices; finite differences agree with the reference.
@@ -852,6 +866,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         config: (eig\w*\((x=)?Tensor\(\[\d+, \d+, \d|pinv\((x=)?Tensor\(\[\d+, \d+, \d.*True)
   - id: eigh-empty-dtype
@@ -861,6 +876,7 @@ causes:
     match:
       - api: [linalg.eigh, linalg.eigvalsh, Tensor.eigvalsh, eigvalsh]
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: dtype
         config: Tensor\(\[[^\]]*\b0\b
@@ -891,7 +907,9 @@ causes:
     match:
       - api: nn.functional.embedding
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         config: (?=.*padding_idx=-?\d)(?=.*sparse=True)
   - id: empty-tensor-frozen-input
     severity: medium
@@ -931,15 +949,18 @@ causes:
     match:
       - api: [equal, Tensor.equal, equal_, Tensor.equal_, not_equal, Tensor.not_equal, not_equal_, Tensor.not_equal_, Tensor.__eq__, Tensor.__ne__, isin, Tensor.isin, isreal, Tensor.isreal, equal_all, Tensor.equal_all, compat.equal]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [tiny, squares_underflow]
       - api: [histogram_bin_edges, Tensor.histogram_bin_edges]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [tiny, squares_underflow]
       - api: [histogramdd, Tensor.histogramdd]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [tiny, squares_underflow]
       - api: [amin, Tensor.amin, amax, Tensor.amax, pdist]
@@ -947,14 +968,6 @@ causes:
         mode: cinn_vs_dygraph
         stage: compare
         profile: [tiny, squares_underflow]
-  - id: erfinv-outside-domain
-    severity: critical
-    description: Outside [-1, 1] the result is an infinity; NaN is right.
-    example: paddle.erfinv(Tensor([8],"float32"))
-    match:
-      - api: [erfinv, Tensor.erfinv, Tensor.erfinv_]
-        device: cpu
-        symptom: nan
   - id: exp-complex128-in-float32
     severity: low
     description: 'complex128 is computed in single precision: 77.0399529; 77.0399649 is right.'
@@ -1005,6 +1018,7 @@ causes:
     match:
       - api: Tensor.fill_diagonal_
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         config: offset=-|\), [^,]+, -\d
   - id: fill-diagonal-vector
@@ -1034,6 +1048,7 @@ causes:
     match:
       - api: nn.functional.flash_attention.flash_attention
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         config: softmax_scale=\d
   - id: float-setting-in-float32
@@ -1050,6 +1065,7 @@ causes:
       - api: [diag, Tensor.diag]
         dtype: [float64, int32, int64, complex128]
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: [value, float32-scalar]
         severity: low
@@ -1069,6 +1085,7 @@ causes:
       - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
         dtype: float64
         device: cpu
+        mode: accuracy
         stage: compare forward
         severity: low
         error: running_\w+ after the call
@@ -1081,6 +1098,7 @@ causes:
       - api: [nn.functional.celu, nn.CELU.__call__, nn.functional.elu, nn.ELU.__call__, nn.functional.elu_, nn.functional.selu, nn.SELU.__call__, nn.functional.hardtanh, nn.functional.hardtanh_, nn.functional.rrelu, stanh, Tensor.stanh]
         dtype: float64
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         symptom: [value, float32-scalar]
         severity: low
@@ -1094,6 +1112,7 @@ causes:
       - api: [pow, Tensor.pow, pow_, Tensor.pow_, Tensor.__pow__]
         dtype: float64
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         symptom: [value, float32-scalar]
         severity: low
@@ -1101,6 +1120,7 @@ causes:
       - api: [sparse.deg2rad, sparse.rad2deg]
         dtype: float64
         device: cpu
+        mode: accuracy
         symptom: value
         severity: low
       - api: [sparse.multiply, sparse.divide, sparse.pow]
@@ -1140,6 +1160,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: [value, float32-scalar]
         severity: low
       - api: [nn.functional.multi_margin_loss, nn.MultiMarginLoss.__call__]
@@ -1147,12 +1168,14 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         severity: low
       - api: distribution.StickBreakingTransform.*
         dtype: float64
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         severity: low
       - api: [optimizer.Momentum.step, optimizer.Adadelta.step, optimizer.RMSProp.step, optimizer.Adam.step, optimizer.AdamW.step, optimizer.NAdam.step, optimizer.RAdam.step, optimizer.Adamax.step, optimizer.Lamb.step]
         dtype: float64
@@ -1169,6 +1192,7 @@ causes:
       - api: [cast, Tensor.cast, cast_, Tensor.cast_, Tensor.astype, Tensor.half, Tensor.float16, Tensor.to, atan2, Tensor.atan2]
         dtype: float16
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [tiny, squares_underflow]
@@ -1190,6 +1214,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: dtype
   - id: fmax-integers-through-float
     severity: low
@@ -1228,6 +1253,7 @@ causes:
     match:
       - api: incubate.nn.functional.fused_layer_norm
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: offset
@@ -1238,6 +1264,7 @@ causes:
     match:
       - api: [incubate.nn.functional.fused_layer_norm, incubate.nn.functional.fused_rms_norm]
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         stage: compare forward
         config: ^(?!.*residual=Tensor).*\bbias=Tensor
@@ -1250,6 +1277,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
   - id: gammainc-in-place-frozen-input
     severity: medium
@@ -1291,7 +1319,9 @@ causes:
     match:
       - api: [nn.functional.gaussian_nll_loss, nn.GaussianNLLLoss.__call__]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         error: gradient of variance
   - id: generate-proposals-empty-count
     severity: critical
@@ -1300,6 +1330,7 @@ causes:
     match:
       - api: vision.ops.generate_proposals
         device: cpu
+        mode: accuracy
         symptom: shape
         config: '[\[ ]0[,\]]'
   - id: generate-proposals-empty-deltas
@@ -1319,6 +1350,7 @@ causes:
     match:
       - api: [geometric_, Tensor.geometric_]
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         symptom: property
   - id: geometric-kl-divergence
@@ -1330,6 +1362,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: value
         config: Geometric
   - id: geometric-variance-detached
@@ -1341,6 +1374,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
   - id: getitem-empty-axis
     severity: critical
@@ -1423,6 +1457,7 @@ causes:
         symptom: unrepeatable
       - api: geometric.weighted_sample_neighbors
         device: cpu
+        mode: accuracy
         stage: compare forward
         pattern: no-gradient
   - id: grid-sample-border-gradient
@@ -1453,7 +1488,9 @@ causes:
     match:
       - api: [nn.functional.group_norm, group_norm]
         device: cpu
+        mode: accuracy
         stage: backward
+        pattern: none
         symptom: nan
         config: \b0[,\]]
   - id: group-norm-gradient-divides-by-weight
@@ -1464,6 +1501,7 @@ causes:
     match:
       - api: [nn.functional.group_norm, nn.GroupNorm.__call__, group_norm]
         device: cpu
+        mode: accuracy
         stage: backward
         profile: [zeros_in_others, same_zeros, tiny, squares_underflow]
         symptom: value
@@ -1487,11 +1525,13 @@ causes:
       - api: [nn.functional.group_norm, group_norm]
         device: cpu
         stage: backward
+        pattern: none
         error: gradient of x
         config: ^(?!(.*Tensor\(){3})(?!.*weight=Tensor)
       - api: nn.GroupNorm.__call__
         device: cpu
         stage: compare backward
+        pattern: none
         symptom: value
         error: gradient of input
         config: affine=False|weight_attr=False
@@ -1514,6 +1554,7 @@ causes:
     match:
       - api: [nn.functional.group_norm, nn.GroupNorm.__call__, group_norm]
         device: cpu
+        mode: accuracy
         stage: compare
         profile: offset
   - id: gru-gradient-nan
@@ -1537,6 +1578,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: [value, nan, inf]
   - id: gumbel-softmax-gradient
     severity: critical
@@ -1545,8 +1587,10 @@ causes:
     match:
       - api: nn.functional.gumbel_softmax
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         stage: compare backward
+        pattern: none
   - id: hardshrink-at-threshold
     severity: high
     description: x equal to the threshold is kept; the docstring gives 0.
@@ -1555,6 +1599,7 @@ causes:
     match:
       - api: [nn.functional.hardshrink, nn.Hardshrink.__call__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare forward
         profile: ties
@@ -1565,6 +1610,7 @@ causes:
     match:
       - api: [histogram, Tensor.histogram]
         device: cpu
+        mode: accuracy
         symptom: dtype
   - id: histogramdd-list-of-edges
     severity: medium
@@ -1626,6 +1672,7 @@ causes:
         device: cpu
         category: paddle_crash
         stage: backward
+        pattern: none
         config: 'True'
   - id: hypot-overflows
     severity: lowest
@@ -1635,6 +1682,7 @@ causes:
     match:
       - api: [hypot, Tensor.hypot, hypot_, Tensor.hypot_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [huge, squares_overflow, tiny, squares_underflow, extreme_integers]
@@ -1659,19 +1707,6 @@ causes:
         device: cpu
         category: [paddle_unchecked, paddle_crash, timeout]
         profile: invalid_*
-  - id: inf-norm-skips-nan
-    severity: lowest
-    description: The infinity norms skip NaN, and give a finite number.
-    example: paddle.linalg.vector_norm(Tensor([3, 4],"float32"), math.inf, 1)
-    settings: {values: all}
-    match:
-      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance, norm]
-        device: cpu
-        mode: accuracy
-        category: paddle_edge
-        profile: ['*nan*', '*inf*']
-        symptom: nan
-        config: inf
   - id: instance-norm-frozen-input
     severity: medium
     description: Backward raises when x is frozen.
@@ -1689,7 +1724,9 @@ causes:
     match:
       - api: [nn.functional.instance_norm, 'nn.InstanceNorm?D.__call__']
         device: cpu
+        mode: accuracy
         stage: backward
+        pattern: none
         symptom: missing
   - id: int64-scalar-through-float64
     severity: low
@@ -1699,6 +1736,7 @@ causes:
       - api: full_like
         dtype: int64
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         stage: compare forward
         config: \d{16}
@@ -1714,18 +1752,10 @@ causes:
     match:
       - api: [nn.functional.interpolate, nn.functional.upsample]
         device: cpu
+        mode: accuracy
         stage: compare
+        pattern: none
         config: (?=.*"area")(?=.*WC")
-  - id: interpolate-area-scale-factor
-    severity: medium
-    description: Area mode raises on a scale_factor, which every mode is documented to take.
-    example: paddle.nn.functional.interpolate(Tensor([1, 1, 4, 4],"float32"), scale_factor=2, mode="area")
-    match:
-      - api: [nn.functional.interpolate, nn.functional.upsample]
-        device: cpu
-        stage: dygraph forward
-        symptom: error
-        config: (?=.*"area")(?=.*scale_factor=(?!None))
   - id: interpolate-size-one
     severity: critical
     description: An output axis of size 1 samples the first pixel instead of the centre.
@@ -1733,6 +1763,7 @@ causes:
     match:
       - api: [nn.functional.interpolate, nn.functional.upsample]
         device: cpu
+        mode: accuracy
         symptom: value
         error: \(\w+ \[\d+, [\d, ]*\b1[,\]]|gradient of x
         config: (list\[|tuple\(|,)1,|scale_factor=(?!None)
@@ -1744,6 +1775,7 @@ causes:
     match:
       - api: [allclose, Tensor.allclose, isclose, Tensor.isclose]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [inf_in_others, same_inf]
@@ -1771,7 +1803,7 @@ causes:
   - id: jit-save-drops-in-place-update
     severity: critical
     description: A saved model loses updates that are made in place, as by increment, index_put and the functions that use them.
-    example: paddle.increment(Tensor([1],"float32"))
+    example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([2],"int64"), Tensor([2],"int64")), Tensor([1],"float32"), True)
     settings: {mode: inference}
     match:
       - api: [increment, Tensor.increment, index_put, Tensor.index_put, index_put_, Tensor.index_put_, isin, Tensor.isin, nn.functional.multi_label_margin_loss, audio.functional.create_dct]
@@ -1813,7 +1845,9 @@ causes:
     match:
       - api: [kthvalue, Tensor.kthvalue, mode, Tensor.mode]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         config: \((x=)?Tensor\(\[\],
   - id: layer-norm-frozen-weights
     severity: critical
@@ -1822,6 +1856,7 @@ causes:
     match:
       - api: [nn.functional.layer_norm, nn.LayerNorm.__call__, layer_norm]
         device: cpu
+        mode: accuracy
         stage: compare backward
         pattern: [input, frozen]
       - api: [nn.Transformer*.__call__, nn.Sequential.__call__]
@@ -1863,6 +1898,7 @@ causes:
         device: cpu
         category: paddle_accuracy
         stage: compare backward
+        pattern: none
         error: gradient of weight
   - id: lkj-cvine-batch
     severity: medium
@@ -1882,6 +1918,7 @@ causes:
     match:
       - api: distribution.LKJCholesky.sample
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: property
         config: cvine
@@ -1904,6 +1941,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: value
   - id: log-sigmoid-minus-inf
     severity: lowest
@@ -1913,6 +1951,7 @@ causes:
     match:
       - api: [nn.functional.log_sigmoid, nn.LogSigmoid.__call__, nn.functional.logsigmoid, nn.functional.multi_label_soft_margin_loss, nn.MultiLabelSoftMarginLoss.__call__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: '*inf*'
@@ -1925,6 +1964,7 @@ causes:
     match:
       - api: [logaddexp, Tensor.logaddexp]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         profile: '*inf*'
         symptom: nan
@@ -1936,6 +1976,7 @@ causes:
     match:
       - api: [logcumsumexp, Tensor.logcumsumexp]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
   - id: logcumsumexp-skips-nan
@@ -1946,6 +1987,7 @@ causes:
     match:
       - api: [logcumsumexp, Tensor.logcumsumexp]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [nan, same_nan]
   - id: logspace-integer-dtype
@@ -1955,6 +1997,7 @@ causes:
     match:
       - api: logspace
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: value
         config: dtype="int
@@ -1966,6 +2009,7 @@ causes:
     match:
       - api: [logsumexp, Tensor.logsumexp, special.logsumexp]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
         symptom: nan
@@ -1977,15 +2021,18 @@ causes:
       - api: [nn.functional.binary_cross_entropy, nn.BCELoss.__call__, nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__, nn.functional.log_loss, nn.functional.kl_div, nn.KLDivLoss.__call__, nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__, nn.functional.softmax_with_cross_entropy]
         device: cpu
         stage: compare backward
+        pattern: none
         symptom: [missing, value, nan]
         error: gradient of label
       - api: nn.functional.sigmoid_focal_loss
         device: cpu
         stage: compare backward
+        pattern: none
         error: gradient of label
       - api: distribution.Bernoulli.entropy
         device: cpu
         stage: compare backward
+        pattern: none
         symptom: value
   - id: lp-pool-in-float32
     severity: low
@@ -1995,6 +2042,7 @@ causes:
       - api: ['nn.functional.lp_pool?d', 'nn.LPPool?[Dd].__call__']
         dtype: float64
         device: cpu
+        mode: accuracy
         symptom: value
   - id: lstm-cell-projection-state
     severity: medium
@@ -2025,6 +2073,7 @@ causes:
     match:
       - api: [linalg.lstsq, Tensor.lstsq]
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: [shape, dtype]
         config: Tensor\(\[[^\]]*\b0\b
@@ -2037,6 +2086,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
   - id: lstsq-no-residuals
     severity: critical
@@ -2059,6 +2109,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
   - id: lu-solve-conjugate
     severity: critical
@@ -2090,6 +2141,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         config: '"[TC]"'
   - id: lu-unpack-backward-missing-gradient
     severity: critical
@@ -2200,7 +2252,9 @@ causes:
     match:
       - api: nn.functional.max_pool?d
         device: cpu
+        mode: accuracy
         stage: compare
+        pattern: none
         config: (?i)same.*True
   - id: max-pool-mask-uneven-padding
     severity: medium
@@ -2210,16 +2264,6 @@ causes:
       - api: nn.functional.max_pool?d
         device: cpu
         error: Paddings size
-  - id: max-pool-skips-nan
-    severity: lowest
-    description: A NaN in a window is dropped unless it comes last; the maximum should be NaN.
-    example: paddle.nn.functional.max_pool1d(Tensor([1, 2, 9],"float32"), 3)
-    settings: {values: all}
-    match:
-      - api: ['nn.functional.*max_pool?d', 'nn.*MaxPool?[Dd].__call__', 'nn.functional.lp_pool?d', 'nn.LPPool?[Dd].__call__']
-        device: cpu
-        stage: compare
-        profile: nan
   - id: max-unpool-index-unchecked
     severity: lowest
     description: A negative index is taken instead of raising.
@@ -2239,6 +2283,7 @@ causes:
       - api: [mean, Tensor.mean]
         dtype: [int32, int64]
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: value
   - id: median-gradient-beside-nan
@@ -2249,6 +2294,7 @@ causes:
     match:
       - api: [median, Tensor.median]
         device: cpu
+        mode: accuracy
         stage: compare backward
         profile: nan
   - id: meshgrid-frozen-input
@@ -2308,7 +2354,9 @@ causes:
     match:
       - api: [multiplex, Tensor.multiplex]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: shape
   - id: negative-index-gradient
     severity: high
@@ -2336,6 +2384,7 @@ causes:
     match:
       - api: vision.ops.nms
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: shape
         config: ^(?!.*"int64")
@@ -2346,7 +2395,9 @@ causes:
     match:
       - api: nn.functional.normalize
         device: cpu
+        mode: accuracy
         stage: compare
+        pattern: none
         symptom: [shape, value]
         config: Tensor\(\[\],
   - id: npair-loss-float64
@@ -2606,6 +2657,7 @@ causes:
     description: With one weight, oneDNN's prelu leaves most of a matrix unwritten.
     example: y = paddle.matmul(Tensor([2, 2],"float32"), Tensor([2, 4],"float32")); z = paddle.nn.functional.softmax(y, axis=0); return paddle.nn.functional.prelu(z, Tensor([1],"float32"))
     settings: {mode: inference}
+    flaky: true
     match:
       - api: [nn.functional.prelu, nn.PReLU.__call__]
         device: cpu
@@ -2664,6 +2716,7 @@ causes:
       - api: [sin, Tensor.sin, sin_, Tensor.sin_, cos, Tensor.cos, cos_, Tensor.cos_, tan, Tensor.tan, tan_, Tensor.tan_, asin, Tensor.asin, asin_, Tensor.asin_, acos, Tensor.acos, acos_, Tensor.acos_, atan, Tensor.atan, atan_, Tensor.atan_]
         dtype: int*
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: property
         config: out=
@@ -2674,7 +2727,9 @@ causes:
     match:
       - api: [as_strided, Tensor.as_strided, unfold, Tensor.unfold]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         config: ^(?!.*; )
   - id: p-norm-gradient-epsilon
@@ -2685,6 +2740,7 @@ causes:
       - api: nn.functional.normalize
         device: cpu
         stage: compare backward
+        pattern: none
         symptom: value
         severity: critical
         config: epsilon=0\.\d
@@ -2698,12 +2754,14 @@ causes:
         dtype: [float64, complex128]
         device: cpu
         stage: compare backward
+        pattern: none
         symptom: value
         error: off by \S+e-1[0-3]
       - api: nn.functional.normalize
         dtype: float64
         device: cpu
         stage: backward
+        pattern: none
         symptom: value
         error: off by \S+e-(09|1\d)
       - api: [linalg.norm, Tensor.norm, norm]
@@ -2730,6 +2788,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: nan
         error: gradient of label
   - id: pow-complex-gradient
@@ -2742,6 +2801,7 @@ causes:
         device: cpu
         category: paddle_accuracy
         stage: compare backward
+        pattern: none
   - id: pow-integers-through-float64
     severity: lowest
     description: 'Integer powers pass through float64: 7 ** 22 is 3909821048582988288; 3909821048582988049 is right.'
@@ -2750,6 +2810,7 @@ causes:
     match:
       - api: [pow, Tensor.pow, pow_, Tensor.pow_, Tensor.__pow__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: large_powers
@@ -2761,11 +2822,13 @@ causes:
     match:
       - api: [pow, Tensor.pow, pow_, Tensor.pow_, Tensor.__pow__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         profile: [inf, minus_inf_rows]
         symptom: inf
       - api: sparse.pow
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
   - id: predictor-inplace-pass
@@ -2889,6 +2952,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
   - id: prim-any-empty-dtype
     severity: critical
     description: Under prim an empty input keeps its dtype; bool is right.
@@ -2909,6 +2973,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare
+        pattern: none
         symptom: nan
         config: Tensor\(\[[^\]]*\b0\b
   - id: prim-batch-norm-frozen-input
@@ -2945,17 +3010,20 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         config: complex
       - api: [cumprod, Tensor.cumprod, cumprod_, Tensor.cumprod_]
         dtype: complex*
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
       - api: [vander, Tensor.vander, vecdot, outer, Tensor.outer, linalg.pinv, Tensor.pinv]
         dtype: complex*
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: value
   - id: prim-complex-rejected
     severity: medium
@@ -3003,12 +3071,14 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         severity: low
       - api: nn.Sequential.__call__
         dtype: float64
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         severity: low
         config: GELU
   - id: prim-getitem-all-axes
@@ -3033,6 +3103,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: value
   - id: prim-index-put-bool-index
     severity: medium
@@ -3055,6 +3126,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: shape
   - id: prim-inf-norm
     severity: critical
@@ -3111,6 +3183,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: shape
       - api: audio.functional.power_to_db
         device: cpu
@@ -3128,6 +3201,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: nan
   - id: prim-reduce-as
     severity: medium
@@ -3151,6 +3225,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         error: gradient of (values|updates)
   - id: prim-softmax-empty-axis
     severity: medium
@@ -3186,6 +3261,7 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         stage: compare backward
+        pattern: none
         symptom: dtype
   - id: prim-tensor-split-beyond-axis
     severity: medium
@@ -3218,7 +3294,9 @@ causes:
       - api: [prod, Tensor.prod]
         dtype: complex*
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
   - id: prod-gradient-at-zero
     severity: high
     description: The gradient at a zero element is NaN; right is the product of the others.
@@ -3230,15 +3308,6 @@ causes:
         stage: compare backward
         profile: [zeros, zero_rows, tiny, squares_underflow]
         symptom: nan
-  - id: psroi-pool-one-channel
-    severity: medium
-    description: A single output channel is rejected, though the documentation allows it.
-    example: paddle.vision.ops.psroi_pool(Tensor([1, 4, 6, 6],"float32"), Tensor([2, 4],"float32"), Tensor([1],"int32"), 2)
-    match:
-      - api: vision.ops.psroi_pool
-        device: cpu
-        category: paddle_error
-        error: output channels must greater than 1
   - id: put-along-axis-empty-backward
     severity: critical
     description: With an empty arr, backward dies with SIGSEGV.
@@ -3248,6 +3317,7 @@ causes:
         device: cpu
         category: paddle_crash
         stage: backward
+        pattern: none
         config: Tensor\(\[[^\]]*\b0\b
   - id: put-along-axis-long-indices
     severity: critical
@@ -3268,6 +3338,7 @@ causes:
     match:
       - api: [put_along_axis*, Tensor.put_along_axis*, scatter_reduce, Tensor.scatter_reduce]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare backward
         profile: ['*zero*', ties, outside_domain, tiny, squares_underflow, huge, squares_overflow]
@@ -3291,6 +3362,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: shape
   - id: qr-backward-empty
     severity: medium
@@ -3317,6 +3389,7 @@ causes:
         device: cpu
         category: paddle_crash
         stage: backward
+        pattern: none
   - id: quantile-one-q-shape
     severity: critical
     description: A q of one element gives no leading dimension; the documented shape is [1].
@@ -3324,6 +3397,7 @@ causes:
     match:
       - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
         device: cpu
+        mode: accuracy
         symptom: shape
         config: (list\[|tuple\()[\d.]+,[\])]
   - id: quantile-q-no-gradient
@@ -3335,6 +3409,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
   - id: relu-drops-nan
     severity: lowest
@@ -3355,6 +3430,7 @@ causes:
         symptom: nan
       - api: sparse.nn.functional.relu
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: nan
       - api: [nn.BatchNorm.__call__, nn.Sequential.__call__, nn.SimpleRNN.__call__, nn.SimpleRNNCell.__call__]
@@ -3403,6 +3479,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         config: bidirect.*"int64"
   - id: rnn-without-bias
@@ -3432,8 +3509,10 @@ causes:
     match:
       - api: vision.ops.roi_align
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         stage: compare backward
+        pattern: none
         symptom: value
         error: gradient of x
   - id: roi-count-unchecked
@@ -3465,6 +3544,7 @@ causes:
       - api: [round, Tensor.round, Tensor.round_]
         dtype: int*
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
   - id: rprop-ignores-group-rate
     severity: critical
@@ -3554,24 +3634,15 @@ causes:
     match:
       - api: [searchsorted, bucketize, Tensor.bucketize]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
       - api: [isin, Tensor.isin]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: same_inf
-  - id: second-order-batch-norm-eval
-    severity: medium
-    description: In eval mode batch_norm has a gradient, but its second derivative raises.
-    example: paddle.nn.functional.batch_norm(Tensor([3, 2],"float64"), Tensor([2],"float64"), Tensor([2],"float64"))
-    settings: {order: 2}
-    match:
-      - api: nn.functional.batch_norm
-        device: cpu
-        mode: accuracy
-        order: 2
-        error: is_test = True
   - id: second-order-complex-abs
     severity: medium
     description: The second derivative of a complex abs raises a cast error.
@@ -3776,18 +3847,6 @@ causes:
         order: 2
         category: paddle_crash
         pattern: [input, frozen]
-  - id: segment-max-skips-nan
-    severity: lowest
-    description: max and min skip a NaN or keep it depending on its place; right is NaN.
-    example: paddle.geometric.segment_max(Tensor([12, 3],"float32"), Tensor([12],"int64"))
-    settings: {values: all}
-    match:
-      - api: [geometric.segment_max, geometric.segment_min, incubate.segment_max, incubate.segment_min, geometric.send_u_recv, geometric.send_ue_recv, incubate.graph_send_recv]
-        device: cpu
-        stage: compare forward
-        profile: [nan, same_nan, nan_in_others, same_inf]
-        symptom: nan
-        config: max|min
   - id: segment-pool-empty
     severity: critical
     description: Empty data kills the process; right is an empty result.
@@ -3804,6 +3863,7 @@ causes:
     match:
       - api: geometric.send_u_recv
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: shape
         config: Tensor\(\[[^\]]*\b0\b
@@ -3814,7 +3874,9 @@ causes:
     match:
       - api: [geometric.send_u_recv, geometric.send_ue_recv, incubate.graph_send_recv]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         config: '"(max|min)"'
   - id: setitem-broadcast-value-gradient
     severity: critical
@@ -3855,8 +3917,10 @@ causes:
       - api: [sign, Tensor.sign]
         dtype: complex*
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         stage: compare backward
+        pattern: none
   - id: silu-gradient-nan
     severity: high
     description: The gradient at -100 is NaN; about 0 is right.
@@ -3877,6 +3941,7 @@ causes:
     match:
       - api: [sinc, Tensor.sinc, sinc_, Tensor.sinc_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows, nan]
@@ -3923,6 +3988,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
   - id: slogdet-overflows
     severity: lowest
@@ -3987,12 +4053,14 @@ causes:
         symptom: nan
       - api: [incubate.softmax_mask_fuse, nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare forward
         profile: ['*nan*', '*inf*']
         symptom: nan
       - api: [nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare backward
         profile: [huge, offset, near_100, squares_overflow]
@@ -4042,6 +4110,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         config: return_softmax=True
       - api: nn.functional.softmax_with_cross_entropy
         device: cpu
@@ -4056,6 +4125,7 @@ causes:
     match:
       - api: [nn.functional.softshrink, nn.Softshrink.__call__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows]
@@ -4101,6 +4171,7 @@ causes:
     match:
       - api: ['sparse.nn.functional.conv?d', sparse.nn.functional.max_pool3d]
         device: cpu
+        mode: accuracy
         symptom: shape
   - id: sparse-reshape-empty-gradient
     severity: critical
@@ -4109,7 +4180,9 @@ causes:
     match:
       - api: sparse.reshape
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: shape
         config: Tensor\(\[[^\]]*\b0\b
   - id: sparse-softmax-empty
@@ -4144,12 +4217,13 @@ causes:
         config: -1, .*keepdim=True
   - id: sparse-sum-int32-dtype
     severity: critical
-    description: The sum of int32 is int32; the documented dtype is int64.
+    description: The sum of int32 says that it is int64, as documented, but its values are int32.
     example: paddle.sparse.sum(Tensor([4, 5],"int32"), 0)
     match:
       - api: sparse.sum
         dtype: [int32, bool]
         device: cpu
+        mode: accuracy
         symptom: dtype
   - id: sparse-sum-several-axes
     severity: critical
@@ -4158,6 +4232,7 @@ causes:
     match:
       - api: sparse.sum
         device: cpu
+        mode: accuracy
         symptom: shape
         config: list\[|tuple\(
   - id: spectral-norm-gradient
@@ -4169,6 +4244,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
   - id: split-negative-count
     severity: lowest
@@ -4189,25 +4265,30 @@ causes:
     match:
       - api: [sqrt, Tensor.sqrt, Tensor.sqrt_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: inf
       - api: sparse.sqrt
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: inf
       - api: [asinh, Tensor.asinh, asinh_, Tensor.asinh_, acosh, Tensor.acosh, acosh_, Tensor.acosh_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare backward
         profile: [huge, squares_overflow]
       - api: sparse.asinh
         device: cpu
+        mode: accuracy
         stage: compare backward
         profile: [huge, squares_overflow]
         symptom: nan
       - api: [hypot, Tensor.hypot, hypot_, Tensor.hypot_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: '*inf*'
@@ -4261,6 +4342,7 @@ causes:
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
         symptom: missing
         config: out=
   - id: static-categorical-sample-count
@@ -4295,6 +4377,7 @@ causes:
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
   - id: static-gather-empty-index
     severity: critical
     description: With an empty index and axis=1, static mode gives the shape [0, 3] instead of [2, 0].
@@ -4341,11 +4424,13 @@ causes:
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
         symptom: dtype
       - api: [linalg.eig, Tensor.eig]
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
         symptom: dtype
   - id: static-householder-product-complex
     severity: critical
@@ -4504,6 +4589,7 @@ causes:
         device: cpu
         mode: ['*_vs_dygraph', inference]
         stage: compare
+        pattern: none
         symptom: [value, float32-scalar]
         severity: low
       - api: full
@@ -4517,6 +4603,7 @@ causes:
         device: cpu
         mode: ['*_vs_dygraph', inference]
         stage: compare
+        pattern: none
         symptom: [value, float32-scalar]
         severity: low
   - id: static-send-ue-recv-unknown-size
@@ -4540,6 +4627,7 @@ causes:
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
         error: gradient of x
   - id: static-silu-in-place-gradient
     severity: critical
@@ -4551,12 +4639,14 @@ causes:
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
         symptom: value
         config: 'True'
       - api: _C_ops.multiply_
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
         symptom: value
   - id: static-split-negative-tensor-axis
     severity: medium
@@ -4571,7 +4661,7 @@ causes:
         config: (axis=|, )Tensor\(\[1?\],"int\d+"\),? ?\)$
   - id: static-stft-vector-shape
     severity: critical
-    description: In static mode the stft of a vector keeps a batch axis of size 1, because it is squeezed in place.
+    description: stft squeezes its result for a vector in place, so in static mode it raises or keeps a batch axis of size 1.
     example: paddle.signal.stft(Tensor([20],"float32"), 8)
     settings: {mode: static_vs_dygraph}
     match:
@@ -4662,6 +4752,7 @@ causes:
     match:
       - api: sparse.nn.functional.subm_conv?d
         device: cpu
+        mode: accuracy
         symptom: shape
   - id: subm-conv-wrong-channels
     severity: lowest
@@ -4697,6 +4788,7 @@ causes:
     match:
       - api: [nansum, Tensor.nansum]
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: dtype
         config: Tensor\(\[[^\]]*\b0\b
@@ -4720,6 +4812,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
   - id: svd-empty-full-matrices
     severity: critical
@@ -4749,22 +4842,6 @@ causes:
         device: cpu
         symptom: [shape, error]
         config: Tensor\(\[\d+, \d+, \d+, \d
-  - id: swish-gradient-huge
-    severity: lowest
-    description: For a huge positive x the gradient of swish and swiglu is 0 instead of 1.
-    example: paddle.nn.functional.swish(Tensor([6],"float64"))
-    settings: {values: all}
-    match:
-      - api: [nn.functional.swish, nn.Swish.__call__]
-        device: cpu
-        category: paddle_edge
-        stage: compare backward
-        profile: [huge, squares_overflow]
-      - api: [incubate.nn.functional.swiglu, nn.functional.swiglu]
-        device: cpu
-        category: paddle_edge
-        stage: compare backward
-        profile: [huge, squares_overflow]
   - id: symbolic-shape-divide-by-zero
     severity: critical
     description: Symbolic shape inference dies with SIGFPE when it divides by the size of an empty tensor, as in var and std.
@@ -4852,6 +4929,7 @@ causes:
     match:
       - api: [nn.functional.thresholded_relu, nn.ThresholdedReLU.__call__, nn.functional.thresholded_relu_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows]
@@ -4862,6 +4940,7 @@ causes:
     match:
       - api: Tensor.to_sparse_csr
         device: cpu
+        mode: accuracy
         symptom: missing
   - id: tolist-bfloat16
     severity: critical
@@ -4871,6 +4950,7 @@ causes:
       - api: [tolist, Tensor.tolist]
         dtype: bfloat16
         device: cpu
+        mode: accuracy
         stage: compare forward
         symptom: dtype
   - id: triangular-solve-frozen-right-side
@@ -4907,6 +4987,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: value
         config: Loss\((distance_function=)?paddle
   - id: uniform-excludes-low
@@ -4980,6 +5061,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
         config: = \w+\[.*\.add_\(
   - id: warm-restarts-reload
@@ -5020,17 +5102,20 @@ causes:
     match:
       - api: vision.ops.yolo_loss
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: value
   - id: zero-norm-gradient
     severity: critical
     description: The count of non-zero elements over several axes gets a gradient that is not zero, and varies from run to run.
-    example: paddle.linalg.vector_norm(Tensor([2, 14, 5, 14],"complex128"), 0, list[1,3,], True)
+    example: paddle.linalg.vector_norm(Tensor([2, 3, 4],"float32"), 0, [0,2])
     match:
       - api: linalg.vector_norm
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         config: (p=|\), )0(\.0)?[,)]
   - id: add-n-mixed-ranks
     severity: critical
@@ -5040,8 +5125,10 @@ causes:
     match:
       - api: [add_n, Tensor.add_n]
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         stage: compare backward
+        pattern: none
         symptom: shape
   - id: assign-list-no-gradient
     severity: critical
@@ -5094,6 +5181,7 @@ causes:
     match:
       - api: nn.functional.avg_pool?d
         device: cpu
+        mode: accuracy
         symptom: nan
         config: \b0[,\]].*"float
   - id: bce-logarithm-floor
@@ -5108,6 +5196,30 @@ causes:
         mode: accuracy
         stage: compare forward
         profile: saturated
+  - id: cinn-gaussian-nll-loss
+    severity: medium
+    reportable: false
+    description: On the way to CINN, gaussian_nll_loss raises an operand error; it has been seen only inside apitest, so it may be apitest's.
+    example: paddle.nn.functional.gaussian_nll_loss(Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32",stop_gradient=True))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [nn.functional.gaussian_nll_loss, nn.GaussianNLLLoss.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: op operand index
+  - id: class-center-sample-label-unchecked
+    severity: lowest
+    reportable: false
+    description: A label beyond the classes is taken instead of raising.
+    example: paddle.nn.functional.class_center_sample(Tensor([7],"int64"), 30, 5)
+    settings: {values: invalid}
+    match:
+      - api: nn.functional.class_center_sample
+        device: cpu
+        category: [paddle_unchecked, paddle_crash, timeout]
+        profile: invalid_*
   - id: complex-expm1-log1p-tiny
     severity: lowest
     reportable: false
@@ -5118,12 +5230,14 @@ causes:
       - api: [expm1, Tensor.expm1, expm1_, log1p, Tensor.log1p, log1p_, Tensor.log1p_]
         dtype: complex*
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [tiny, squares_underflow]
       - api: [sparse.expm1, sparse.log1p]
         dtype: complex*
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [tiny, squares_underflow]
   - id: conv-empty-kernel-gradient
@@ -5150,6 +5264,19 @@ causes:
         symptom: error
         error: are mismatching|are inconsistent
         config: output_padding
+  - id: eig-tiny-matrix
+    severity: lowest
+    reportable: false
+    description: The eigenvectors of a tiny real matrix lose their imaginary parts.
+    example: paddle.linalg.eig(Tensor([6, 6],"float64"))
+    settings: {values: all}
+    match:
+      - api: [linalg.eig, Tensor.eig]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare
+        profile: [tiny, squares_underflow]
   - id: elu-tiny
     severity: lowest
     reportable: false
@@ -5159,11 +5286,13 @@ causes:
     match:
       - api: [nn.functional.celu, nn.CELU.__call__, nn.functional.elu, nn.ELU.__call__, nn.functional.elu_, nn.functional.selu, nn.SELU.__call__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare forward
         profile: [tiny, squares_underflow]
       - api: nn.functional.softplus
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare forward
         profile: offset
@@ -5221,9 +5350,20 @@ causes:
       - api: [equal, Tensor.equal, equal_, Tensor.equal_]
         dtype: int*
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
         symptom: value
         config: \d\.\d
+  - id: erfinv-outside-domain
+    severity: critical
+    reportable: false
+    description: Outside [-1, 1] the result is an infinity; NaN is right.
+    example: paddle.erfinv(Tensor([8],"float32"))
+    match:
+      - api: [erfinv, Tensor.erfinv, Tensor.erfinv_]
+        device: cpu
+        mode: accuracy
+        symptom: nan
   - id: erfinv-tiny
     severity: lowest
     reportable: false
@@ -5233,6 +5373,7 @@ causes:
     match:
       - api: [erfinv, Tensor.erfinv, Tensor.erfinv_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [tiny, squares_underflow]
@@ -5259,6 +5400,7 @@ causes:
       - api: [copysign, Tensor.copysign, copysign_, Tensor.copysign_, frac, Tensor.frac, frac_, Tensor.frac_, trunc, Tensor.trunc, trunc_, Tensor.trunc_]
         dtype: int64
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: extreme_integers
@@ -5280,6 +5422,7 @@ causes:
     match:
       - api: nn.functional.fractional_max_pool?d
         device: cpu
+        mode: accuracy
         profile: ordinary
         symptom: value
         config: (, |random_u=)0\.6[,)]
@@ -5294,6 +5437,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare
+        pattern: none
         symptom: value
         severity: low
       - api: [nn.functional.cosine_embedding_loss, nn.CosineEmbeddingLoss.__call__]
@@ -5333,8 +5477,24 @@ causes:
     match:
       - api: [index_fill*, Tensor.index_fill*]
         device: cpu
+        mode: accuracy
         stage: compare backward
+        pattern: none
         error: gradient of value
+  - id: inf-norm-skips-nan
+    severity: lowest
+    reportable: false
+    description: The infinity norms skip NaN, and give a finite number.
+    example: paddle.linalg.vector_norm(Tensor([3, 4],"float32"), math.inf, 1)
+    settings: {values: all}
+    match:
+      - api: [linalg.norm, Tensor.norm, linalg.vector_norm, linalg.matrix_norm, pdist, cdist, Tensor.cdist, nn.functional.pairwise_distance, norm]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        config: inf
   - id: infinite-logit-gives-nan
     severity: lowest
     reportable: false
@@ -5348,6 +5508,17 @@ causes:
         category: paddle_edge
         profile: '*inf*'
         symptom: nan
+  - id: interpolate-area-scale-factor
+    severity: medium
+    reportable: false
+    description: Area mode raises on a scale_factor, which every mode is documented to take.
+    example: paddle.nn.functional.interpolate(Tensor([1, 1, 4, 4],"float32"), scale_factor=2, mode="area")
+    match:
+      - api: [nn.functional.interpolate, nn.functional.upsample]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        config: (?=.*"area")(?=.*scale_factor=(?!None))
   - id: interpolate-float16-backward
     severity: critical
     reportable: false
@@ -5357,7 +5528,9 @@ causes:
       - api: [nn.functional.interpolate, nn.functional.upsample]
         dtype: float16
         device: cpu
+        mode: accuracy
         stage: backward
+        pattern: none
         symptom: value
   - id: interpolate-size-with-scale
     severity: medium
@@ -5379,6 +5552,7 @@ causes:
       - api: [nn.functional.interpolate, nn.functional.upsample]
         dtype: float64
         device: cpu
+        mode: accuracy
         symptom: value
         severity: low
   - id: invalid-argument-taken
@@ -5423,6 +5597,7 @@ causes:
     match:
       - api: [nn.functional.leaky_relu, nn.functional.leaky_relu_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows]
@@ -5449,6 +5624,7 @@ causes:
     match:
       - api: [logaddexp, Tensor.logaddexp]
         device: cpu
+        mode: accuracy
         symptom: value
         config: '"float32"\), Tensor\(\[\],"float64"'
   - id: lp-pool-minus-inf-norm
@@ -5459,7 +5635,9 @@ causes:
     match:
       - api: nn.functional.lp_pool?d
         device: cpu
+        mode: accuracy
         stage: compare
+        pattern: none
         config: -math\.inf
   - id: matrix-exp-backward-huge
     severity: lowest
@@ -5474,6 +5652,18 @@ causes:
         profile: [huge, squares_overflow]
         symptom: error
         error: modified by an inplace operation
+  - id: max-pool-skips-nan
+    severity: lowest
+    reportable: false
+    description: A NaN in a window is dropped unless it comes last; the maximum should be NaN.
+    example: paddle.nn.functional.max_pool1d(Tensor([1, 2, 9],"float32"), 3)
+    settings: {values: all}
+    match:
+      - api: ['nn.functional.*max_pool?d', 'nn.*MaxPool?[Dd].__call__', 'nn.functional.lp_pool?d', 'nn.LPPool?[Dd].__call__']
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: nan
   - id: maximum-of-nan-or-minus-inf
     severity: lowest
     reportable: false
@@ -5483,26 +5673,31 @@ causes:
     match:
       - api: [nn.functional.maxout, nn.Maxout.__call__]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [huge, minus_inf_rows, inf, nan, squares_overflow]
       - api: [put_along_axis*, Tensor.put_along_axis*, scatter_reduce, Tensor.scatter_reduce]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: '*nan*'
         config: '"am(ax|in)"'
       - api: sparse.nn.functional.max_pool3d
         device: cpu
+        mode: accuracy
         stage: compare
         profile: nan
       - api: vision.ops.roi_pool
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [nan, inf, minus_inf_rows]
       - api: vision.ops.yolo_box
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: nan
@@ -5529,6 +5724,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
       - api: Tensor.copy_
         device: cpu
@@ -5550,39 +5746,46 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
       - api: [gammainc*, Tensor.gammainc*]
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
       - api: [nn.functional.nll_loss, nn.NLLLoss.__call__]
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
         error: gradient of weight
       - api: incubate.softmax_mask_fuse
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
         error: gradient of mask
       - api: vision.ops.roi_align
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
         error: gradient of boxes
       - api: vision.ops.yolo_loss
         device: cpu
         mode: accuracy
         stage: compare backward
+        pattern: none
         symptom: missing
         error: gradient of gt_
       - api: [nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__]
         device: cpu
         stage: compare backward
+        pattern: none
         symptom: [missing, value]
         error: gradient of pos_weight
   - id: optimizer-with-nan
@@ -5651,10 +5854,12 @@ causes:
         profile: [huge, squares_overflow]
       - api: [nn.functional.instance_norm, 'nn.InstanceNorm?D.__call__', nn.functional.group_norm, nn.GroupNorm.__call__, nn.functional.normalize]
         device: cpu
+        mode: accuracy
         stage: compare
         profile: [huge, squares_overflow]
       - api: [incubate.nn.functional.swiglu, nn.functional.swiglu]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare forward
         profile: [huge, squares_overflow]
@@ -5662,26 +5867,31 @@ causes:
       - api: [tan, Tensor.tan, tan_, Tensor.tan_]
         dtype: complex*
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare backward
         profile: [huge, squares_overflow]
       - api: [sparse.tan, sparse.tanh]
         device: cpu
+        mode: accuracy
         stage: compare backward
         profile: [huge, squares_overflow]
         symptom: nan
       - api: [polygamma, Tensor.polygamma, polygamma_, Tensor.polygamma_]
         device: cpu
+        mode: accuracy
         category: paddle_edge
         stage: compare
         profile: [huge, inf, squares_overflow]
       - api: [logcumsumexp, Tensor.logcumsumexp]
         device: cpu
+        mode: accuracy
         stage: compare backward
         profile: [huge, offset, squares_overflow]
         config: \(Tensor\(\[\],
       - api: linalg.svd
         device: cpu
+        mode: accuracy
         stage: compare backward
         profile: [huge, squares_overflow]
       - api: [linalg.*_lowrank, Tensor.*_lowrank]
@@ -5730,6 +5940,16 @@ causes:
         stage: compare
         profile: certain
         config: Bernoulli|Binomial
+  - id: psroi-pool-one-channel
+    severity: medium
+    reportable: false
+    description: A single output channel is rejected, though the documentation allows it.
+    example: paddle.vision.ops.psroi_pool(Tensor([1, 4, 6, 6],"float32"), Tensor([2, 4],"float32"), Tensor([1],"int32"), 2)
+    match:
+      - api: vision.ops.psroi_pool
+        device: cpu
+        category: paddle_error
+        error: output channels must greater than 1
   - id: quantile-infinite-neighbour
     severity: lowest
     reportable: false
@@ -5739,6 +5959,7 @@ causes:
     match:
       - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
         device: cpu
+        mode: accuracy
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
         symptom: nan
@@ -5751,6 +5972,7 @@ causes:
       - api: [nn.SimpleRNN.__call__, nn.GRU.__call__, nn.LSTM.__call__]
         device: cpu
         stage: backward
+        pattern: none
         symptom: error
         error: Tensor holds no memory
         config: \.eval\(\)
@@ -5777,8 +5999,35 @@ causes:
     match:
       - api: vision.ops.roi_align
         device: cpu
+        mode: accuracy
         category: paddle_edge
         symptom: nan
+  - id: second-order-batch-norm-eval
+    severity: medium
+    reportable: false
+    description: In eval mode batch_norm has a gradient, but its second derivative raises.
+    example: paddle.nn.functional.batch_norm(Tensor([3, 2],"float64"), Tensor([2],"float64"), Tensor([2],"float64"))
+    settings: {order: 2}
+    match:
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: accuracy
+        order: 2
+        error: is_test = True
+  - id: segment-max-skips-nan
+    severity: lowest
+    reportable: false
+    description: max and min skip a NaN or keep it depending on its place; right is NaN.
+    example: paddle.geometric.segment_max(Tensor([12, 3],"float32"), Tensor([12],"int64"))
+    settings: {values: all}
+    match:
+      - api: [geometric.segment_max, geometric.segment_min, incubate.segment_max, incubate.segment_min, geometric.send_u_recv, geometric.send_ue_recv, incubate.graph_send_recv]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: [nan, same_nan, nan_in_others, same_inf]
+        symptom: nan
+        config: max|min
   - id: send-recv-div-epsilon
     severity: low
     reportable: false
@@ -5859,6 +6108,7 @@ causes:
         device: cpu
         mode: ['*_vs_dygraph', inference]
         stage: compare
+        pattern: none
         culprit: [none, unoptimised predictor]
         config: '; '
       - api: [nn.functional.embedding_renorm_, gcd_, Tensor.gcd_, lcm_, Tensor.lcm_]
@@ -5984,6 +6234,26 @@ causes:
         device: cpu
         mode: '*_vs_dygraph'
         stage: compare backward
+        pattern: none
+  - id: swish-gradient-huge
+    severity: lowest
+    reportable: false
+    description: For a huge positive x the gradient of swish and swiglu is 0 instead of 1.
+    example: paddle.nn.functional.swish(Tensor([6],"float64"))
+    settings: {values: all}
+    match:
+      - api: [nn.functional.swish, nn.Swish.__call__]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
+      - api: [incubate.nn.functional.swiglu, nn.functional.swiglu]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
   - id: take-along-axis-float-indices
     severity: critical
     reportable: false

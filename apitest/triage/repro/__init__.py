@@ -76,7 +76,7 @@ def why_no_script(found: Found, settings: Settings) -> str | None:
     is_elsewhere = category in ("timeout", "oom") and stage.startswith(_NOT_THE_SUBJECT)
     if not (category.startswith(_FAULTS) or _is_inductors_error(found)) or is_elsewhere:
         return f"The verdict is {category} in {stage}, which is not a fault of Paddle's or of a kernel's"
-    if symptom == "unrepeatable" or (symptom == "property" and settings.mode != "layout"):
+    if symptom == "property" and settings.mode != "layout":
         return "This result is random or not unique, and only apitest's reference can judge it"
     if settings.mode == "replay" and found.get("role") == "subject" and not stage.startswith("compare"):
         return (
@@ -120,7 +120,7 @@ def _drafts_unseen(record: Record, settings: Settings, data_file: str, case: "Ca
 def _drafts_from(evidence: "Evidence", data_file: str) -> list["Draft"]:
     # In every mode, a program first runs in dygraph to have its inputs fitted.
     mode = "paddle_only" if evidence.runner == "dygraph" and not evidence.proof else evidence.settings.mode
-    name = SCRIPTS[mode]
+    name = "peers:Seeded" if evidence.found["symptom"] == "unrepeatable" else SCRIPTS[mode]
     if evidence.proof and evidence.proof.probe:
         name = "differences:CinnByDifferences" if mode == "cinn_vs_dygraph" else "differences:ByDifferences"
     script: Callable = pkgutil.resolve_name(f"{__name__}.{name}")

@@ -79,7 +79,7 @@ def gather(record: Record, settings: Settings) -> Evidence:
         evidence = Evidence.unseen(record, settings, checker.case_of(record["config"], shapes))
         if evidence.found.get("order") == 2:
             _examine_second_order(evidence, checker)
-        elif was_survived(evidence.found):
+        elif was_survived(evidence.found) and evidence.found["symptom"] != "unrepeatable":
             _examine_again(evidence, checker)
     return evidence
 

@@ -103,6 +103,19 @@ class Stability(Script):
         return [f"for repeat in range({_REPEATS}):", *indented([*litter, *run] if self.thorough else run)]
 
 
+class Seeded(Script):
+    """A random call that `paddle.seed` does not repeat."""
+
+    def body(self) -> list[Block]:
+        run = [*self.one_run(), f"return [t.numpy() for t in {self.framework.flattened('out')}]"]
+        check = "np.testing.assert_equal(run(call), first)"
+        return [
+            self.call_definition(),
+            [f"def run({self.run_parameters}):", *indented(run)],
+            ["first = run(call)", f"for repeat in range({_REPEATS}):", *indented([check])],
+        ]
+
+
 class _Recorded(Script):
     """Runs the Paddle at hand."""
 
