@@ -43,8 +43,8 @@ MAX_STATEMENTS = 5000
 """Each tensor, call, method and operator is one, however deeply it is nested."""
 PROPERTIES = ("T", "mT", "shape", "ndim", "size", "itemsize", "dtype")
 RESERVED = frozenset({*keyword.kwlist, *(word.partition(".")[0] for word in LITERAL_WORDS), "apitest"})
-_VALUES_FOR_AN_OBJECT = 50
-"""It takes about as long to read as that many plain values."""
+_VALUES_FOR_A_LIST, _VALUES_FOR_AN_OBJECT = 4, 50
+"""Each takes about as long to read as that many plain values."""
 _TOO_LARGE = 10**MAX_DIGITS
 
 
@@ -276,6 +276,7 @@ class _Parser(Literals):
             elif type(value) is dict:
                 value = *value, *value.values()
             if type(value) in (list, tuple):
+                self._expanded += _VALUES_FOR_A_LIST
                 for item in value:
                     measure(item, depth + 1)
             elif type(value) is str:

@@ -20,11 +20,14 @@ def kernels_of(case: Case, settings: Settings) -> list[str]:
 
     from apitest.runners.dygraph import DygraphRunner
 
+    inputs = case.source.draw()
+    # The inputs still want gradients, or a call that crashes only without them would be caught here first.
+    inputs = replace(inputs, upstream=inputs.upstream and (lambda outputs: {}))
     before = paddle.get_flags([_COUNTING])
     core.clear_low_precision_op_list()
     paddle.set_flags({_COUNTING: 1})
     try:
-        outcome = DygraphRunner(settings.device).run(case, replace(case.source.draw(), upstream=None))
+        outcome = DygraphRunner(settings.device).run(case, inputs)
     finally:
         paddle.set_flags(before)
     return [] if outcome.failure else sorted(core.get_low_precision_op_list())

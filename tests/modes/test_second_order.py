@@ -273,7 +273,8 @@ def test_triage_and_known_failures_keep_the_orders_apart(planted, tmp_path):
     for key, excused in (("", first), (", order: 2", second)):
         (tmp_path / "known.yaml").write_text(f"version: 1\nknown: [{{api: my.cube, reason: planted{key}}}]")
         known = KnownFailures(str(tmp_path / "known.yaml"), settings)
-        assert [record for record in (first, second) if known.causes(record)] == [excused]
+        matched = [record for record in (first, second) if known.cause_of(CUBE, record["findings"][0])]
+        assert matched == [excused]
 
 
 def test_what_cannot_do_it_says_so_at_the_start(tmp_path, capsys):
