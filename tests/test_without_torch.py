@@ -16,8 +16,8 @@ from tests.support import check, symptoms
 ROOT = Path(__file__).parents[1]
 SIN = 'paddle.sin(Tensor([30],"float32"))'
 TOPK = 'paddle.topk(Tensor([4, 6],"float32"), 2)'
-# Its decomposition draws another mask than dygraph does.
-DROPOUT = 'paddle.nn.functional.dropout(Tensor([50],"float32"), 0.5)'
+# Its gradient is zero but for rounding, which only a reference can tell.
+CANCELLING = 'paddle.nn.functional.normalize(Tensor([20, 1],"float32"))'
 real_sin, real_topk = paddle.sin, paddle.topk
 
 
@@ -75,9 +75,9 @@ def test_drawing_and_running_every_declared_api_imports_no_torch():
 
 
 def test_a_sweep_counts_what_it_could_not_judge(no_torch_in_workers, tmp_path, capsys):
-    assert sweep(tmp_path, "cinn_vs_dygraph", "--config", SIN, "--config", DROPOUT) == 0
+    assert sweep(tmp_path, "cinn_vs_dygraph", "--config", SIN, "--config", CANCELLING) == 0
     categories = {record["config"]: record["category"] for record in read_records(tmp_path / "log")}
-    assert categories == {SIN: "pass_without_cinn", DROPOUT: "inconclusive"}
+    assert categories == {SIN: "pass_without_cinn", CANCELLING: "inconclusive"}
     assert "In 1 inconclusive case the two sides differ" in capsys.readouterr().out
 
 
