@@ -14,13 +14,11 @@ from typing import Any
 import numpy as np
 
 from apitest.cases.case import Case, Enter
-from apitest.cases.catalog import Catalog, Missing, Refused
+from apitest.cases.catalog import Catalog, Missing
 from apitest.cases.keywords import misspelt_keyword
-from apitest.config.call import Call
 from apitest.config.files import Line
-from apitest.config.objects import objects_in
 from apitest.config.parser import ParseError, parse
-from apitest.config.program import Program, Statement
+from apitest.config.program import Program
 from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome
 from apitest.core.roles import Progress
@@ -34,6 +32,7 @@ from apitest.modes.edges import is_device_lost, only_gradients_are_wrong, run_ed
 from apitest.modes.frameworks import can_import, import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
+from apitest.modes.making_cases import NotAllowed, make_case
 from apitest.modes.paddle_kernels import kernels_of
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
@@ -49,10 +48,6 @@ _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
 _HARMLESS_TO_REPEAT = ("paddle_accuracy", "paddle_error", "paddle_edge")
 _WITH_KERNELS_NOTED = ("accuracy", "paddle_only", "static_vs_dygraph", "cinn_vs_dygraph", "layout")
 _HARMLESS = 'paddle.fmax(Tensor([2, 3],"float32"), Tensor([2, 3],"float32"))'
-
-
-class NotAllowed(ParseError):
-    """The line calls something that is not a tensor API."""
 
 
 class Checker:
@@ -126,31 +121,7 @@ class Checker:
         return resized(case, shapes, self._make_case) if shapes else case
 
     def _make_case(self, program: Program, report: Enter) -> Case:
-        settings = self.settings
-        apis = [self._api_of(statement) for statement in program.statements if type(statement.value) is Call]
-        for api in () if self.mode.runs_plain_dygraph else apis:
-            if reason := api.spec.dygraph_only:
-                raise Missing(f"--mode {settings.mode} cannot check {api.name}: {reason}")
-        if any(map(objects_in, program.calls().values())):
-            program = self._with_objects_made(program, report)
-        if call := program.lone_call:
-            return Case.of_call(call, apis[0], settings.seed, settings.backward, report)
-        if not self.mode.takes_programs:
-            raise Missing(f"--mode {settings.mode} checks one call a line, and this line is a longer program")
-        # Imported late: the kernel modes need no Paddle.
-        from apitest.programs.prepare import prepare
-
-        self._enter("inputs")
-        runner = self.mode.first_runner()
-        return prepare(program, self.catalog, runner, settings.seed, settings.backward, report)
-
-    def _with_objects_made(self, program: Program, report: Enter) -> Program:
-        for statement in program.statements:
-            for found in objects_in(statement.value):
-                self._api_of(Statement("", found, statement.column))
-        from apitest.programs.objects import with_objects_made
-
-        return with_objects_made(program, self.catalog, report)
+        return make_case(self.mode, self.catalog, program, report)
 
     def examine(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         """Checks one set of inputs, and leaves the values behind each finding in the verdict."""
@@ -188,16 +159,6 @@ class Checker:
         if (found := verdict.findings[before:]) and not case.is_lone_call:
             ProgramCheck(mode, case, inputs).name_calls_of_patterns(found)
         _name_calls(case, found)
-
-    def _api_of(self, statement: Statement) -> Any:
-        assert isinstance(statement.value, Call)
-        try:
-            return self.catalog.find(statement.value.api)
-        except Refused as error:
-            head, _, method = statement.value.api.partition(".")
-            is_name = head not in ("paddle", "apitest") and method and "." not in method
-            reason = f"the name {head} is not defined, and {error}" if is_name else str(error)
-            raise NotAllowed(reason, statement.column) from None
 
     def _enter(self, stage: str) -> None:
         self._report(Progress(stage))

@@ -80,3 +80,8 @@ def test_an_image_that_is_too_small_for_the_window_is_not_among_the_other_shapes
     layers = "paddle.nn.Sequential(paddle.nn.Conv2D(3, 4, 3), paddle.nn.BatchNorm2D(4)).eval()"
     verdict = check(f'{layers}(Tensor([2, 3, 6, 6],"float32"))', "static_vs_dygraph", dynamic_shapes=True)
     assert verdict.category == "pass" and verdict.figures["other_shapes"]
+
+
+def test_a_typo_in_a_constructor_fails_the_line():
+    verdict = check(f"paddle.nn.Linear(5, 6, bias_atr=False)({X})")
+    assert verdict.category == "config_parse" and "Did you mean bias_attr?" in verdict.gravest.message
