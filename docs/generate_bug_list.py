@@ -42,6 +42,26 @@ python -m apitest repro --mode accuracy --config 'EXAMPLE'        # a script tha
 python -m apitest --mode accuracy --suite docstrings --known {stem}
 ```
 
+## What has been checked
+
+These sweeps of the shipped suites end with no failure and no stale cause under `--known {stem}`,
+with seed 0 on an x86-64 CPU. Other seeds, modes and values can fail
+in ways that no matcher names.
+
+| Mode | Values | Suites |
+|---|---|---|
+| `accuracy`, `cinn_vs_dygraph` | Ordinary | All but `big_tensor` and `kernels` |
+| `accuracy` | `--values all` | `docstrings`, `spellings`, `models`, `demo` |
+| `inference` | Ordinary | `docstrings`, `spellings`, `models`, `demo`, `fusion` |
+
+With `--values all`, `families` has one failure left, which is probably float64 rounding in `GRUCell`. In
+`inference`, about 75 lines of `families` and `programs` fail for causes that have not been traced.
+
+`python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
+Paddle. Of 405 scripts, 379 fail as their examples do. For 10 causes none is written, mostly because only
+a reference can judge the result. The other 16 pass, hang or fail in another way, mostly because they depend
+on memory or need the gradient of a CSR tensor.
+
 {bugs}
 ## A bug that no line can show
 
@@ -52,8 +72,8 @@ Any `PyLayer` kills the process in a second backward pass through a kept graph. 
 
 ## Not worth a report
 
-`--known` excuses {other_count} more differences. They are real, but a maintainer could rightly decline them,
-so they are not counted as bugs.
+`--known` excuses {other_count} more differences. They are not counted as bugs, since a maintainer could rightly
+decline them or their cause is not known.
 
 {others}
 """

@@ -104,7 +104,7 @@ causes:
         device: cpu
         mode: accuracy
         stage: compare forward
-        profile: [nan, same_nan]
+        profile: ['*nan*', same_inf]
       - api: [compat.max, compat.min]
         device: cpu
         mode: accuracy
@@ -1806,7 +1806,7 @@ causes:
     example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([2],"int64"), Tensor([2],"int64")), Tensor([1],"float32"), True)
     settings: {mode: inference}
     match:
-      - api: [increment, Tensor.increment, index_put, Tensor.index_put, index_put_, Tensor.index_put_, isin, Tensor.isin, nn.functional.multi_label_margin_loss, audio.functional.create_dct]
+      - api: [increment, Tensor.increment, index_put, Tensor.index_put, index_put_, Tensor.index_put_, isin, Tensor.isin, nn.functional.multi_label_margin_loss, audio.functional.create_dct, nn.MultiLabelMarginLoss.__call__]
         device: cpu
         mode: inference
         symptom: value
@@ -2498,6 +2498,13 @@ causes:
         symptom: error
         culprit: constant_folding_pass
         config: '"N[LDHW]+C"'
+      - api: ['nn.Conv?DTranspose.__call__', 'nn.Conv?D.__call__']
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        error: Broadcast dimension mismatch
+        config: '"N[LDHW]+C"'
   - id: onednn-conv-then-matmul
     severity: critical
     description: A product that takes the result of oneDNN's convolution is wrong by its own size.
@@ -2565,13 +2572,25 @@ causes:
         mode: inference
         symptom: value
         culprit: oneDNN kernel
+      - api: [nn.*Cell.__call__, distribution.Categorical.sample, distribution.Multinomial.sample]
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: [unoptimised predictor, '*_fuse_pass']
+        error: should have corresponding OpInfo
+      - api: [logaddexp, Tensor.logaddexp, nn.Sequential.__call__, distribution.StickBreakingTransform.*]
+        dtype: float64
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: [elementwise_act_onednn_fuse_pass*, fc_activation_fuse_pass]
   - id: onednn-interpolate-refused
     severity: medium
     description: The predictor raises NotImplementedError for interpolate, whose scale attribute it cannot convert.
     example: x = Tensor([1, 1, 3, 3],"float32"); a = paddle.nn.functional.conv2d(x, Tensor([1, 1, 1, 1],"float32")); return paddle.nn.functional.interpolate(a, scale_factor=2)
     settings: {mode: inference}
     match:
-      - api: [nn.functional.interpolate, nn.functional.upsample]
+      - api: [nn.functional.interpolate, nn.functional.upsample, nn.Upsample.__call__, nn.Upsampling*.__call__]
         device: cpu
         mode: inference
         symptom: error
@@ -2640,6 +2659,19 @@ causes:
         mode: inference
         symptom: shape
         culprit: [unoptimised predictor, oneDNN kernel]
+      - api: [nn.functional.zeropad2d, 'nn.ZeroPad?D.__call__', 'nn.ConstantPad?D.__call__']
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        config: '"N[LDHW]+C"'
+      - api: [distribution.StickBreakingTransform.*, distribution.ChainTransform.*, distribution.TransformedDistribution.*]
+        device: cpu
+        mode: inference
+        category: paddle_crash
+        stage: inference forward
+        culprit: oneDNN kernel
+        config: StickBreaking
   - id: onednn-prelu-channels-last
     severity: medium
     description: oneDNN's prelu looks for the channels on axis 1, whatever the data_format.
@@ -2698,6 +2730,18 @@ causes:
         mode: inference
         symptom: value
         culprit: oneDNN kernel
+  - id: onednn-split-inferred-section
+    severity: critical
+    description: With a section of -1, oneDNN's split takes the pieces after it from the wrong place.
+    example: paddle.split(Tensor([2, 7],"float32"), [2,-1,1], 1)
+    settings: {mode: inference}
+    match:
+      - api: [split, Tensor.split]
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: oneDNN kernel
+        config: '[\[,]-1,'
   - id: optimizer-tensor-rate
     severity: medium
     description: A tensor as learning_rate raises, though six optimizers document it.
@@ -3421,7 +3465,8 @@ causes:
         device: cpu
         category: paddle_edge
         stage: compare
-        profile: nan
+        profile: ['*nan*', '*inf*']
+        symptom: nan
       - api: [nn.functional.hinge_embedding_loss, nn.HingeEmbeddingLoss.__call__, nn.functional.margin_ranking_loss, nn.MarginRankingLoss.__call__]
         device: cpu
         mode: accuracy
@@ -4034,7 +4079,7 @@ causes:
         device: cpu
         category: paddle_edge
         stage: compare
-        profile: [inf, minus_inf_rows, huge, near_100, squares_overflow]
+        profile: ['*inf*', near_100, huge, squares_overflow]
       - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__, nn.functional.softmax_with_cross_entropy, nn.functional.npair_loss, nn.functional.adaptive_log_softmax_with_loss, nn.AdaptiveLogSoftmaxWithLoss.__call__]
         device: cpu
         mode: accuracy
@@ -4049,7 +4094,7 @@ causes:
       - api: [nn.functional.softmax, nn.Softmax.__call__, compat.nn.Softmax.__call__, nn.functional.softmax_, Tensor.softmax, softmax, compat.nn.functional.softmax, special.softmax]
         device: cpu
         category: paddle_edge
-        profile: [inf, minus_inf_rows, nan]
+        profile: ['*nan*', '*inf*']
         symptom: nan
       - api: [incubate.softmax_mask_fuse, nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
         device: cpu
@@ -4268,7 +4313,8 @@ causes:
         mode: accuracy
         category: paddle_edge
         stage: compare
-        profile: inf
+        profile: ['*inf*', huge]
+        symptom: nan
       - api: sparse.sqrt
         device: cpu
         mode: accuracy

@@ -1,5 +1,6 @@
 """A reproducer fails while a fault is planted in Paddle, and passes on Paddle as it is."""
 
+import itertools
 import runpy
 import signal
 import subprocess
@@ -12,8 +13,10 @@ import pytest
 
 from apitest.cli.main import main
 from apitest.core.errors import UsageError
+from apitest.core.verdict import Finding, Verdict
 from apitest.settings import Settings
 from apitest.triage.repro import write_reproducer
+from apitest.triage.repro.verify import doubt_about_run
 from tests.support import check
 
 PLANTED = str(Path(__file__).with_name("faults.py"))
@@ -79,6 +82,32 @@ def test_a_script_fails_until_the_fault_is_mended(fault, tmp_path, monkeypatch):
     runpy.run_path(str(script))
     assert [path.suffix for path in written] == [".py", ".npz"][: 1 + (fault == "large")]
     assert len(script.read_text().splitlines()) < 45
+
+
+def test_a_script_shows_that_a_seed_does_not_repeat_a_result(tmp_path, monkeypatch):
+    real, script, seeds = paddle.rand, tmp_path / "repro.py", itertools.count(1)
+
+    @wraps(real)
+    def reseeding(*args):
+        paddle.seed(next(seeds))
+        return real(*args)
+
+    with monkeypatch.context() as planting:
+        planting.setattr(paddle, "rand", reseeding)
+        record = check("paddle.rand([500])").to_record()
+        write_reproducer(record, Settings("accuracy"), script, {})
+        with pytest.raises(AssertionError):
+            runpy.run_path(str(script))
+    runpy.run_path(str(script))
+
+
+def test_a_static_error_is_recognised_across_the_users_traceback():
+    message = "ValueError: In user code:\n    InvalidArgumentError: index 2 is out of range"
+    found = Finding("paddle_error", "static forward", "error", message)
+    record = Verdict("f()", 0, [found]).to_record()
+    printed = 'ValueError: In user code:\n  File "repro.py", line 9\n  InvalidArgumentError: index 2 is {}'
+    assert doubt_about_run(1, printed.format("out of range"), record) is None
+    assert "ANOTHER way" in doubt_about_run(1, printed.format("no integer"), record)
 
 
 def test_a_failure_that_is_not_paddles_gets_no_script(tmp_path):

@@ -42,10 +42,9 @@ def doubt_about_run(status: int, errors: str, record: Record) -> str | None:
         alike = "AssertionError" in errors
     elif found["symptom"] == "error":
         # to_static rewraps an error, so only its wording is looked for.
-        wording = without_particulars(found["message"]).split(": ", 1)[-1]
-        # The record lacks the user's traceback, which stands between these words and the error's own.
-        wording = wording.rpartition("In user code:")[2]
-        alike = max(wording.split(PLACEHOLDER), key=len).strip() in " ".join(errors.split())
+        own_words = found["message"].rpartition("In user code:")[2]
+        wording = without_particulars(own_words).split(": ", 1)[-1].split(PLACEHOLDER)
+        alike = max(wording, key=len).strip() in " ".join(errors.split())
     else:
         alike = True
     last_words = "\n".join(errors.strip().splitlines()[-5:])
