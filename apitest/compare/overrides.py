@@ -1,6 +1,5 @@
 """The user's fixed tolerances: those of the options, and those of a tolerances file."""
 
-import math
 import sys
 from collections.abc import Sequence
 from operator import attrgetter
@@ -11,7 +10,7 @@ from apitest.config.allowed import NAMESPACES, listed_apis
 from apitest.config.names import names_api
 from apitest.config.spelling import did_you_mean, nearest_apis
 from apitest.core.errors import UsageError
-from apitest.core.yaml_file import load_versioned, reject_unknown
+from apitest.core.yaml_file import load_versioned, read_bound, reject_unknown
 from apitest.settings import Settings
 from apitest.specs.registry import SPECS
 
@@ -22,7 +21,11 @@ class Overrides:
     def __init__(self, settings: Settings) -> None:
         given = settings.bitwise or settings.atol is not None or settings.rtol is not None
         self._default = (
-            Override(_bound(settings.atol or 0, "atol"), _bound(settings.rtol or 0, "rtol"), settings.bitwise)
+            Override(
+                read_bound(settings.atol or 0, "atol"),
+                read_bound(settings.rtol or 0, "rtol"),
+                settings.bitwise,
+            )
             if given
             else None
         )
@@ -80,16 +83,5 @@ def _override(rule: Any, where: str) -> Override:
     reject_unknown(rule, ("atol", "rtol", "bitwise"), where)
     if not isinstance(bitwise := rule.get("bitwise", False), bool):
         raise UsageError(f"{where}: bitwise is true or false")
-    atol, rtol = (_bound(rule.get(name, 0), f"{where}: {name}") for name in ("atol", "rtol"))
+    atol, rtol = (read_bound(rule.get(name, 0), f"{where}: {name}") for name in ("atol", "rtol"))
     return Override(atol, rtol, bitwise)
-
-
-def _bound(given: Any, where: str) -> float:
-    try:
-        # YAML reads 1e-3 as text. The detour also keeps `true` from becoming 1.
-        bound = float(str(given))
-    except ValueError:
-        bound = math.nan
-    if not 0 <= bound < math.inf:
-        raise UsageError(f"{where} must be a finite number from 0 up, not {str(given)[:40]!r}")
-    return bound

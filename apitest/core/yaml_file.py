@@ -1,6 +1,7 @@
 """Read the YAML files that people write."""
 
 import gc
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -120,3 +121,14 @@ def reject_unknown(names: Iterable[Any], allowed: Iterable[str], where: str, wha
             close = get_close_matches(str(name), choices, 1)
             hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(choices)}."
             raise UsageError(f"{where}: unknown {what} {str(name)[:60]!r}. {hint}")
+
+
+def read_bound(given: Any, where: str) -> float:
+    try:
+        # YAML reads 1e-3 as text. The detour also keeps `true` from becoming 1.
+        bound = float(str(given))
+    except ValueError:
+        bound = math.nan
+    if not 0 <= bound < math.inf:
+        raise UsageError(f"{where} must be a finite number from 0 up, not {str(given)[:40]!r}")
+    return bound

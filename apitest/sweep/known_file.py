@@ -13,7 +13,7 @@ from apitest.core.dtype_names import DTYPE_NAMES
 from apitest.core.errors import UsageError
 from apitest.core.pattern import Kind
 from apitest.core.verdict import EVERYDAY, FAILING, INVALID
-from apitest.core.yaml_file import load_versioned, reject_unknown
+from apitest.core.yaml_file import load_versioned, read_bound, reject_unknown
 from apitest.modes import MODES, ORDERS
 from apitest.settings import Settings
 from apitest.sweep.severity import SEVERITIES, Found, severity_of
@@ -186,6 +186,7 @@ def _cause(given: dict[str, Any], where: str) -> KnownCause:
     if not _ID.fullmatch(texts["id"]):
         raise UsageError(f"{where}: an id has up to 80 letters, digits, dots, dashes and underscores.")
     where = f"{where} ({texts['id']})"
+    texts["severity"] = texts["severity"].lower()
     reject_unknown([texts["severity"]], SEVERITIES, where, "severity")
     switches = {name: given[name] for name in _SWITCHES if name in given}
     for name, value in switches.items():
@@ -224,6 +225,8 @@ def _settings(given: Any, where: str) -> dict[str, Any]:
         default = SHOWING_SETTINGS[name]
         if isinstance(value, list | dict) or (default is not None and type(value) is not type(default)):
             raise UsageError(f"{where}: the setting {name} takes one value, and not {str(value)[:40]}.")
+        if name in ("atol", "rtol") and value is not None:
+            settings[name] = read_bound(value, f"{where}: {name}")
     reject_unknown([settings.get("mode", "accuracy")], MODES, where, "mode")
     reject_unknown([settings.get("values", "all")], ("ordinary", "all", "invalid"), where, "kind of values")
     return settings
@@ -249,7 +252,7 @@ def _field(name: str, value: Any, where: str) -> Any:
             raise UsageError(f"{where}: {name} is not a regular expression: {error}.") from error
     if name == "order":
         if type(value) is not int or value not in ORDERS:
-            raise UsageError(f"{where}: order is 1 or 2.")
+            raise UsageError(f"{where}: order is 1 or 2, without quotes.")
         return value
     items = value if isinstance(value, list) else [value]
     if not items or not all(isinstance(item, str) and item.strip() for item in items):

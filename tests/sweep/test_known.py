@@ -176,3 +176,10 @@ def test_a_known_finding_does_not_raise_the_severity_of_a_new_one_beside_it():
     assert run(*gated, "--known", known_file("api: do.fail_twice, error: first, reason: one")) == 0
     assert verdicts() == {"do.fail_twice()": "paddle_accuracy"}
     assert run(*gated) == 1
+
+
+def test_a_cause_is_read_as_people_type_it():
+    Path("known.yaml").write_bytes(causes_text(cause(severity="HIGH", settings={"atol": "1e-3"})))
+    (read,) = load_causes("known.yaml")
+    assert read.severity == "high"
+    assert read.must_show_under(Settings("accuracy", atol=0.001))
