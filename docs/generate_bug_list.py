@@ -72,8 +72,8 @@ Any `PyLayer` kills the process in a second backward pass through a kept graph. 
 
 ## Not worth a report
 
-`--known` excuses {other_count} more differences. They are not counted as bugs, since a maintainer could rightly
-decline them or their cause is not known.
+`--known` excuses {other_count} more differences. They are not counted as bugs, since a maintainer could
+rightly decline them or their cause is not known.
 
 {others}
 """

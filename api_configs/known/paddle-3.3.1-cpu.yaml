@@ -3780,6 +3780,7 @@ causes:
     description: Under eager prim, differentiating dropout dies with SIGSEGV.
     example: paddle.nn.functional.dropout(Tensor([8],"float32"), 0.5)
     settings: {mode: cinn_vs_dygraph, order: 2}
+    flaky: true
     match:
       - api: [nn.functional.dropout, incubate.nn.functional.fused_dropout_add]
         device: cpu
@@ -3791,6 +3792,7 @@ causes:
     description: Under eager prim, differentiating group_norm dies with SIGSEGV.
     example: paddle.nn.functional.group_norm(Tensor([2, 2, 2, 2],"float32"), 2, 1e-05, Tensor([2],"float32"), Tensor([2],"float32"))
     settings: {mode: cinn_vs_dygraph, order: 2}
+    flaky: true
     match:
       - api: nn.functional.group_norm
         device: cpu
