@@ -5247,7 +5247,7 @@ causes:
   - id: cinn-gaussian-nll-loss
     severity: medium
     reportable: false
-    description: On the way to CINN, gaussian_nll_loss raises an operand error; it has been seen only inside apitest, so it may be apitest's.
+    description: On the way to CINN, a rewriting pass reads freed memory in gaussian_nll_loss, and may raise an operand error. A script shows it only under MALLOC_PERTURB_.
     example: paddle.nn.functional.gaussian_nll_loss(Tensor([3],"float32"), Tensor([3],"float32"), Tensor([3],"float32",stop_gradient=True))
     settings: {mode: cinn_vs_dygraph}
     match:
