@@ -58,9 +58,8 @@ With `--values all`, `families` has one failure left, which is probably float64 
 `inference`, about 75 lines of `families` and `programs` fail for causes that have not been traced.
 
 `python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
-Paddle. Of 405 scripts, 379 fail as their examples do. For 10 causes none is written, mostly because only
-a reference can judge the result. The other 16 pass, hang or fail in another way, mostly because they depend
-on memory or need the gradient of a CSR tensor.
+Paddle. [Benchmarks](benchmarks.md#triage) has the counts. Some causes get no script, because only a reference
+can judge the result. Some scripts do not fail, because they depend on memory or need the gradient of a CSR tensor.
 
 {bugs}
 ## A bug that no line can show
