@@ -59,7 +59,8 @@ With `--values all`, `families` has one failure left, which is probably float64 
 
 `python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
 Paddle. [Benchmarks](benchmarks.md#triage) has the counts. Some causes get no script, because only a reference
-can judge the result. Some scripts do not fail, because they depend on memory or need the gradient of a CSR tensor.
+can judge the result. Some scripts do not fail, because they depend on memory or need the gradient of a CSR
+tensor.
 
 {bugs}
 ## A bug that no line can show

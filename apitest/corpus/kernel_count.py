@@ -8,19 +8,14 @@ from unittest.mock import patch
 
 import paddle
 
-_FLAG, _EVERY_KERNEL = "FLAGS_low_precision_op_list", 3
-"""Despite its name, it makes Paddle's eager API count the calls of each kernel in every dtype.
-
-It leaves out those whose names have `_grad`. They are covered where their forward kernels are.
-"""
-
-
-def _counts() -> dict[str, Any]:
-    return paddle.base.core.get_low_precision_op_list()
+from apitest.runners.kernel_counts import counting_kernels, counts, is_counting, ops_run_since
 
 
 class KernelCount:
-    """Goes by name: a kernel is covered if any line runs it, in whatever dtype."""
+    """Goes by name: a kernel is covered if any line runs it, in whatever dtype.
+
+    Paddle does not count `_grad` kernels. They are covered where their forward kernels are.
+    """
 
     def __init__(self) -> None:
         self.ran: set[str] | None = None
@@ -29,9 +24,8 @@ class KernelCount:
 
     def __enter__(self) -> "KernelCount":
         self._undo = undo = ExitStack()
-        undo.callback(paddle.set_flags, paddle.get_flags(_FLAG))
-        paddle.set_flags({_FLAG: _EVERY_KERNEL})
-        self._at_start = _counts()
+        undo.enter_context(counting_kernels())
+        self._at_start = counts()
         for owner, name, kernels in (
             (paddle.Tensor, "backward", self._in_backward),
             (paddle.autograd, "backward", self._in_backward),
@@ -42,7 +36,7 @@ class KernelCount:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if paddle.get_flags(_FLAG)[_FLAG]:
+        if is_counting():
             self.ran = _run_since(self._at_start)
         self._undo.close()
 
@@ -56,11 +50,10 @@ class KernelCount:
 
 
 def _run_since(before: dict[str, Any]) -> set[str]:
-    return {_kernel_of(op) for op, count in _counts().items() if count != before.get(op)}
+    return set(map(_kernel_of, ops_run_since(before)))
 
 
 def _kernel_of(op: str) -> str:
-    """Paddle counts under older names, such as `elementwise_mul` for `multiply`."""
     kernel = paddle.base.core._get_phi_kernel_name(op.rstrip("_"))
     return op.rstrip("_") if kernel == "deprecated" else kernel.removeprefix("legacy_")
 
@@ -68,7 +61,7 @@ def _kernel_of(op: str) -> str:
 @contextmanager
 def _noted_in(kernels: set[str]) -> Iterator[None]:
     """A call that raises gets no line, so nothing is noted for it."""
-    before = _counts()
+    before = counts()
     yield
     kernels |= _run_since(before)
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 from apitest.cases.case import Case
 from apitest.settings import Settings
 
-_COUNTING = "FLAGS_low_precision_op_list"
-"""Despite its name, it counts the kernels of every dtype. `paddle.amp.debugging` prints its list."""
 _MOST_ELEMENTS = 1 << 20
 
 
@@ -15,19 +13,13 @@ def kernels_of(case: Case, settings: Settings) -> list[str]:
     if not case.is_lone_call or settings.invalid or sum(slot.size for slot in case.slots) > _MOST_ELEMENTS:
         return []
     # Imported late: the kernel modes need no Paddle.
-    import paddle
-    from paddle.base import core
-
     from apitest.runners.dygraph import DygraphRunner
+    from apitest.runners.kernel_counts import counting_kernels, counts, ops_run_since
 
     inputs = case.source.draw()
     # The inputs still want gradients, or a call that crashes only without them would be caught here first.
     inputs = replace(inputs, upstream=inputs.upstream and (lambda outputs: {}))
-    before = paddle.get_flags([_COUNTING])
-    core.clear_low_precision_op_list()
-    paddle.set_flags({_COUNTING: 1})
-    try:
+    before = counts()
+    with counting_kernels():
         outcome = DygraphRunner(settings.device).run(case, inputs)
-    finally:
-        paddle.set_flags(before)
-    return [] if outcome.failure else sorted(core.get_low_precision_op_list())
+    return [] if outcome.failure else ops_run_since(before)
