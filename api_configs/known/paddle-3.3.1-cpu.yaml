@@ -5209,18 +5209,6 @@ causes:
         profile: [huge, squares_overflow, offset]
         symptom: value
         config: '"bool"'
-  - id: attention-dropout-unchecked
-    severity: setup
-    reportable: false
-    description: 'A limit of apitest, and no fault of Paddle''s: with more keys than channels, the result does not show the dropout mask, so it cannot be checked.'
-    example: paddle.nn.functional.flash_attn_qkvpacked(Tensor([1, 8, 3, 1, 2],"float32"), 0.5)
-    match:
-      - api: [nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
-        device: cpu
-        mode: accuracy
-        category: config_convert
-        stage: torch forward
-        error: no more keys than channels
   - id: avg-pool-empty-input
     severity: critical
     reportable: false
@@ -5349,24 +5337,6 @@ causes:
         mode: accuracy
         stage: compare forward
         profile: [tiny, squares_underflow]
-  - id: empty-tensor-convention
-    severity: critical
-    reportable: false
-    description: An empty tensor gives another value or shape than in torch, such as 0 for a quantile, where the docstring gives none.
-    example: paddle.quantile(Tensor([3, 0],"float32"), 0.3, 1)
-    match:
-      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile, metric.accuracy, dist, Tensor.dist, nn.functional.cross_entropy]
-        device: cpu
-        mode: accuracy
-        stage: compare forward
-        symptom: [nan, inf]
-        config: Tensor\(\[[^\]]*\b0\b
-      - api: [compat.split, unique_consecutive, Tensor.unique_consecutive, nn.functional.flash_attn_qkvpacked]
-        device: cpu
-        mode: accuracy
-        stage: compare forward
-        symptom: [shape, structure]
-        config: Tensor\(\[[^\]]*\b0\b
   - id: empty-tensor-refused
     severity: medium
     reportable: false
@@ -5749,19 +5719,6 @@ causes:
         category: paddle_edge
         stage: compare
         profile: nan
-  - id: nanmedian-index-of-nan-row
-    severity: lowest
-    reportable: false
-    description: For a row of only NaN, nanmedian gives the index -1; the docstring does not say which is right.
-    example: paddle.Tensor.nanmedian(Tensor([2, 3],"float32"), 0, mode="min")
-    settings: {values: all}
-    match:
-      - api: [nanmedian, Tensor.nanmedian]
-        device: cpu
-        mode: accuracy
-        stage: compare forward
-        profile: [nan, same_nan]
-        error: dygraph -1, torch 0
   - id: no-backward-pass
     severity: critical
     reportable: false
@@ -6126,25 +6083,6 @@ causes:
         stage: inference forward
         symptom: error
         error: type of data we are trying
-  - id: static-empty-tensor-refused
-    severity: medium
-    reportable: false
-    description: On the way to CINN, many calls on an empty tensor raise, where dygraph has a special case; they were not traced to their causes.
-    example: paddle.topk(Tensor([0, 6],"float32"), 2)
-    settings: {mode: cinn_vs_dygraph}
-    match:
-      - api: [nn.functional.embedding_renorm_, nn.functional.flash_attn_qkvpacked, nn.functional.group_norm, nn.functional.kl_div, nn.functional.upsample, autograd.jacobian, cummax, Tensor.cummax, cummin, Tensor.cummin, cumulative_trapezoid, Tensor.cumulative_trapezoid, trapezoid, Tensor.trapezoid, empty, histogramdd, Tensor.histogramdd, hsplit, Tensor.hsplit, vsplit, Tensor.vsplit, index_sample, Tensor.index_sample, kron, Tensor.kron, layer_norm, linalg.pinv, Tensor.pinv, logcumsumexp, Tensor.logcumsumexp, pdist, put_along_axis, Tensor.put_along_axis, Tensor.put_along_axis_, slice, Tensor.slice, take, Tensor.take, topk, Tensor.topk]
-        device: cpu
-        mode: '*_vs_dygraph'
-        stage: static
-        symptom: error
-        config: Tensor\(\[[^\]]*\b0\b
-      - api: [linalg.corrcoef, Tensor.corrcoef]
-        device: cpu
-        mode: cinn_vs_dygraph
-        stage: compare forward
-        symptom: nan
-        config: Tensor\(\[[^\]]*\b0\b
   - id: static-in-place-is-not
     severity: critical
     reportable: false
