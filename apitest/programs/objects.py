@@ -4,6 +4,7 @@ Those are a layer's parameters and buffers, and the arguments that a declaration
 """
 
 from dataclasses import replace
+from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
@@ -85,8 +86,12 @@ class _Maker:
         first = self._first_use.get(receiver.name or name)
         if first and first.dtype != receiver.dtype:
             raise ParseError(f"{receiver.name} cannot change its dtype once it has been called", self._column)
-        names_dtype = receiver.dtype or receiver.kwargs.get("dtype")
-        dtype = first.made.default_dtype if first else None if names_dtype else self._first_float[name]
+        if first:
+            dtype = first.made.default_dtype
+        elif receiver.dtype or receiver.kwargs.get("dtype"):
+            dtype = None
+        else:
+            dtype = self._first_float[name]
         receiver = self._made_in_paddle(replace(receiver, made=replace(receiver.made, default_dtype=dtype)))
         self._first_use.setdefault(receiver.name or name, receiver)
         own = {
@@ -138,7 +143,7 @@ class _Maker:
             return {}
         given = api.signature.bind(call.args, call.kwargs)
         arguments = map_leaves(self._spec_of, receiver.made.arguments_of(receiver) | given)
-        numbers = iter(range(MOST_PARAMETERS))
+        numbers = count()
 
         def as_input(leaf: Any) -> Any:
             return self._input(f"{name}.drawn{next(numbers)}", leaf) if type(leaf) is TensorSpec else leaf
