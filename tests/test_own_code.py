@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import apitest
 from apitest.cli.main import main
 from apitest.config.parser import parse
 from apitest.core.errors import UsageError
@@ -87,7 +88,9 @@ def test_branches_on_a_tensor_are_rewritten(plugin):
         "        return x * paddle",
         "        if x.sum() > 0:\n            x = x * 2\n        return x * paddle",
     )
-    assert check(GATE, "static_vs_dygraph", plugins=plugins).category == "pass"
+    # In a worker of its own, so that no setting of Paddle's is left from another test.
+    checked = apitest.check_line(GATE, Settings("static_vs_dygraph", plugins=plugins))
+    assert checked.category == "pass", checked.message
 
 
 @pytest.mark.parametrize(("config", "ops"), [(CUBE, 1), (GATE, 1), (GATE, 3)])
