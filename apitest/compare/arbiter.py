@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from apitest.compare import nudges
 from apitest.compare.dispute import Dispute
-from apitest.compare.errors import cancellation, conditioning, float64, formula, kinks
+from apitest.compare.errors import cancellation, conditioning, float64, formula, kinks, steps
 from apitest.compare.errors.sums import LongSums
 from apitest.compare.inquiry import Inquiry
 from apitest.compare.slices import LARGE, independent_slices
@@ -77,3 +77,4 @@ def _measure(inquiry: Inquiry, sums: LongSums) -> None:
                 measure(inquiry, pattern)
     cancellation.allow_for_lucky_baseline(inquiry)
     formula.allow_for_own_formula(inquiry)
+    steps.allow_for_rounded_steps(inquiry)

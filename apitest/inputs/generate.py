@@ -42,6 +42,8 @@ class Inputs:
     """In a longer program, gives the factors by which to multiply a result that was rounded to a dtype."""
     rounds_between_calls: bool = False
     """With `precision`: each result, and its gradient, is still rounded to its own dtype on the way."""
+    inside_calls: Callable[[np.ndarray, DType], None] | None = None
+    """For a reference: changes in place a flat float64 copy of each result that an op rounded to a dtype."""
 
     def wants_gradient(self, slot: Slot) -> bool:
         return (

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _SMALL = 2.0**-7
 """Beside the gradients that flow into a call, which are about 1."""
+_SMALL_IN_FLOAT64 = 2.0**-36
+"""As many roundings."""
 
 
 class Peers(Mode):
@@ -160,6 +162,6 @@ def _is_narrow_gradient_error(finding: Finding) -> bool:
 
 
 def _is_small_gradient_error(finding: Finding) -> bool:
-    return (
-        _is_narrow_gradient_error(finding) and finding.error is not None and finding.error.absolute < _SMALL
-    )
+    if not (finding.gradient and finding.symptom == "value" and finding.error):
+        return False
+    return finding.error.absolute < (_SMALL if _is_narrow_gradient_error(finding) else _SMALL_IN_FLOAT64)

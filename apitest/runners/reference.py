@@ -23,6 +23,7 @@ from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory
 from apitest.runners.base import OPERAND
+from apitest.runners.inner_steps import ChangedSteps
 from apitest.runners.torch_base import TORCH_DTYPES, TorchRunner
 from apitest.specs.objects import Created, Own
 from apitest.specs.toolkit import Got, NoReference, is_required, nothing_required, require
@@ -74,7 +75,8 @@ class ReferenceRunner(TorchRunner):
     def _run_here(self, case: Case, inputs: Inputs, judged: Outcome | None) -> Outcome:
         self._judged, self._is_lone_call = judged, case.is_lone_call
         try:
-            outcome = super().run(case, inputs)
+            with ChangedSteps(inputs.inside_calls) if inputs.inside_calls else nullcontext():
+                outcome = super().run(case, inputs)
             if outcome.failure and NO_TORCH_KERNEL.search(outcome.failure.message):
                 self._widen = True
                 outcome = super().run(case, inputs)
