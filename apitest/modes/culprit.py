@@ -15,12 +15,17 @@ _EXPLANATIONS = {
 }
 
 
-def find_culprit(passes: Sequence[str], fails: Callable[[Tuning], bool]) -> str:
-    """The default predictor is known to fail. Passes that must all go are joined by ` + `."""
+def find_culprit(passes: Sequence[str], fails: Callable[[Tuning], bool], needs_passes: bool = False) -> str:
+    """The default predictor is known to fail. Passes that must all go are joined by ` + `.
+
+    With `needs_passes`, a predictor without them fails in another way, which would mislead the bisection.
+    """
 
     def fails_without(*names: str) -> bool:
         return fails(Tuning(frozenset(names)))
 
+    if needs_passes and (cure := next((name for name in passes if not fails_without(name)), None)):
+        return cure
     if fails_without(*passes):
         return UNOPTIMISED if fails(Tuning(frozenset(passes), onednn=False)) else ONEDNN
     guilty: list[str] = []

@@ -26,6 +26,7 @@ from apitest.runners.predictor import DEFAULT, PredictorRunner, Tuning, optimisa
 from apitest.settings import Settings
 
 _SEARCHED = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
+_FAR_SMALLER = 1e-4
 _Faults = set[str | None]
 """The results that are wrong, by path. None stands for all of them."""
 _Errors = dict[str | None, float]
@@ -129,7 +130,8 @@ class PredictorCheck:
             finding.message += "\n  this is the predictor's second run, and its first was right"
         if fails(DEFAULT):
             passes = optimisations(self.settings.device)
-            culprit = find_culprit(passes, fails) if self.runner.model else SAVING
+            needs_passes = finding.tensor is not None and None in faults(Tuning(frozenset(passes)))
+            culprit = find_culprit(passes, fails, needs_passes) if self.runner.model else SAVING
             finding.figures["culprit"] = culprit
             finding.message += f"\n  {explanation_of(culprit)}"
 
@@ -143,7 +145,8 @@ class PredictorCheck:
             # Explaining rounding takes many runs. An error as large as the judged one needs none.
             if all(path is None or size >= judged.get(path, math.inf) / 2 for path, size in wrong.items()):
                 return set(wrong)
-            return set(_faults_of(peers, case, inputs))
+            wrong = _faults_of(peers, case, inputs)
+            return {path for path, size in wrong.items() if not _is_far_smaller(size, judged.get(path))}
 
         if tuning == DEFAULT:
             self.runner.run(case, inputs)  # Saves the model that the trials then share.
@@ -189,6 +192,11 @@ def _judged_in_parts(peers: Peers, case: Case, inputs: Inputs, whole: Verdict) -
         return whole
     found.findings = kept
     return found
+
+
+def _is_far_smaller(error: float, judged: float | None) -> bool:
+    """Such an error has another cause, such as a number that static mode keeps in float32."""
+    return judged is not None and math.isfinite(judged) and error < judged * _FAR_SMALLER
 
 
 def _faults_of(peers: Peers, case: Case, inputs: Inputs) -> _Errors:

@@ -129,6 +129,8 @@ class ExportedRunner(StaticRunner):
         saved = {result for result in export.results.values() if type(result) is _Output}
         if len(returned) != len(saved):
             raise ValueError(f"the predictor gave {len(returned)} results, and {len(saved)} were saved")
+        if any(result is None for result in returned):
+            raise ValueError("the predictor gave None for a tensor that holds no memory")
         return {
             path: returned[out.position] if type(out) is _Output else out
             for path, out in export.results.items()

@@ -37,6 +37,7 @@ BUGS = {
         f"a = {F}.conv2d(x, w); b = paddle.matmul(a, v); return b",
         ("value", "out", "b", ONEDNN),
     ),
+    "raises-without-passes": (f"paddle.sinc({tensor(6)})", ("value", "out", "out", "inplace_pass")),
     "softplus-threshold": (f"{F}.softplus({tensor(3, 4)}, 2.0, 1.0, )", ("value", "out", "out", ONEDNN)),
     "upsample-refused": (
         f"x = {tensor(1, 1, 3, 3)}; w = {tensor(1, 1, 1, 1)}; "
@@ -182,6 +183,18 @@ def test_one_model_serves_all_values_and_shapes(monkeypatch):
 )
 def test_the_search_names_what_cures(fails, culprit):
     assert find_culprit("abcde", lambda tuning: fails(set("abcde") - tuning.deleted)) == culprit
+
+
+@pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="not labelled for this version of Paddle")
+def test_a_slight_error_of_static_mode_does_not_hide_the_pass_that_makes_a_gross_one():
+    scale = 'Tensor([4],"float64")'
+    (found,) = infer(f"paddle.distribution.Gumbel({scale}, {scale}).variance").findings
+    assert found.figures["culprit"] == "operator_scale_onednn_fuse_pass"
+
+
+@pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="not labelled for this version of Paddle")
+def test_a_result_without_memory_is_an_error_of_the_predictor():
+    assert infer(f'paddle.gather({tensor(0, 5)}, Tensor([7],"int64"), 1)').category == "paddle_error"
 
 
 def test_every_listed_pass_can_be_deleted(monkeypatch):
