@@ -110,7 +110,7 @@ class Case:
 
     @property
     def is_uninitialised(self) -> bool:
-        return any(step.spec.uninitialised for step in self.steps)
+        return any(step.has_no_defined_values for step in self.steps)
 
     @property
     def has_many_answers(self) -> bool:

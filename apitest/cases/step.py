@@ -128,6 +128,10 @@ class Step:
         return bool(random(self.args)) if callable(random) else random
 
     @property
+    def has_no_defined_values(self) -> bool:
+        return self.spec.uninitialised or bool(self.spec.undefined and self.spec.undefined(self.args))
+
+    @property
     def has_many_answers(self) -> bool:
         return self.spec.takes_got and (not self.spec.got_is_only_for_draws or self.is_random)
 

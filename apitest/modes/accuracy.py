@@ -20,7 +20,7 @@ from apitest.modes.no_reference import (
     note_unchecked_results,
     refutes_reference,
 )
-from apitest.modes.randomness import check_distribution
+from apitest.modes.randomness import check_distribution, with_probes
 from apitest.runners.base import Runner
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
@@ -99,15 +99,16 @@ class Accuracy(Mode):
 
     def judge(self, case: Case, inputs: Inputs, verdict: Verdict, subject: Runner, actual: Outcome) -> None:
         """Hold one runner's outcome to the reference."""
+        probed = with_probes(case, inputs, actual, subject.run)
 
         def rerun(altered_case: Case, altered_inputs: Inputs) -> Outcome:
             with nothing_required():
-                return self._reference.run(altered_case, altered_inputs, actual)
+                return self._reference.run(altered_case, altered_inputs, probed)
 
         coarsest = actual.autocast
         # torch's autocast lists are not Paddle's, so the reference runs in full precision.
         given = replace(inputs.at_least_single(), precision=DTYPES["float32"]) if coarsest else inputs
-        expected = self._reference.run(case, given, actual)
+        expected = self._reference.run(case, given, probed)
         self.compare(
             case, inputs, verdict, Sides(subject.run, rerun, True, coarsest=coarsest), actual, expected
         )

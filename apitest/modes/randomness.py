@@ -9,7 +9,7 @@ import numpy as np
 
 from apitest.cases.case import Case
 from apitest.cases.step import Step
-from apitest.core.outcome import Outcome
+from apitest.core.outcome import Outcome, Output
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
@@ -28,6 +28,31 @@ Draw = Callable[[Case, Inputs], Outcome]
 Judge = Callable[[Case, Inputs, Outcome], Outcome]
 
 
+def with_probes(case: Case, inputs: Inputs, outcome: Outcome, draw: Draw) -> Outcome:
+    """Adds, for the reference's `got`, what the call gives on the `probes` of its declaration."""
+    if not (case.is_lone_call and case.step.spec.probes and case.is_random) or outcome.outputs is None:
+        return outcome
+    step = case.step
+
+    def results_of(run: Outcome) -> dict[str, Output]:
+        # At second order the outputs are gradients, and what the call itself gave is a choice.
+        return run.choices.get(step.name, run.outputs or {})
+
+    places = {slot.param: slot.index for slot in case.slots if slot not in case.upstream_slots}
+    if len(places) < len(step.slots):
+        return outcome  # One tensor serves as two arguments, so they cannot be changed apart.
+    results = dict(results_of(outcome))
+    arrays = {name: inputs.tensors[place].values for name, place in places.items()}
+    for number, changes in enumerate(step.spec.probes(arrays)):
+        tensors = list(inputs.tensors)
+        for name, values in changes.items():
+            tensors[places[name]] = tensors[places[name]].holding(values)
+        if not (probed := results_of(draw(case, replace(inputs, tensors=tensors)))):
+            return outcome
+        results[f"probe {number}"] = next(iter(probed.values()))
+    return replace(outcome, choices={step.name: results})
+
+
 def check_distribution(
     case: Case, inputs: Inputs, first: Outcome, draw: Draw, judge: Judge, verdict: Verdict
 ) -> None:
@@ -42,7 +67,7 @@ def check_distribution(
         if outcome.failure is None:
             is_varied = is_varied or not all(map(same_bits, _drawn(first), _drawn(outcome)))
             with pooled_in(pool):
-                judged = judge(reseeded, given, outcome)
+                judged = judge(reseeded, given, with_probes(reseeded, given, outcome, draw))
         if _note_failure(verdict, outcome if outcome.failure else judged, seed):
             return
         draws += 1

@@ -15,6 +15,7 @@ KINDS = {
     "constant": "Arguments whose gradient is not checked",
     "nominal": "Settings that are meant to seven digits only",
     "narrowed": "Arguments that do not get every edge value",
+    "undefined": "Calls whose values have no meaning, so that only their form is checked",
     "upstream": "Results into which not every gradient is sent",
     "unjudged": "Calls that the reference cannot judge",
     "refusal": "Calls that the reference refuses",
@@ -37,10 +38,11 @@ def exemptions_of(spec: Spec) -> list[Exemption]:
         for name, domain in (spec.domains | spec.own).items()
         if domain.edges != "all" and domain.smooth
     ]
-    if spec.upstream:
-        found.append(Exemption("upstream", "", " ".join((spec.upstream.__doc__ or "").split())))
-    for function in _with_its_helpers(spec.reference):
-        found += _raised_in(function)
+    for kind, function in (("upstream", spec.upstream), ("undefined", spec.undefined)):
+        if function:
+            found.append(Exemption(kind, "", " ".join((function.__doc__ or "").split())))
+    for helper in _with_its_helpers(spec.reference):
+        found += _raised_in(helper)
     return list(dict.fromkeys(found))
 
 

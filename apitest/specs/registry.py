@@ -43,6 +43,13 @@ class Spec:
     """Each output is a copy of an input or is correctly rounded, so not even rounding may differ."""
     random: bool | Callable[[Any], bool] = False
     uninitialised: bool = False
+    undefined: Callable[[Any], bool] | None = None
+    """Says for which arguments the values have no meaning. The function's docstring is the reason."""
+    probes: Callable[[dict[str, Any]], Iterable[dict[str, Any]]] | None = None
+    """Given a random call's arrays by name, gives others that make its result show what was drawn.
+
+    The call runs on each under the same seed, and its first output is added to `got`.
+    """
     upstream: AdjustUpstream | None = None
     """Removes from the upstream gradients whatever a non-unique result leaves undefined."""
     invoke: Callable[..., Any] | None = None

@@ -48,6 +48,10 @@ def one_sample():
         "paddle.uniform([30], seed=5)",
         'paddle.bernoulli(Tensor([30],"float32"))',
         attention_line(4, 16),
+        attention_line(18, 4),
+        attention_line(18, 4).replace("paddle.nn", "paddle.compat.nn").replace("18, 2", "2, 18"),
+        attention_line(18, 4).replace("0.3", "0.3, is_causal=True"),
+        'paddle.nn.functional.flash_attn_qkvpacked(Tensor([1, 18, 3, 2, 4],"float32"), 0.5)',
     ],
 )
 def test_a_sound_sample_passes_once_there_is_enough_of_it(config):
@@ -73,9 +77,13 @@ def test_a_sound_sample_passes_once_there_is_enough_of_it(config):
         (attention_line(4, 16), lambda *a, dropout_p: attention(*a, dropout_p=dropout_p) * 1.01),
         (attention_line(4, 16), lambda *a, dropout_p: attention(*a, dropout_p=0.4) * 0.6 / 0.7),
         (attention_line(16, 4), lambda *a, dropout_p: attention(*a, dropout_p=dropout_p) * 1000 + 7),
+        (attention_line(18, 4), lambda *a, dropout_p: attention(*a, dropout_p=dropout_p) * 1.01),
+        (attention_line(18, 4), lambda *a, dropout_p: attention(*a, dropout_p=0.4) * 0.6 / 0.7),
+        (attention_line(18, 4), lambda *a, dropout_p: dropout(attention(*a), dropout_p)),
     ],
     ids="constant zeros wide narrow shifted all-dropped more-dropped fewer-dropped shared-mask ignores-seed "
-    "only-rotates attention-scale attention-rate attention-gross".split(),
+    "only-rotates attention-scale attention-rate attention-gross many-keys-scale many-keys-rate "
+    "many-keys-drops-result".split(),
 )
 def test_a_faulty_generator_is_caught(monkeypatch, config, fault):
     plant(monkeypatch, config, fault)
@@ -93,7 +101,8 @@ def test_what_is_not_left_to_chance_needs_no_sample(config):
 
 
 def test_a_mask_that_cannot_be_read_is_no_pass():
-    assert check(attention_line(16, 4)).category == "config_convert"
+    program = f"y = {attention_line(16, 4)}; return y.sin()"
+    assert check(program).category == "config_convert"
 
 
 @pytest.mark.parametrize(("weights", "is_fair"), [([1.0] * 6, True), ([2.0, 1, 1, 1, 1, 1], False)])

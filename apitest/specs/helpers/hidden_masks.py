@@ -1,7 +1,11 @@
 """Dropout inside a fused operator. Its mask is worked out from the operator's result, where that shows it."""
 
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
 from apitest.specs.helpers.choices import rounding_in
-from apitest.specs.helpers.randomness import dropout
+from apitest.specs.helpers.randomness import drawn_mask, dropout
 from apitest.specs.toolkit import NoReference, Tensor, is_required, require, torch
 
 _UPSCALE = "upscale_in_train"
@@ -25,10 +29,31 @@ def _require_readable(is_clear: Tensor) -> None:
         raise NoReference("rounding hides whether some elements inside this operator were dropped")
 
 
-def dropped_weights(weights: Tensor, value: Tensor, result: Tensor, p: float, training: bool) -> Tensor:
-    """Attention `weights` after dropout, given Paddle's product of them with `value`, or None."""
+def selecting_values(value: np.ndarray, key_axis: int) -> Iterator[np.ndarray]:
+    """Values that make attention return its weights: in each run, those of one key per channel."""
+    if not value.size or value.ndim < -key_axis:
+        return
+    keys, channels = value.shape[key_axis], value.shape[-1]
+    for first in range(0, keys, channels):
+        selection = np.zeros_like(value)
+        np.moveaxis(selection, key_axis, -2)[...] = np.eye(keys, channels, -first)
+        yield selection
+
+
+def dropped_weights(
+    weights: Tensor, value: Tensor, result: Tensor, probed: Sequence[Tensor], p: float, training: bool
+) -> Tensor:
+    """Attention `weights` after dropout, given Paddle's product of them with `value`, or None.
+
+    `probed` has its products with the `selecting_values`, if the call could be run again.
+    """
     if not is_drawn(p, training) or result is None or not (weights.numel() and result.numel()):
         return dropout(weights, None, p, training)
+    if probed:
+        seen = torch.cat(probed, -1)[..., : weights.shape[-1]]
+        # A smaller weight may be 0 without having been dropped.
+        shows = weights.detach() > torch.finfo(seen.dtype).tiny
+        return weights * drawn_mask(seen != 0, p, shows=shows) / (1 - p)
     if_kept, rows, theirs = weights.detach().double() / (1 - p), value.detach().double(), result.double()
     largest = if_kept @ rows.abs()
     # Twice the bound, so that no rounding matters.

@@ -47,7 +47,12 @@ def cond(x: Tensor, p: Any) -> Tensor:
     return torch.linalg.matrix_norm(x, p) * torch.linalg.matrix_norm(torch.linalg.inv(x), p)
 
 
-@api("dist")
+def _is_least_of_nothing(a: Any) -> bool:
+    """The docstring defines p = -inf as the smallest magnitude, and an empty tensor has none."""
+    return a.p == -math.inf and any(getattr(tensor, "size", None) == 0 for tensor in (a.x, a.y))
+
+
+@api("dist", undefined=_is_least_of_nothing)
 def dist(x: Tensor, y: Tensor, p: float) -> Tensor:
     return vector_norm(x - y, p, None)
 

@@ -1,5 +1,6 @@
 """Attention over whole sequences, and the masked softmaxes that go with it."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from apitest.specs.helpers.fused_parts import (
     scores_mask,
     uneven_parts,
 )
-from apitest.specs.helpers.hidden_masks import dropped_weights
+from apitest.specs.helpers.hidden_masks import dropped_weights, selecting_values
 from apitest.specs.helpers.randomness import drops, result_like
 from apitest.specs.toolkit import Got, NoReference, Tensor, api, torch, widened
 
@@ -47,6 +48,10 @@ finite_values = ordinary.but(
 UNSATURATED = {"query": _unsaturated, "key": _unsaturated, "value": finite_values}
 
 
+def value_probes(key_axis: int = -3) -> Callable[[dict[str, np.ndarray]], Iterator[dict[str, np.ndarray]]]:
+    return lambda arrays: ({"value": value} for value in selecting_values(arrays["value"], key_axis))
+
+
 def sequence_attention(
     query: Tensor,
     key: Tensor,
@@ -62,15 +67,18 @@ def sequence_attention(
     if key.shape[:-1] != value.shape[:-1] or query.shape[:-3] != key.shape[:-3]:
         raise ValueError("query, key and value differ in their batch, or key and value in their length")
     result = result_like(got, (*query.shape[:-1], value.shape[-1]))
+    further = [] if got is None or result is None else got[1:]
+    probed = [t.transpose(-3, -2) for t in further if t is not None and t.shape == result.shape]
     query, key, value, result = (t if t is None else t.transpose(-3, -2) for t in (query, key, value, result))
     weights = attention_weights(query, key, scale, mask, allowed)
-    probabilities = dropped_weights(weights, for_each_head(value, weights), result, p, training)
+    probabilities = dropped_weights(weights, for_each_head(value, weights), result, probed, p, training)
     return attend(probabilities, value).transpose(-3, -2).to(query.dtype)
 
 
 @api(
     "nn.functional.scaled_dot_product_attention",
     attn_mask=scores_mask,
+    probes=value_probes(),
     random=drops("dropout_p"),
     **UNSATURATED,
 )
@@ -97,6 +105,7 @@ def scaled_dot_product_attention(
 @api(
     "compat.nn.functional.scaled_dot_product_attention",
     attn_mask=scores_mask,
+    probes=value_probes(-2),
     random=drops("dropout_p"),
     **UNSATURATED,
 )
@@ -114,13 +123,19 @@ def heads_first_attention(
     if is_causal and attn_mask is not None:
         raise ValueError("attn_mask and is_causal exclude each other")
     query, key, value = (tensor.transpose(-3, -2) for tensor in (query, key, value))
-    got = [got[0].transpose(-3, -2)] if got and got[0].ndim == query.ndim else None
+    got = [out.transpose(-3, -2) for out in got] if got and got[0].ndim == query.ndim else None
     return scaled_dot_product_attention(
         query, key, value, attn_mask, dropout_p, is_causal, True, scale, enable_gqa, got
     ).transpose(-3, -2)
 
 
-@api(FUSED + "fused_dot_product_attention", attn_mask=scores_mask, random=drops("dropout_p"), **UNSATURATED)
+@api(
+    FUSED + "fused_dot_product_attention",
+    attn_mask=scores_mask,
+    probes=value_probes(),
+    random=drops("dropout_p"),
+    **UNSATURATED,
+)
 def fused_dot_product_attention(
     query: Tensor,
     key: Tensor,

@@ -1,10 +1,13 @@
 """FlashAttention: packed, ragged and with column-wise masks."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from apitest.inputs.domains import between, moderate
 from apitest.inputs.draw import Domain, Draw
 from apitest.specs.helpers.fused_parts import attention_scores, causal_keys, uneven_parts, without_gradients
+from apitest.specs.helpers.hidden_masks import selecting_values
 from apitest.specs.helpers.randomness import drops, result_like
 from apitest.specs.helpers.shape_arguments import listed
 from apitest.specs.nn.attention import (
@@ -12,6 +15,7 @@ from apitest.specs.nn.attention import (
     finite_values,
     scaled_dot_product_attention,
     sequence_attention,
+    value_probes,
 )
 from apitest.specs.toolkit import Got, NoReference, Tensor, api, torch
 
@@ -19,7 +23,7 @@ _FLASH = "nn.functional.flash_attention."
 _packed = moderate.but(edges="scales", reason=finite_values.reason)
 
 
-@api(_FLASH + "flash_attention", random=drops("dropout"), **UNSATURATED)
+@api(_FLASH + "flash_attention", random=drops("dropout"), probes=value_probes(), **UNSATURATED)
 def flash_attention(
     query: Tensor,
     key: Tensor,
@@ -42,7 +46,13 @@ def _unpacked(qkv: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return qkv[..., :-2, :, :].flatten(-3, -2), qkv[..., -2, :, :], qkv[..., -1, :, :]
 
 
-@api(_FLASH + "flash_attn_qkvpacked", qkv=_packed, random=drops("dropout"))
+def _packed_probes(arrays: dict[str, np.ndarray]) -> Iterator[dict[str, np.ndarray]]:
+    qkv = arrays["qkv"]
+    for value in selecting_values(qkv[..., -1:, :, :], -4):
+        yield {"qkv": np.concatenate([qkv[..., :-1, :, :], value], -3)}
+
+
+@api(_FLASH + "flash_attn_qkvpacked", qkv=_packed, random=drops("dropout"), probes=_packed_probes)
 def flash_attn_qkvpacked(
     qkv: Tensor, dropout: float, causal: bool, training: bool, got: Got = None
 ) -> tuple[Tensor, None]:

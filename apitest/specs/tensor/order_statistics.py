@@ -8,6 +8,7 @@ from apitest.inputs.domains import strictly
 from apitest.specs.helpers.reducing import (
     among_ties,
     as_rows,
+    axes_of,
     offered,
     repeating,
     same,
@@ -89,7 +90,14 @@ def median(
 
 @api("nanmedian", x=with_nans)
 def nanmedian(x: Tensor, axis: Any, keepdim: bool, mode: str, got: Got) -> Any:
-    return _median(x, axis, keepdim, mode, True, got)
+    if not (got and len(got) == 2 and mode == "min" and isinstance(axis, int)):
+        return _median(x, axis, keepdim, mode, True, got)
+    # A row of only NaN has no median, so its index may also be -1, which points at nothing.
+    is_absent = got[1] == -1
+    values, index = _median(x, axis, keepdim, mode, True, [got[0], got[1].masked_fill(is_absent, 0)])
+    if is_absent.shape != index.shape:
+        return values, index
+    return values, index.masked_fill(is_absent & values.isnan(), -1)
 
 
 @api("compat.median")
@@ -133,8 +141,16 @@ def _quantile(skip_nan: bool) -> Callable[..., Tensor]:
     return quantile
 
 
+def _has_empty_rows(a: Any) -> bool:
+    """An empty row has no quantile, and the docstring gives it none."""
+    try:
+        return any(a.x.shape[axis] == 0 for axis in axes_of(a.axis, a.x.ndim))
+    except (AttributeError, TypeError, ValueError):
+        return False  # The call is invalid, which the reference says.
+
+
 _shares = strictly(0, 1).but(smooth=False)
-api("quantile", q=_shares)(_quantile(False))
+api("quantile", q=_shares, undefined=_has_empty_rows)(_quantile(False))
 api("nanquantile", x=with_nans, q=_shares)(_quantile(True))
 
 
