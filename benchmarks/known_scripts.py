@@ -26,7 +26,7 @@ from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
 from apitest.sweep.severity import failing_findings
 from apitest.triage.repro import write_reproducer
-from apitest.triage.repro.verify import PASSED, doubt_about_run
+from apitest.triage.repro.verify import doubt_about_run
 
 KNOWN = Path(__file__).parents[1] / "api_configs/known/paddle-3.3.1-cpu.yaml"
 TIMEOUT = 10
@@ -97,7 +97,7 @@ def doubt_about_script(record, settings, versions, script, runner):
         if status == -signal.SIGALRM:
             return "The script did not finish"
         output = Path(f"{script}.out").read_text(errors="replace")
-        if (doubt := doubt_about_run(status, output, record)) != PASSED:
+        if (doubt := doubt_about_run(status, output, record)) is None:
             break
     return doubt
 

@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
     outputs = [args.output, script, script.with_suffix(".npz")]
     protect_inputs(outputs, [*logs.files(), args.tolerances, *(args.plugins or ())])
     with open_pool(args, logs.settings) as pool:
-        if reason := why_no_script(group.finding, pool.settings):
+        if reason := why_no_script(group.smallest, group.finding, pool.settings):
             raise UsageError(f"{reason}.")
         # Each try of a line that hangs would take the whole time limit.
         is_slow = group.cause.category in ("timeout", "oom")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,15 @@ Output = HostTensor | str
 """A result that is not numeric, such as None or an empty list, is kept as its text."""
 GRADIENT_SUFFIX = ".grad"
 """At second order, the path of a result is an input's name with this."""
+
+
+class Fact(NamedTuple):
+    """What should be true of a layer's tensor, or of an argument that a call writes. A script asserts it."""
+
+    kind: Literal["present", "shape", "dtype", "trained", "listed", "written", "tracked"]
+    name: str
+    expected: Any
+    """For `written` and `tracked`, the path of the result that stands for the argument."""
 
 
 @dataclass(slots=True)
@@ -29,6 +38,7 @@ class Failure:
     is_index_error: bool = False
     raised_in: str | None = None
     """The innermost Python function of the traceback, if it is Paddle's."""
+    fact: Fact | None = None
 
 
 @dataclass(slots=True)

@@ -148,6 +148,8 @@ def note_failures(verdict: Verdict, *outcomes: Outcome) -> None:
             category = outcome.blame.raised
         finding = _add(verdict, blamed, category, stage, failure.kind, failure.message)
         finding.statement = failure.statement
+        if failure.fact:
+            finding.figures["fact"] = failure.fact._asdict()
         if failure.raised_in and stage == "dygraph forward":
             finding.figures["raised_in"] = failure.raised_in
 

@@ -261,8 +261,10 @@ class FrameworkRunner(ABC):
     def failure(self, stage: str, error: Exception) -> Failure:
         if isinstance(error, Overrun):
             return Failure(stage, "overrun", f"The call wrote outside its memory: {error}.")
-        if isinstance(error, Violation | NoReference):
-            return Failure(stage, "property" if isinstance(error, Violation) else "no_reference", str(error))
+        if isinstance(error, Violation):
+            return Failure(stage, "property", str(error), fact=error.fact)
+        if isinstance(error, NoReference):
+            return Failure(stage, "no_reference", str(error))
         text = self.error_text(error).strip()
         message = text if len(text) <= _LONGEST_MESSAGE else f"{text[:500]} [...] {text[-1000:]}"
         if _OUT_OF_MEMORY.search(text):

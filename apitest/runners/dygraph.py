@@ -15,7 +15,7 @@ from apitest.config.call import Instance, map_leaves
 from apitest.config.objects import OWN, map_objects
 from apitest.core.dtypes import DType
 from apitest.core.errors import UsageError
-from apitest.core.outcome import Failure, Outcome
+from apitest.core.outcome import Fact, Failure, Outcome
 from apitest.core.tensors import HostTensor, same_results
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
@@ -167,15 +167,17 @@ class DygraphRunner(FrameworkRunner):
     def _require_returned_as_written(self, step: Step, tensors: list[Any], returned: Any) -> None:
         """A caller may use either what the call returns or the argument that it wrote."""
         written = [slot for slot in step.slots if slot is step.target or slot.param == "out"]
-        results = [item for _, item in items_of(returned) if self.is_tensor(item)]
-        for slot, result in zip(written, results):
+        results = [(path, item) for path, item in items_of(returned) if self.is_tensor(item)]
+        for slot, (path, result) in zip(written, results):
             argument = tensors[slot.index]
             if result is argument:
                 continue
             if not same_results({"": self.download(result)}, {"": self.download(argument)}):
-                raise Violation(f"the call returned other values than it left in {slot.name}")
+                message = f"the call returned other values than it left in {slot.name}"
+                raise Violation(message, Fact("written", slot.name, list(path)))
             if slot.param != "out" and result.stop_gradient and not argument.stop_gradient:
-                raise Violation(f"the call returned a tensor that has no gradient, though {slot.name} has")
+                message = f"the call returned a tensor that has no gradient, though {slot.name} has"
+                raise Violation(message, Fact("tracked", slot.name, list(path)))
 
     def call(self, step: Step, tensors: list[Any], values: Values) -> Any:
         def argument(leaf: Any) -> Any:

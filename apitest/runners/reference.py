@@ -17,7 +17,7 @@ from apitest.config.call import Instance, find
 from apitest.config.dimensions import is_axis_keyword
 from apitest.config.objects import OWN, map_objects
 from apitest.core.errors import UsageError
-from apitest.core.outcome import Failure, Outcome, Output
+from apitest.core.outcome import Fact, Failure, Outcome, Output
 from apitest.core.roles import REFERENCE, Role
 from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
@@ -211,7 +211,9 @@ class ReferenceRunner(TorchRunner):
         }
         layer = make(own := Own(None if owned is None else given, step.args.training, dtype, created))
         hidden = [name for name in given if not (owned[name].is_buffer or owned[name].is_listed)]
-        require(not hidden, f"parameters() leaves out {', '.join(hidden)}, so no optimizer trains them")
+        if hidden:
+            message = f"parameters() leaves out {', '.join(hidden)}, so no optimizer trains them"
+            require(False, message, Fact("listed", hidden[0], True))
         own.require_taken([name for name in given if not owned[name].is_buffer])
         return layer
 

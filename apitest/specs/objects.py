@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from apitest.core.outcome import Fact
 from apitest.specs.toolkit import NoReference, Tensor, Violation, require, torch
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -68,10 +69,12 @@ class Own:
         if self._tensors is None:
             return torch.zeros(tuple(shape or ()), dtype=self.dtype)
         if name not in self._tensors:
-            raise Violation(f"the layer has no {name}; it has {', '.join(self._tensors) or 'no parameters'}")
+            message = f"the layer has no {name}; it has {', '.join(self._tensors) or 'no parameters'}"
+            raise Violation(message, Fact("present", name, True))
         tensor = self._tensors[name]
         if shape is not None and tuple(tensor.shape) != tuple(shape):
-            raise Violation(f"the layer's {name} has the shape {list(tensor.shape)}, not {list(shape)}")
+            message = f"the layer's {name} has the shape {list(tensor.shape)}, not {list(shape)}"
+            raise Violation(message, Fact("shape", name, [int(size) for size in shape]))
         self._taken.add(name)
         return tensor
 
@@ -97,9 +100,11 @@ class Own:
         tensor, name = self.tensor(name, shape), self._prefix + name
         if created := self._created.get(name):
             fault = "is frozen, and should be trained" if is_trained else "is trained, and should be frozen"
-            require(created.is_trained == is_trained, f"the layer's {name} {fault}")
+            fact = Fact("trained", name, bool(is_trained))
+            require(created.is_trained == is_trained, f"the layer's {name} {fault}", fact)
             is_as_asked = dtype is None or created.dtype in (None, dtype)
-            require(is_as_asked, f"the layer's {name} has the dtype {created.dtype}, not {dtype}")
+            fact = Fact("dtype", name, str(dtype).removeprefix("torch."))
+            require(is_as_asked, f"the layer's {name} has the dtype {created.dtype}, not {dtype}", fact)
         return tensor
 
     def nominal(self, setting: Any) -> Any:
@@ -117,7 +122,6 @@ class Own:
         return make(inner, *args, **kwargs)
 
     def require_taken(self, names: Sequence[str]) -> None:
-        surplus = [name for name in names if name not in self._taken]
-        require(
-            not surplus, f"the layer has parameters that its arguments do not ask for: {', '.join(surplus)}"
-        )
+        if surplus := [name for name in names if name not in self._taken]:
+            message = f"the layer has parameters that its arguments do not ask for: {', '.join(surplus)}"
+            require(False, message, Fact("present", surplus[0], False))

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeAlias, TypeVar
 
+from apitest.core.outcome import Fact
 from apitest.specs.registry import api, declare
 
 __all__ = [
@@ -59,11 +60,15 @@ class NoReference(Exception):
 class Violation(Exception):
     """Paddle's result lacks a property that defines it."""
 
+    def __init__(self, message: str, fact: Fact | None = None) -> None:
+        super().__init__(message)
+        self.fact = fact
 
-def require(holds: Any, message: str) -> None:
+
+def require(holds: Any, message: str, fact: Fact | None = None) -> None:
     """State a property of `got`. If it does not hold, the verdict is `paddle_accuracy`."""
     if _requiring.get() and not holds:
-        raise Violation(message)
+        raise Violation(message, fact)
 
 
 def is_required() -> bool:

@@ -12,6 +12,7 @@ from apitest.triage.causes import native_frames, was_survived
 from apitest.triage.exports import markdown_text
 from apitest.triage.group import Group
 from apitest.triage.groups import Triage
+from apitest.triage.repro.heading import headline_with_particulars
 from apitest.triage.text import clipped
 
 _MOST_APIS = 20
@@ -31,7 +32,8 @@ def group_named(found: Triage, name: str) -> Group:
 def as_bug_report(group: Group, files: list[Path], versions: dict[str, str], device: str) -> str:
     """`files` are the script of its smallest call, and then any data that the script loads."""
     script, *data = files
-    title = clipped(f"{group.api} on {device.upper()}: {group.headline}", _LONGEST_TITLE)
+    words = headline_with_particulars(group.cause, group.finding)
+    title = clipped(f"{group.api} on {device.upper()}: {words}", _LONGEST_TITLE)
     libraries = ", ".join(f"{name} {version}" for name, version in versions.items())
     facts = [f"Severity: {group.severity}. {SEVERITIES[group.severity]}."]
     if group.condition.status == "tested":
@@ -66,6 +68,8 @@ def _expected(group: Group) -> str:
     found = group.finding
     if found["category"] == "paddle_unchecked":
         return "an error, since the call is invalid."
+    if found["symptom"] == "overrun":
+        return "the call and its backward pass write only inside their tensors."
     if found["symptom"] == "error" or not was_survived(found):
         return "the call and its backward pass finish, or an invalid call raises a clear error."
     if "differing" in found["figures"]:

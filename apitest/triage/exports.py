@@ -29,7 +29,7 @@ def commands(found: Triage, group: Group) -> dict[str, str]:
     if not fits_an_argument(record["config"]) or group.cause.category == "config_parse":
         return listed
     listed["shrink"] = replay_command(record, settings, "shrink")
-    if not why_no_script(group.finding, settings):
+    if not why_no_script(record, group.finding, settings):
         listed["repro"] = f"{replay_command(record, settings, 'repro')} -o repro.py"
         directory = shlex.quote(str(found.run.directory.absolute()))
         listed["bug-report"] = f"python -m apitest bug-report {directory} {group.id}"

@@ -2,12 +2,9 @@
 
 import itertools
 import re
-import runpy
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
-from functools import wraps
 
 import paddle
 import pytest
@@ -22,6 +19,7 @@ from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.script import Script
 from tests.support import check
 from tests.triage import programs
+from tests.triage.scripts import planted, run, script_for
 
 SIN = 'paddle.sin(Tensor([3, 4],"float32"))'
 ALONE = "import runpy, sys; sys.modules['apitest'] = None; [runpy.run_path(path) for path in sys.argv[1:]]"
@@ -30,28 +28,11 @@ _calls = itertools.count()
 
 @pytest.fixture
 def write(tmp_path):
-    def write(config, mode="accuracy", **settings):
-        record, script = check(config, mode, **settings).to_record(), tmp_path / "repro.py"
-        write_reproducer(record, Settings(mode, **settings), script, {})
-        return script
-
-    return write
-
-
-@contextmanager
-def planted(name, faulty, owner=paddle):
-    real = getattr(owner, name)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(owner, name, paddle.jit.not_to_static(wraps(real)(lambda *args: faulty(real, *args))))
-        yield
+    return lambda config, mode="accuracy", **settings: script_for(config, tmp_path, mode, **settings)
 
 
 def wrong_if(condition):
     return lambda real, x: real(x) * 1.001 if condition(x) else real(x)
-
-
-def run(script):
-    return runpy.run_path(str(script))
 
 
 def fails_until_mended(write, config, name, faulty, *arguments, **settings):

@@ -254,6 +254,10 @@ def _declare_stack(name: str, make_cell: Any) -> None:
         ) -> None:
             attributes = weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr
             self.ways = ways = option(_DIRECTIONS, direction)
+            # First, so that a documented name that stands for a projection is what the finding says.
+            second, width = ("weight_ih_l0_reverse", input_size) if ways == 2 else ("weight_ih_l1", proj_size)
+            if proj_size and own.has(second):
+                own.tensor(second, [make_cell.gates * hidden_size, width])
             self.layers = []
             for depth in range(num_layers):
                 size = ways * (proj_size or hidden_size) if depth else input_size

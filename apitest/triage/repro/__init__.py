@@ -11,21 +11,21 @@ from apitest.config.names import blamed_api
 from apitest.config.parser import parse
 from apitest.core.errors import UsageError
 from apitest.core.records import Record
-from apitest.core.text import printable
 from apitest.core.verdict import INVALID
 from apitest.settings import Settings
 from apitest.sweep.replay import replay_command
 from apitest.sweep.severity import Found, failing_findings
-from apitest.triage.causes import cause_of, headline, native_frames, was_survived
+from apitest.triage.causes import was_survived
 from apitest.triage.fatal import last_notes
 from apitest.triage.files import write_text, writing
+from apitest.triage.repro.heading import heading
+from apitest.triage.repro.samplers import sampler_of
 from apitest.triage.repro.verify import PASSED, doubt_about
-from apitest.triage.text import clipped
 
 if TYPE_CHECKING:
     from apitest.cases.case import Case
+    from apitest.triage.repro.assembly import Draft
     from apitest.triage.repro.evidence import Evidence
-    from apitest.triage.repro.script import Draft
 
 SCRIPTS = {
     "paddle_only": "script:Script",
@@ -45,7 +45,6 @@ SCRIPTS = {
 _FAULTS = ("paddle_", "kernel_", "torch_accuracy", "timeout", "oom")
 _NOT_THE_SUBJECT = ("torch", "inputs", "parse", "compare", "sanitizer")
 _OF_A_KERNELS_CONTRACT = ("not-rejected", "opcheck", "layout", "stale-pointer")
-_LONGEST_COMMENT = 1000
 
 
 def reproduce(
@@ -54,11 +53,15 @@ def reproduce(
     """The files written, and why the script cannot be relied on, if it does not fail as the record did."""
     # Runners set variables in this process, and the script must do without them.
     environment = dict(os.environ)
+    tried = []
     for draft in _drafts(record, settings, path):
         written = _write(draft, record, settings, path, versions)
-        if (doubt := doubt_about(path, record, environment)) != PASSED:
-            break
-    return written, doubt
+        if (doubt := doubt_about(path, record, environment)) is None:
+            return written, None
+        tried.append((draft, doubt))
+    # One that fails in another way is of more use than one that passes.
+    draft, doubt = next((pair for pair in tried if pair[1] != PASSED), tried[-1])
+    return _write(draft, record, settings, path, versions), doubt
 
 
 def write_reproducer(
@@ -69,14 +72,15 @@ def write_reproducer(
     return _write(drafts[-1] if thorough else drafts[0], record, settings, path, versions)
 
 
-def why_no_script(found: Found, settings: Settings) -> str | None:
+def why_no_script(record: Record, found: Found, settings: Settings) -> str | None:
     category, stage, symptom = found["category"], found["stage"], found["symptom"]
     if settings.mode not in SCRIPTS:
         return f"A script is written only for the modes {', '.join(SCRIPTS)}"
     is_elsewhere = category in ("timeout", "oom") and stage.startswith(_NOT_THE_SUBJECT)
     if not (category.startswith(_FAULTS) or _is_inductors_error(found)) or is_elsewhere:
         return f"The verdict is {category} in {stage}, which is not a fault of Paddle's or of a kernel's"
-    if symptom == "property" and settings.mode != "layout":
+    is_a_property = symptom == "property" and is_about_one_call(found, settings)
+    if is_a_property and "fact" not in found["figures"] and not sampler_of(blamed_api(record, found)):
         return "This result is random or not unique, and only apitest's reference can judge it"
     if settings.mode == "replay" and found.get("role") == "subject" and not stage.startswith("compare"):
         return (
@@ -89,6 +93,13 @@ def why_no_script(found: Found, settings: Settings) -> str | None:
     return None
 
 
+def is_about_one_call(found: Found, settings: Settings) -> bool:
+    """Whether it concerns a call's draws or properties, which no other call of its program changes."""
+    if found["symptom"] == "property":
+        return settings.mode != "layout" or "fact" in found["figures"]
+    return found["symptom"] == "not-random"
+
+
 def _is_inductors_error(found: Found) -> bool:
     return found["category"] == "torch_error" and found["stage"].startswith("inductor")
 
@@ -96,7 +107,7 @@ def _is_inductors_error(found: Found) -> bool:
 def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
     """The short script, and then the thorough one if that differs."""
     found, data_file = failing_findings(record)[0], path.with_suffix(".npz").name
-    if reason := why_no_script(found, settings):
+    if reason := why_no_script(record, found, settings):
         raise UsageError(f"{reason}. To see the failure again: {replay_command(record, settings)}")
     # A program is resized only once its inputs have been fitted without harm.
     is_fitted = was_survived(found) or (
@@ -118,14 +129,25 @@ def _drafts_unseen(record: Record, settings: Settings, data_file: str, case: "Ca
 
 
 def _drafts_from(evidence: "Evidence", data_file: str) -> list["Draft"]:
+    script: Callable = pkgutil.resolve_name(f"{__name__}.{_script_for(evidence)}")
+    short = script(evidence, False).draft(data_file)
+    thorough = script(evidence.whole or evidence, True).draft(data_file)
+    return [short] if short.code == thorough.code else [short, thorough]
+
+
+def _script_for(evidence: "Evidence") -> str:
+    found, symptom = evidence.found, evidence.found["symptom"]
+    if fact := found["figures"].get("fact"):
+        return "facts:OfAnArgument" if fact["kind"] in ("written", "tracked") else "facts:OfALayer"
+    if is_about_one_call(found, evidence.settings):
+        return "draws:AgainstNumpy" if symptom == "property" else "draws:NeverVaried"
+    if symptom == "unrepeatable":
+        return "draws:Seeded"
     # In every mode, a program first runs in dygraph to have its inputs fitted.
     mode = "paddle_only" if evidence.runner == "dygraph" and not evidence.proof else evidence.settings.mode
-    name = "peers:Seeded" if evidence.found["symptom"] == "unrepeatable" else SCRIPTS[mode]
     if evidence.proof and evidence.proof.probe:
-        name = "differences:CinnByDifferences" if mode == "cinn_vs_dygraph" else "differences:ByDifferences"
-    script: Callable = pkgutil.resolve_name(f"{__name__}.{name}")
-    short, thorough = (script(evidence, is_thorough).draft(data_file) for is_thorough in (False, True))
-    return [short] if short.code == thorough.code else [short, thorough]
+        return "differences:CinnByDifferences" if mode == "cinn_vs_dygraph" else "differences:ByDifferences"
+    return SCRIPTS[mode]
 
 
 def _write(
@@ -133,28 +155,9 @@ def _write(
 ) -> list[Path]:
     import numpy as np
 
-    notes = [
-        f"Seen on {settings.device} with {', '.join(f'{name} {v}' for name, v in versions.items())}, by",
-        f"  {replay_command(record, settings)}",
-        *draft.notes,
-    ]
-    if frames := native_frames(record):
-        notes.insert(0, f"C++ frames, innermost first: {', '.join(frames[:4])}")
-    write_text(path, _header(record, notes) + draft.code)
+    write_text(path, heading(record, settings, versions, draft.notes) + draft.code)
     if not draft.arrays:
         return [path]
     with writing(data := path.with_suffix(".npz")):
         np.savez(data, **draft.arrays)  # type: ignore[arg-type]
     return [path, data]
-
-
-def _header(record: Record, notes: list[str]) -> str:
-    found = failing_findings(record)[0]
-    cause = cause_of(record, found)
-    subject = blamed_api(record, found) if cause.is_placed else cause.operation
-    title = f"{subject}: {clipped(headline(cause), 100)}"
-    # Python would take `coding:` in either of the first two lines for a declaration.
-    text = "\n".join(["Exits with 0 once this bug is fixed.", "", title, "", found["message"], "", *notes])
-    return "".join(
-        f"# {clipped(line, _LONGEST_COMMENT)}".rstrip() + "\n" for line in printable(text).split("\n")
-    )

@@ -75,9 +75,9 @@ class CallPrinter:
     def lone_call(self, writable: Callable[[str], str], by_argument: bool) -> Block:
         """Leaves the result in `out`. With `by_argument`, that of an in-place API is its argument."""
         step = self._case.step
-        operands = [self._variables.of(ref) for ref in step.operands]
         if step.target is None:
-            return [f"out = {self._expression(step, operands)}"]
+            return [f"out = {self.lone_expression()}"]
+        operands = [self._variables.of(ref) for ref in step.operands]
         target = operands[step.target.index]
         operands[step.target.index] = Code("out")
         call = self._expression(step, operands)
@@ -86,11 +86,19 @@ class CallPrinter:
             call if by_argument or _is_assignment(step) else f"out = {call}",
         ]
 
+    def lone_expression(self) -> str:
+        step = self._case.step
+        return self._expression(step, [self._variables.of(ref) for ref in step.operands])
+
+    def copies(self, writable: Callable[[str], str]) -> Block:
+        """Statements after which each input that the calls overwrite may be overwritten."""
+        copied = [self._variables.of_input(slot) for slot in self._leaves if self._must_copy(slot)]
+        return [f"{name} = {writable(name)}" for name in copied]
+
     def program(self, writable: Callable[[str], str], remarks: dict[str, str]) -> Block:
         """The body of a function. `remarks` are by the name of a call."""
         case, variables = self._case, self._variables
-        copied = [variables.of_input(slot) for slot in self._leaves if self._must_copy(slot)]
-        block = [f"{name} = {writable(name)}" for name in copied]
+        block = self.copies(writable)
         used = {ref.name for step in case.steps for ref in (*step.operands, *[p.ref for p in step.plain])}
         used.update(ref.name for ref in find(Ref, case.results))
         for step in case.steps:

@@ -1,6 +1,7 @@
 """The end of a script: the thing that is wrong, what it should be, and the assertion."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from apitest.core.tensors import HostTensor
 from apitest.runners.base import AFTER_THE_CALL
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.frameworks import Framework
-from apitest.triage.repro.source import Arrays, Block
+from apitest.triage.repro.source import Arrays, Block, indented
 
 _OF_FORM = ("shape", "dtype", "structure")
 
@@ -25,6 +26,9 @@ class Check:
         self._proof, self._rule = evidence.proof, evidence.expectation
         self._symptom, self._framework = evidence.found["symptom"], framework
         self._arrays, self._variable_for = arrays, variable_for
+        self._layouts = {
+            slot.name: evidence.inputs.tensors[slot.index].sparse for slot in evidence.case.slots
+        }
 
     def observed(self, on_both_sides: bool) -> str:
         """An expression. `on_both_sides` says whether the expected value comes from it too."""
@@ -37,17 +41,23 @@ class Check:
             return f"isinstance(out, (list, tuple, dict)), {tensors}"
         results = [rule.result_in(self._proof.actual), rule.result_in(self._proof.expected)]
         text = self._variable_for(rule.name)
+        seen = [result for result in results if type(result) is HostTensor]
         if rule.is_gradient:
             leaf, text = text, f"{text}.grad"
             if any(result is None for result in results):
-                text = f"({module}.zeros_like({leaf}) if {text} is None else {text})"
-        seen = [result for result in results if type(result) is HostTensor]
+                # A reference's gradient is dense, and Paddle's will be laid out as its input is.
+                seen = [replace(seen[0], sparse=self._layouts.get(rule.name))]
+                return (
+                    f"np.zeros({leaf}.shape) if {text} is None else {self._framework.to_numpy(text, seen[0])}"
+                )
         is_python = any(tensor.python for tensor in seen)
         if is_python:
             text = f"np.array({text})"
         if self._symptom == "shape":
             return f"list({text}.shape)"
         if self._symptom == "dtype":
+            if any(tensor.sparse for tensor in seen):
+                text += ".values()"  # The tensor itself may name another dtype than its values have.
             return f"{text}.dtype.name" if is_python else f"{text}.dtype"
         return text if is_python else self._framework.to_numpy(text, seen[0])
 
@@ -79,6 +89,27 @@ class Check:
         if not (rule.rtol or rule.atol):
             return [*block, f"np.testing.assert_array_equal({sides})"]
         return [*block, f"np.testing.assert_allclose({sides}, rtol={rule.rtol:g}, atol={rule.atol:g})"]
+
+
+def leaving_unchanged(framework: Framework, tensors: dict[str, HostTensor], block: Block) -> Block:
+    """`tensors` are by variable."""
+    values = {name: framework.to_numpy(name, like) for name, like in tensors.items()}
+    checks = [
+        f"np.testing.assert_array_equal({value}, before[{index}], {f'the call changed {name}'!r})"
+        for index, (name, value) in enumerate(values.items())
+    ]
+    return [f"before = [{', '.join(f'{value}.copy()' for value in values.values())}]", *block, *checks]
+
+
+def expecting_an_error(block: Block, if_taken: Block) -> Block:
+    return [
+        "try:",
+        *indented(block),
+        "except Exception as error:",
+        *indented(['print("Rejected:", error)']),
+        "else:",
+        *indented([*if_taken, 'raise AssertionError("The input is invalid, and Paddle took it.")']),
+    ]
 
 
 def _structure(outcome: Outcome) -> str:

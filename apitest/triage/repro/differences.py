@@ -35,7 +35,7 @@ class ByDifferences(Script):
         leaf, tensor = self.variables.of_input(probe.slot), self.evidence.inputs.tensors[probe.slot.index]
         terms = [
             f"weighted({to_numpy(self.variable(path), gradient)}, {to_numpy(name, gradient)})"
-            for path, (name, gradient) in (self.upstream or {}).items()
+            for path, (name, gradient) in self.backward.upstream.items()
         ]
         run = [
             '"""The results weighted by their upstream gradients, and the gradient of that sum."""',

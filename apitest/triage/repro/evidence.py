@@ -1,6 +1,7 @@
 """Run a failing case again in this process, and keep the values that a script needs."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,10 +17,13 @@ from apitest.core.tensors import HostTensor
 from apitest.core.verdict import Finding, Verdict
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
+from apitest.modes import MODES
 from apitest.modes.checker import Checker
+from apitest.runners import new_memory
 from apitest.settings import Settings
 from apitest.sweep.severity import Found, failing_findings
 from apitest.triage.causes import was_survived
+from apitest.triage.repro import is_about_one_call
 from apitest.triage.repro.expectation import Expectation, expectation_of
 
 _IDENTIFYING = ("stage", "tensor", "call", "pattern", "order")
@@ -36,6 +40,8 @@ class Evidence:
     """Of the side that failed. None if it died."""
     proof: Proof | None = None
     expectation: Expectation | None = None
+    whole: "Evidence | None" = None
+    """The same failure in the whole program, where a call may be wrong alone only after that has run."""
 
     @classmethod
     def unseen(cls, record: Record, settings: Settings, case: Case) -> "Evidence":
@@ -56,6 +62,18 @@ class Evidence:
         """The name of the one that failed."""
         return self.found.get("runner") or self.found["stage"].rpartition(" ")[0]
 
+    @property
+    def may_be_sparse(self) -> bool:
+        """Whether a result may."""
+        is_given_one = any(tensor.sparse for tensor in self.inputs.tensors)
+        return is_given_one or any("sparse" in step.api.name for step in self.case.steps)
+
+    def keep(self, finding: Finding) -> None:
+        """Takes the values behind a finding that has them."""
+        self.proof = proof = finding.proof
+        self.case, self.inputs, self.outcome = proof.case, proof.inputs, proof.actual
+        self.expectation = expectation_of(finding)
+
     def has_pattern(self, kind: str) -> bool:
         return self.inputs.pattern is not None and self.inputs.pattern.kind == kind
 
@@ -72,21 +90,66 @@ class Evidence:
 
 def gather(record: Record, settings: Settings) -> Evidence:
     """The failure itself happens here only if a worker has survived it."""
-    checker = Checker(settings)
-    with np.errstate(all="ignore"), warnings.catch_warnings():
+    checker, mode, found = Checker(settings), MODES[settings.mode], failing_findings(record)[0]
+    is_filled = "paddle" in mode.frameworks and not mode.exclusive  # As a worker's new memory is.
+    filling = new_memory.filled_with(new_memory.ALL_ONES) if is_filled else nullcontext()
+    with np.errstate(all="ignore"), warnings.catch_warnings(), filling:
         warnings.simplefilter("ignore")
-        shapes = tuple(map(tuple, failing_findings(record)[0].get("shapes", ())))
+        shapes = tuple(map(tuple, found.get("shapes", ())))
         evidence = Evidence.unseen(record, settings, checker.case_of(record["config"], shapes))
-        if evidence.found.get("order") == 2:
+        if is_about_one_call(found, settings):
+            _take_the_call_alone(evidence, checker)
+        elif found.get("order") == 2:
             _examine_second_order(evidence, checker)
-        elif was_survived(evidence.found) and evidence.found["symptom"] != "unrepeatable":
+        elif _has_values(found):
             _examine_again(evidence, checker)
     return evidence
 
 
+def _has_values(found: Found) -> bool:
+    """A call that raises leaves none, and may have damaged the heap on its way."""
+    return was_survived(found) and found["symptom"] != "unrepeatable" and found["stage"] != "dygraph forward"
+
+
+def _take_the_call_alone(evidence: Evidence, checker: Checker) -> None:
+    case, site = evidence.case, evidence.found.get("call")
+    if not case.is_lone_call:
+        step = case.steps[site["number"] - 1 if site else -1]
+        evidence.case = Case.of_call(step.alone(), step.api, evidence.settings.seed, False, case.report)
+        evidence.inputs = evidence.case.source.draw()
+    if "fact" not in evidence.found["figures"]:
+        evidence.outcome = checker.mode.first_runner().run(
+            evidence.case, replace(evidence.inputs, upstream=None)
+        )
+
+
 def _examine_again(evidence: Evidence, checker: Checker) -> None:
+    whole = replace(evidence)
     checker.examine(evidence.case, replace(evidence.inputs, pattern=None), verdict := Verdict(""))
     _keep_values(evidence, verdict)
+    if evidence.settings.mode == "inference" and evidence.case.is_lone_call and not whole.case.is_lone_call:
+        evidence.whole = _as_one_model(whole, checker)
+
+
+def _as_one_model(whole: Evidence, checker: Checker) -> Evidence | None:
+    """oneDNN keeps its kernels for the whole process, also one that it has made wrongly."""
+    # Imported late: a kernel's script is written without Paddle.
+    from apitest.modes.inference import Inference
+    from apitest.modes.peers import Peers
+
+    mode, found = checker.mode, whole.found
+    if not isinstance(mode, Inference):
+        return None
+    runner = (
+        mode.tested_runner().saving_weights() if found["figures"].get("weights") else mode.tested_runner()
+    )
+    peers, verdict = Peers(whole.settings, runner, mode.baseline), Verdict("")
+    peers.check(whole.case, replace(whole.inputs, upstream=None), verdict)
+    for finding in verdict.findings:
+        if finding.proof and finding.symptom == found["symptom"]:
+            whole.keep(finding)
+            return whole
+    return None
 
 
 def _examine_second_order(evidence: Evidence, checker: Checker) -> None:
@@ -108,9 +171,8 @@ def _keep_values(evidence: Evidence, verdict: Verdict) -> None:
     if finding is None and found["stage"].startswith("compare"):
         raise UsageError("The failure did not happen again on the same inputs, so no script can show it.")
     evidence.outcome = verdict.outcomes.get(found.get("role", "subject"))
-    if finding and (proof := finding.proof):
-        evidence.case, evidence.inputs, evidence.outcome = proof.case, proof.inputs, proof.actual
-        evidence.proof, evidence.expectation = proof, expectation_of(finding)
+    if finding and finding.proof:
+        evidence.keep(finding)
 
 
 def _is_same(finding: Finding, found: Found) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from textwrap import indent
 from typing import Any
 
 from apitest.config.call import DtypeArg, Place
@@ -50,6 +51,14 @@ def _is_in_numpy(tensor: HostTensor) -> bool:
     return tensor.dtype.name == tensor.values.dtype.name
 
 
+def _follows_from_dense(sparse: HostTensor) -> bool:
+    """Paddle's conversion sorts the entries, and drops those that are zero."""
+    stored, nonzero = sparse.stored(), sparse.values != 0
+    if sparse.sparse == "coo_channels":
+        nonzero = nonzero.any(-1, keepdims=True)
+    return not stored.any() or (sparse.sparse != "coo_uncoalesced" and bool((stored == nonzero).all()))
+
+
 def _stored_values(tensor: HostTensor) -> Any:
     return tensor.values if tensor.strides is None else tensor.buffer()
 
@@ -86,6 +95,8 @@ class Paddle(Framework):
         return Code({"Dtype": "paddle.", "numpy": "np.", "builtin": ""}[leaf.spelling] + name)
 
     def tensor(self, arrays: Arrays, name: str, tensor: HostTensor, place: Place | None = None) -> str:
+        if tensor.sparse and not _follows_from_dense(tensor):
+            return self._from_parts(arrays, name, tensor)
         where = f", place={literal(self.argument(place))}" if place else ""
         text = f"paddle.to_tensor({arrays.array(name, _stored_values(tensor))}{where})"
         if not _is_in_numpy(tensor):
@@ -97,6 +108,20 @@ class Paddle(Framework):
             dense_axes = 1 if tensor.sparse == "coo_channels" else 0
             text += f".to_sparse_coo({tensor.values.ndim - dense_axes})"
         return text
+
+    def _from_parts(self, arrays: Arrays, name: str, tensor: HostTensor) -> str:
+        import paddle
+
+        from apitest.runners.paddle_tensors import from_paddle, to_paddle
+
+        made = to_paddle(tensor, paddle.CPUPlace())
+        layout, parts = ("csr", ("crows", "cols")) if tensor.sparse == "csr" else ("coo", ("indices",))
+        arguments = [
+            self.tensor(arrays, f"{name}_{part}", from_paddle(getattr(made, part)()))
+            for part in (*parts, "values")
+        ]
+        listed = "".join(f"{argument},\n" for argument in [*arguments, str(list(tensor.values.shape))])
+        return f"paddle.sparse.sparse_{layout}_tensor(\n{indent(listed, '    ')})"
 
     def want_gradients(self, leaves: list[str]) -> Block:
         statements = [f"{leaf}.stop_gradient" for leaf in leaves]

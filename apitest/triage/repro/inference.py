@@ -102,11 +102,22 @@ class Exported(_PredictorScript):
                 block.append(f'first["{name}"] = {tensor}')
         return [*block, "predictor.run([first[name] for name in predictor.get_input_names()])"]
 
+    def _counting(self, parameters: str) -> Block:
+        """The predictor may lose a result, and raise nothing."""
+        if not (self.thorough and self.found["symptom"] == "error"):
+            return []
+        return [
+            f"saved = sum(map(paddle.is_tensor, {self.framework.flattened(f'call({parameters})')}))",
+            "if len(results) != saved:",
+            '    raise ValueError(f"the predictor gave {len(results)} results, and {saved} were saved")',
+        ]
+
     def _returning(self, parameters: str) -> Block:
         proof = self.evidence.proof
-        if proof is None:
-            return ["return results"]
-        if list(proof.expected.outputs or {}) == ["out"]:
+        if proof is None and self.found["symptom"] != "unwritten":
+            return [*self._counting(parameters), "return results"]
+        nested = proof.expected if proof else self.evidence.outcome
+        if nested and list(nested.outputs or {}) == ["out"]:
             return ["return results[0]"]
         return [
             "# The predictor gives a flat list. Nest it as dygraph's results are.",

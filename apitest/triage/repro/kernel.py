@@ -9,6 +9,7 @@ from apitest.inputs.generate import scattered_strides
 from apitest.modes.kernel.calls import FIRST, LATER, Step
 from apitest.runners.kernel import KernelRunner
 from apitest.triage.repro.calls import format_call
+from apitest.triage.repro.checks import leaving_unchanged
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.frameworks import Torch
 from apitest.triage.repro.kernel_import import importing
@@ -65,7 +66,7 @@ class KernelScript(Script):
             blocks += [_GUARDS, [_PLACED]]
         blocks += [self.call_definition(), *self._compiling()]
         if self.runs_backward:
-            blocks.append(self.upstream_definitions())
+            blocks.append(self.backward.upstream_definitions())
         blocks += [self._series_call(step, number) for number, step in enumerate(self._steps, 1)]
         return [*blocks, _DAMAGE_CHECK if self.found["symptom"] == "out-of-bounds" else self.held_to_stored()]
 
@@ -112,7 +113,7 @@ class KernelScript(Script):
         padding = "FINITE_PADDING" if placement.awkward else "NAN_PADDING"
         call = self.calling("call")
         if self.runs_backward and not placement.inference:
-            call += self.backward()
+            call += self.backward.statements()
             if placement.kept:
                 call = self.framework.clear_gradients([*map(self.variables.of_input, self.leaves)]) + call
         # torch does not compile under a dispatch mode.
@@ -140,7 +141,7 @@ class KernelScript(Script):
                 values[variable] = f"placed({values[variable]}, {padding}{layout})"
         block = [f"{name} = {value}" for name, value in values.items()]
         if self._is_guarded and self.runs_backward and not step.placement.inference:
-            for name, gradient in (self.upstream or {}).values():
+            for name, gradient in self.backward.upstream.values():
                 strides = scattered_strides(gradient.values.shape) if step.placement.awkward else None
                 block.append(f"{name} = placed({name}, {padding}, {strides})")
         if step.placement.inference:
@@ -150,8 +151,8 @@ class KernelScript(Script):
     def _checked(self, call: Block) -> Block:
         """The last call, with a look at the memory that it must leave alone."""
         if self.found["symptom"] == "input-changed":
-            gradients = dict((self.upstream or {}).values()) if self.runs_backward else {}
-            return self.leaving_unchanged(self.watched_inputs() | gradients, call)
+            gradients = dict(self.backward.upstream.values()) if self.runs_backward else {}
+            return leaving_unchanged(self.framework, self.watched_inputs() | gradients, call)
         if self.found["symptom"] == "result-reused":
             assert self.evidence.outcome and self.evidence.outcome.outputs
             results = {
@@ -159,7 +160,7 @@ class KernelScript(Script):
                 for path, output in self.evidence.outcome.outputs.items()
                 if type(output) is HostTensor and not output.python and self.variable(path) == path
             }
-            return ["earlier = out", *self.leaving_unchanged(results, call)]
+            return ["earlier = out", *leaving_unchanged(self.framework, results, call)]
         if self.settings.device == "gpu" and not self.check:
             return [*call, self.framework.raise_device_error()]
         return call

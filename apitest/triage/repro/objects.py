@@ -28,7 +28,7 @@ class Layers:
                 self.first_calls[self._variables[key]] = step
             for name in step.receiver.made.own:
                 ref = step.operands[step.passed[OWN + name].index]
-                self.tensors[ref.name] = _attribute(self._variables[key], name)
+                self.tensors[ref.name] = attribute(self._variables[key], name)
 
     def variable_for(self, step: Step) -> str | None:
         return self._variables.get(step.receiver.name or step.name) if step.receiver else None
@@ -51,7 +51,7 @@ def in_its_mode(layer: str, instance: Instance) -> str:
     return f"{layer}.train()" if instance.training else f"{layer}.eval()"
 
 
-def _attribute(layer: str, name: str) -> Code:
+def attribute(layer: str, name: str) -> Code:
     for part in name.split("."):
         if part.isdigit():
             layer += f"[{part}]"

@@ -7,10 +7,9 @@ from apitest.runners.cinn import why_no_cinn
 from apitest.runners.cinn_front_end import stand_in_for_cinn
 from apitest.runners.symbolic import declared_shapes
 from apitest.triage.repro.evidence import Evidence
-from apitest.triage.repro.script import DYGRAPH, Script, Side
+from apitest.triage.repro.script import DYGRAPH, REPEATS, Script, Side
 from apitest.triage.repro.source import Block, indented
 
-_REPEATS = 20
 _EAGER_PRIM = Side("prim", setup=("paddle.base.core.set_prim_eager_enabled(True)",))
 
 
@@ -100,20 +99,7 @@ class Stability(Script):
             "[paddle.to_tensor(litter) for _ in range(4)]",
         ]
         run = super().compared(subject, assertion)
-        return [f"for repeat in range({_REPEATS}):", *indented([*litter, *run] if self.thorough else run)]
-
-
-class Seeded(Script):
-    """A random call that `paddle.seed` does not repeat."""
-
-    def body(self) -> list[Block]:
-        run = [*self.one_run(), f"return [t.numpy() for t in {self.framework.flattened('out')}]"]
-        check = "np.testing.assert_equal(run(call), first)"
-        return [
-            self.call_definition(),
-            [f"def run({self.run_parameters}):", *indented(run)],
-            ["first = run(call)", f"for repeat in range({_REPEATS}):", *indented([check])],
-        ]
+        return [f"for repeat in range({REPEATS}):", *indented([*litter, *run] if self.thorough else run)]
 
 
 class _Recorded(Script):

@@ -4,21 +4,21 @@
 what it must: see `SCRIPTS` in this package.
 """
 
-import re
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from apitest.config.parser import parse
 from apitest.core.roles import REFERENCE
-from apitest.core.tensors import HostTensor, same_results
+from apitest.core.tensors import HostTensor
 from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Slot
 from apitest.runners.base import AFTER_THE_CALL
 from apitest.triage.causes import was_survived
+from apitest.triage.repro import memory
+from apitest.triage.repro.assembly import Draft, assembled
+from apitest.triage.repro.backward import Backward
 from apitest.triage.repro.calls import CallPrinter, Variables
-from apitest.triage.repro.checks import Check
+from apitest.triage.repro.checks import Check, expecting_an_error, leaving_unchanged
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.frameworks import Framework, Paddle
 from apitest.triage.repro.importing import importing_own_code
@@ -26,8 +26,11 @@ from apitest.triage.repro.objects import driver_definitions
 from apitest.triage.repro.second_order import FirstGradients
 from apitest.triage.repro.source import Arrays, Block, indented
 
-_DIRTY_MEMORY = "ctypes.CDLL(None).mallopt(-6, 0x81)  # M_PERTURB: unwritten memory is not zero by luck"
-_STANDARD_MODULES = ("ctypes", "faulthandler", "inspect", "io", "operator", "os", "runpy", "sys", "tempfile")
+REPEATS = 20
+"""Of a run that goes wrong only now and then."""
+_VIEWS_UNCHECKED = (
+    'os.environ["stride_in_no_check_dy2st_diff"] = "1"  # Else to_static refuses a write to a view.'
+)
 
 
 class Side(NamedTuple):
@@ -41,14 +44,6 @@ class Side(NamedTuple):
 
 
 DYGRAPH = Side("dygraph")
-
-
-class Draft(NamedTuple):
-    code: str
-    arrays: dict[str, np.ndarray]
-    """For the .npz file."""
-    notes: list[str]
-    """What a reader should know of this script."""
 
 
 class Script:
@@ -95,7 +90,8 @@ class Script:
     def notes(self) -> list[str]:
         notes, site = [], self.found.get("call")
         if self.case.is_lone_call and site and not parse(self.evidence.record["config"]).lone_call:
-            notes.append(f"This is call {site['number']} of the program, on the values that it gets there.")
+            values = "the values that it gets there" if self.check else "new values"
+            notes.append(f"This is call {site['number']} of the program, on {values}.")
         if wrapped := [step.api.name for step in self.case.steps if step.spec.invoke]:
             notes.append(
                 f"apitest wraps the call of {wrapped[0]}, and this does not: check that it asks the same."
@@ -109,48 +105,79 @@ class Script:
     def draft(self, data_file: str) -> Draft:
         own_code, plugins = self.variables.own_code.values(), self.settings.plugins
         blocks = [importing_own_code(variable, api, plugins) for variable, api in own_code]
-        blocks += [*driver_definitions(self.case), *filter(None, self.body())]
-        setup = self.framework.setup()
+        blocks += driver_definitions(self.case)
+        if self._is_overrun:
+            blocks += memory.PADDING
+        if self.runs_backward:
+            blocks += self.backward.helpers()
+        blocks += self.body()
+        setup = self._setup()
         if self.arrays.stored:
             setup.append(f"data = np.load(Path(__file__).with_name({data_file!r}))")
-        if self.thorough and self.check:
-            setup.append(_DIRTY_MEMORY)
-        if self.found["symptom"] == "timeout":
-            limit = self.found["figures"].get("limit", self.evidence.record["seconds"])
-            setup.append(f"faulthandler.dump_traceback_later({limit:.4g}, exit=True)")
-        code = _joined([setup, *blocks] if setup else blocks)
-        return Draft(_joined([*self._imports(code), [code]]) + "\n", self.arrays.stored, self.notes())
+        code = assembled(
+            self.framework.module, self._before_import(), [setup, *blocks], bool(self.arrays.stored)
+        )
+        return Draft(code, self.arrays.stored, self.notes())
 
-    def _imports(self, code: str) -> list[Block]:
+    def _before_import(self) -> Block:
         wanted = self.framework.environment() | self.settings.variables
-        environment = [f"os.environ[{k!r}] = {v!r}" for k, v in wanted.items()]
-        words = set(re.findall(r"(?<![\w.])\w+", "\n".join([code, *environment])))
-        standard = [f"import {name}" for name in _STANDARD_MODULES if name in words]
-        if self.arrays.stored:
-            standard.append("from pathlib import Path")
-        if "Any" in words:
-            standard.append("from typing import Any")
-        libraries = ["import numpy as np"] if "np" in words else []
-        libraries.append(f"import {self.framework.module}")
-        if constants := [name for name in ("inf", "nan") if name in words]:
-            libraries.append(f"from numpy import {', '.join(constants)}")
-        return [block for block in (standard, environment, libraries) if block]
+        block = [f"os.environ[{name!r}] = {value!r}" for name, value in wanted.items()]
+        if self._is_paddles and self.is_graph and self.thorough and self.case.is_lone_call:
+            block.append(_VIEWS_UNCHECKED)
+        return [*block, *memory.RESTART_FOR_PADDING] if self._is_overrun else block
+
+    def _setup(self) -> Block:
+        block, symptom = self.framework.setup(), self.found["symptom"]
+        if self._is_paddles and self._is_crash:
+            block += memory.DYING_AT_ONCE
+        may_read_new_memory = self.thorough or memory.holds_new_memory(self.evidence.outcome)
+        if may_read_new_memory and symptom != "unwritten":
+            block.append(memory.filling(self.settings.device if self._is_paddles else "cpu"))
+        if symptom == "timeout":
+            limit = self.found["figures"].get("limit", self.evidence.record["seconds"])
+            block.append(f"faulthandler.dump_traceback_later({limit:.4g}, exit=True)")
+        return block
+
+    @property
+    def _is_paddles(self) -> bool:
+        return self.framework.module == "paddle"
+
+    @property
+    def _is_crash(self) -> bool:
+        return self.found["symptom"].startswith("SIG")
+
+    @property
+    def _is_overrun(self) -> bool:
+        return self.found["symptom"] == "overrun"
 
     def body(self) -> list[Block]:
         failing, baseline = self._sides()
+        run = f"run({failing.arguments})"
+        if self.found["symptom"] == "unwritten":
+            return self._with_run(
+                *memory.on_two_fills(self.evidence, self.framework, self.variable, run), failing.setup
+            )
+        if self.thorough and (self._is_crash or self._is_overrun):
+            remark = "# What a run damages may depend on what earlier runs left in memory."
+            return self._with_run(
+                None, [remark, f"for repeat in range({REPEATS}):", f"    {run}"], failing.setup
+            )
         if failing.arguments == "call" and baseline is None:
             return self._in_a_row(failing)
-        run = self.one_run()
-        ending = [*failing.setup, f"run({failing.arguments})"]
-        if self.check:
-            run.append(f"return {self.check.observed(baseline is not None)}")
-            if baseline:
-                ending = [*baseline.setup, f"expected = run({baseline.arguments})  # {baseline.runner}"]
-            else:
-                ending = [f"expected = {self.check.stored(self.expects_the_subject)}"]
-            ending += self.compared(failing, self.check.assertion())
+        if not self.check:
+            return self._with_run(None, [run], failing.setup)
+        if baseline:
+            expected = [*baseline.setup, f"expected = run({baseline.arguments})  # {baseline.runner}"]
+        else:
+            expected = [f"expected = {self.check.stored(self.expects_the_subject)}"]
+        ending = [*expected, *self.compared(failing, self.check.assertion())]
+        return self._with_run(self.check.observed(baseline is not None), ending)
+
+    def _with_run(self, result: str | None, ending: Block, setup: tuple[str, ...] = ()) -> list[Block]:
+        """`ending` calls the script's function `run`, which returns `result`."""
+        run = [*self.one_run(), f"return {result}"] if result else self.one_run()
         definition = [f"def run({self.run_parameters}):", *indented(run)]
-        return [*self.definitions(), self.call_definition(), definition, ending]
+        return [*self.definitions(), self.call_definition(), definition, [*setup, *ending]]
 
     def one_run(self) -> Block:
         """The body of a function that makes the inputs anew, and calls `function` on them."""
@@ -171,7 +198,7 @@ class Script:
 
     def _in_a_row(self, side: Side) -> list[Block]:
         if self.case.is_lone_call and not self.case.is_second_order:
-            definition, call = [], self._printer.lone_call(self.writable, by_argument=True)
+            definition, call = [], self.printer.lone_call(self.writable, by_argument=True)
         else:
             definition, call = self.call_definition(), self.calling("call")
         return [definition, [*side.setup, *self.inputs()], self.calls(call), self.held_to_stored()]
@@ -193,12 +220,17 @@ class Script:
         return [slot for slot in self.evidence.leaves() if slot in self.variables.slots]
 
     @cached_property
-    def _printer(self) -> CallPrinter:
+    def printer(self) -> CallPrinter:
         return CallPrinter(self.case, self.variables, self.leaves, Paddle(self.settings.device).argument)
 
     @cached_property
     def _first_gradients(self) -> FirstGradients:
         return FirstGradients(self.case, self.variables, self.leaves, self.framework)
+
+    @cached_property
+    def backward(self) -> Backward:
+        parts = self.evidence, self.framework, self.arrays, self.variables, self.leaves
+        return Backward(*parts, self.variable, self.before_backward)
 
     def variable(self, name: str) -> str:
         """For an input by its name, or an output by its path."""
@@ -210,9 +242,11 @@ class Script:
 
     def call_definition(self) -> Block:
         if self.case.is_lone_call:
-            body = [*self._printer.lone_call(self.writable, by_argument=not self.is_graph), "return out"]
+            body = [*self.printer.lone_call(self.writable, by_argument=not self.is_graph), "return out"]
         else:
-            body = self._printer.program(self.writable, self._remarks())
+            body = self.printer.program(self.writable, self._remarks())
+            if self._is_overrun:
+                body.insert(-1, "check_padding(*locals().values())")
         return self.defining_call(body)
 
     def defining_call(self, body: Block) -> Block:
@@ -243,7 +277,7 @@ class Script:
     def _layers(self) -> Block:
         variables, tensors = self.variables, self.evidence.inputs.tensors
         own = [slot for slot in variables.slots if slot not in variables.passed]
-        block = variables.layers.making(self._printer.constructor) if own else []
+        block = variables.layers.making(self.printer.constructor) if own else []
         # Finite differences are taken in a wider dtype than the line's.
         if wider := [tensors[s.index].dtype.name for s in own if tensors[s.index].dtype is not s.dtype]:
             block += [f'{layer}.to(dtype="{wider[0]}")' for layer in variables.layers.first_calls]
@@ -257,12 +291,26 @@ class Script:
         """`call`, with what must come before and after it."""
         block = ["with paddle.amp.auto_cast():", *indented(call)] if self.settings.amp else [*call]
         if self.runs_backward:
-            block += [*self.upstream_definitions(), *self.backward()]
+            block += [*self.backward.upstream_definitions(), *self.backward.statements()]
         if self.found["symptom"] == "input-changed":
-            return self.leaving_unchanged(self.watched_inputs(), block)
+            return leaving_unchanged(self.framework, self.watched_inputs(), block)
         if self.settings.device == "gpu" and not self.check:
             block.append(self.framework.raise_device_error())
-        return _expecting_an_error(block) if self.must_raise else block
+        after = self._looking_for_damage()
+        return expecting_an_error(block, after) if self.must_raise else [*block, *after]
+
+    def _looking_for_damage(self) -> Block:
+        if self._is_overrun:
+            tensors = ["out", *map(self.variables.of_input, self.variables.slots)]
+            if self.runs_backward:
+                tensors += [f"{self.variables.of_input(slot)}.grad" for slot in self.leaves]
+            return [f"check_padding({', '.join(tensors)})"]
+        if self._is_paddles and self._is_crash and self.thorough:
+            return [
+                f"for t in filter(paddle.is_tensor, {self.framework.flattened('out')}):",
+                "    (t.values() if t.is_sparse() else t).numpy()  # Reading it may be what crashes.",
+            ]
+        return []
 
     @property
     def must_raise(self) -> bool:
@@ -278,97 +326,8 @@ class Script:
         chosen = named if named and self.case.is_lone_call else slots
         return {self.variables.of_input(slot): self.evidence.inputs.tensors[slot.index] for slot in chosen}
 
-    def leaving_unchanged(self, tensors: dict[str, HostTensor], block: Block) -> Block:
-        values = {name: self.framework.to_numpy(name, like) for name, like in tensors.items()}
-        checks = [
-            f"np.testing.assert_array_equal({value}, before[{index}], {f'the call changed {name}'!r})"
-            for index, (name, value) in enumerate(values.items())
-        ]
-        return [f"before = [{', '.join(f'{value}.copy()' for value in values.values())}]", *block, *checks]
-
-    @cached_property
-    def upstream(self) -> dict[str, tuple[str, HostTensor]] | None:
-        """By the path of an output, the variable and the values of its gradient."""
-        if (gradients := self.evidence.upstream()) is None:
-            return None
-        buffers = {slot.name + AFTER_THE_CALL for slot in self.case.state if not slot.differentiable}
-        gradients = {path: gradient for path, gradient in gradients.items() if path not in buffers}
-        return {path: (self.variables.names.new(f"{path} grad"), t) for path, t in gradients.items()}
-
-    def upstream_definitions(self) -> Block:
-        gradients = (self.upstream or {}).values()
-        return [f"{name} = {self.framework.tensor(self.arrays, name, tensor)}" for name, tensor in gradients]
-
-    def backward(self) -> Block:
-        block, function, arguments = self._backward_call()
-        if self.evidence.has_pattern("twice") and self.variables.own_code:
-            root = function.removesuffix(".backward")
-            both = arguments if root == "paddle.autograd" else f"[{root}], [{arguments}]"
-            leaves = ", ".join(map(self.variables.of_input, self.leaves))
-            block.append(f"roots, gradients = {both}")
-            block.append(f"paddle.grad(roots, [{leaves}], gradients, retain_graph=True, allow_unused=True)")
-        elif self.evidence.has_pattern("twice"):
-            block.append(f"{function}({arguments}, retain_graph=True)")
-            block += self.framework.clear_gradients([*map(self.variables.of_input, self.leaves)])
-        return [*block, f"{function}({arguments})"]
-
-    def _backward_call(self) -> tuple[Block, str, str]:
-        """What comes before it, its function and its arguments."""
-        framework, pattern, outcome = self.framework, self.evidence.inputs.pattern, self.evidence.outcome
-        of_several = f"{framework.module}.autograd.backward"
-        if self.upstream is None:
-            used = self.variable(pattern.name) if pattern and pattern.kind == "output" else "out"
-            block = [f"roots = [t for t in {framework.flattened(used)} if {framework.wants_gradient('t')}]"]
-            if any(tensor.sparse for tensor in self.evidence.inputs.tensors):
-                block.append("roots = [t.to_dense() if t.is_sparse() else t for t in roots]")
-            return block, of_several, f"roots, [{framework.module}.ones_like(t) for t in roots]"
-        assert outcome and outcome.outputs
-        block, pairs = [], []
-        seen: list[object] = []
-        for path, (name, gradient) in self.upstream.items():
-            root, output = self.variable(path), outcome.outputs[path]
-            if getattr(output, "sparse", None):
-                root += ".to_dense()"
-            else:
-                block += self.before_backward(root, gradient)
-            # Paddle takes no tensor twice, and this may be one that is returned twice.
-            if any(same_results({"": output}, {"": earlier}) for earlier in seen):
-                root += ".clone()"
-            seen.append(output)
-            pairs.append((root, name))
-        # A first gradient may be a constant, from which no backward pass can start.
-        if len(pairs) == 1 and not self.case.is_second_order:
-            return block, f"{pairs[0][0]}.backward", pairs[0][1]
-        block += [
-            f"pairs = [{', '.join(f'({root}, {name})' for root, name in pairs)}]",
-            f"pairs = [(t, gradient) for t, gradient in pairs if {framework.wants_gradient('t')}]",
-        ]
-        return block, of_several, "[t for t, _ in pairs], [gradient for _, gradient in pairs]"
-
     def held_to_stored(self) -> Block:
         if self.check is None:
             return []
         actual, expected = self.check.observed(False), self.check.stored(self.expects_the_subject)
         return [f"actual = {actual}", f"expected = {expected}", *self.check.assertion()]
-
-
-def _expecting_an_error(block: Block) -> Block:
-    return [
-        "try:",
-        *indented(block),
-        "except Exception as error:",
-        *indented(['print("Rejected:", error)']),
-        "else:",
-        *indented(['raise AssertionError("The input is invalid, and Paddle took it.")']),
-    ]
-
-
-def _joined(blocks: list[Block]) -> str:
-    """With two blank lines around a definition, and one between other blocks."""
-    text, follows_definition = "", False
-    for block in blocks:
-        is_definition = block[0].startswith(("def ", "class "))
-        if text:
-            text += "\n\n\n" if is_definition or follows_definition else "\n\n"
-        text, follows_definition = text + "\n".join(block), is_definition
-    return text

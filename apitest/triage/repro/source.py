@@ -14,11 +14,14 @@ Block = list[str]
 """Statements that belong together. Blank lines come between blocks."""
 _MOST_INLINE = 96
 _LINE = 100
-_BUILT_IN = "np paddle torch inf nan slice complex len int float bool Ellipsis _jst __debug__".split()
+_BUILT_IN = (
+    "np paddle torch inf nan slice complex len int float bool Ellipsis _jst __debug__ locals check_padding"
+).split()
 _OF_SCRIPTS = (
     "data out call run function actual expected where before roots lay_out kernel guards placed earlier"
     " allocations gradients views pairs list type isinstance range zip deployed Model predict optimised plain"
-    " forward leaves upstream direction offset weighted gradient step near far"
+    " forward leaves upstream direction offset weighted gradient step near far first repeat padded"
+    " pad_tensors stored_like draw rng seed results names kept shares filter shape"
 ).split()
 
 

@@ -38,6 +38,8 @@ def doubt_about_run(status: int, errors: str, record: Record) -> str | None:
         alike = status < 0
     elif found["symptom"] == "timeout":
         alike = "Timeout (" in errors
+    elif found["symptom"] == "overrun":
+        alike = "AssertionError: a tensor of" in errors
     elif found["stage"].startswith("compare"):
         alike = "AssertionError" in errors
     elif found["symptom"] == "error":
