@@ -5,7 +5,7 @@ import importlib
 import mmap
 import sys
 
-LIBRARIES = ("ml_dtypes", "networkx", "scipy.special", "sympy", "torch")
+LIBRARIES = ("networkx", "scipy.special", "sympy", "torch")
 """A process may still fork after it has imported these."""
 
 
