@@ -37,6 +37,8 @@ class Mode(ABC):
     """Whether the profiles in `EVERYDAY` run without `--values all`."""
     tries_patterns = True
     """Whether the checker puts `subject` through the gradient patterns."""
+    can_check_before_a_fork = False
+    """Whether a check starts no thread and writes no file."""
     can_run_parts = True
     """Whether a part of a program can be checked by itself, to find the call that is wrong."""
     parts_are_costly = False

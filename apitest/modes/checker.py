@@ -47,7 +47,14 @@ from apitest.specs.registry import load_specs
 _FIT_FOR_EDGE_VALUES = ("pass", "pass_without_cinn", "inconclusive")
 _HARMLESS_TO_REPEAT = ("paddle_accuracy", "paddle_error", "paddle_edge")
 _WITH_KERNELS_NOTED = ("accuracy", "paddle_only", "static_vs_dygraph", "cinn_vs_dygraph", "layout")
-_HARMLESS = 'paddle.fmax(Tensor([2, 3],"float32"), Tensor([2, 3],"float32"))'
+_HARMLESS = (
+    'paddle.fmax(Tensor([2, 3],"float32"), Tensor([2, 3],"float32"))',
+    'paddle.matmul(Tensor([2, 3],"float64"), Tensor([3, 2],"float64"))',
+    'paddle.linalg.svd(Tensor([3, 2],"float64"))',
+)
+"""They load the libraries for linear algebra too."""
+_WARM_UP_ROUNDS = 8
+"""Python rewrites a function after so many calls, which in a fork would copy the page that holds it."""
 
 
 class Checker:
@@ -86,12 +93,18 @@ class Checker:
 
     def warm_up(self) -> None:
         """Does the work of any first call, such as binding symbols, so that a fork need not."""
-        # With more threads Paddle might start them, and a fork would then wait for them in vain.
-        if self.mode.needs_paddle and os.environ.get("OMP_NUM_THREADS") == "1":
-            from apitest.runners.dygraph import DygraphRunner
+        # With more threads a framework might start them, and a fork would then wait for them in vain.
+        has_one_thread = os.environ.get("OMP_NUM_THREADS") == os.environ.get("MKL_NUM_THREADS") == "1"
+        if not (self.mode.needs_paddle and has_one_thread):
+            return
+        from apitest.runners.dygraph import DygraphRunner
 
-            case = self.case_of(_HARMLESS)
-            DygraphRunner().run(case, case.source.draw())
+        for config in _HARMLESS * _WARM_UP_ROUNDS:
+            if self.mode.can_check_before_a_fork:
+                self.check(Line(config, "<warm-up>", 1))
+            else:
+                case = self.case_of(config)
+                DygraphRunner().run(case, case.source.draw())
 
     def check(self, line: Line) -> Verdict:
         verdict = Verdict(line.config, self.settings.seed)

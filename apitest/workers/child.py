@@ -28,6 +28,7 @@ from apitest.runners import device_memory, new_memory, padding
 from apitest.workers import machine, sanitizer
 from apitest.workers.crash_report import CrashReporter
 from apitest.workers.estimate import estimate, time_limit
+from apitest.workers.huge_pages import move_to_huge_pages
 from apitest.workers.late_imports import LateImports
 from apitest.workers.link import (
     BIG,
@@ -154,12 +155,13 @@ class Child:
     def prepare_to_fork(self) -> None:
         """Where workers are replaced often, does here once what each of them would do first."""
         self.forks += 1
-        if self.forks == _FORKS_BEFORE_WARMING_UP:
+        if warms_up := self.forks == _FORKS_BEFORE_WARMING_UP:
             # A hang must end this process, as a crash does. Its parent then starts another.
             signal.alarm(_WARM_UP_SECONDS)
             self.checker.warm_up()
             signal.alarm(0)
-        if self.late_imports.repeat():
+        if self.late_imports.repeat() or warms_up:
+            move_to_huge_pages()
             self.mark_as_loaded()
 
     def reap(self, pid: int) -> int:

@@ -2,8 +2,11 @@
 
 import ctypes
 import faulthandler
+import mmap
 import re
+import resource
 import signal
+import struct
 
 _FATAL_SIGNALS = {
     "Segmentation": signal.SIGSEGV,
@@ -14,6 +17,9 @@ _FATAL_SIGNALS = {
 }
 _ANNOUNCEMENT = re.compile(f"Fatal Python error: ({'|'.join(_FATAL_SIGNALS)})")
 _SIGACTION_SIZE = 256
+_DEFAULT_ACTION = None
+_STACK_SIZE = 1 << 20
+"""Paddle's handler needs 24 KB. The stack that Python gives to handlers has less, and lies in the heap."""
 
 
 def announced_signal(output: str) -> int | None:
@@ -26,19 +32,32 @@ class CrashReporter:
 
     def __init__(self) -> None:
         """Call this once the frameworks have installed their handlers."""
-        self._sigaction = ctypes.CDLL(None).sigaction
+        self._libc = ctypes.CDLL(None)
         self._handlers = {
             number: ctypes.create_string_buffer(_SIGACTION_SIZE) for number in _FATAL_SIGNALS.values()
         }
+        self._before_trace = ctypes.CFUNCTYPE(None, ctypes.c_int)(self._hand_over)
+        self._stack = mmap.mmap(-1, _STACK_SIZE, mmap.MAP_PRIVATE)
         self._native_trace: bool | None = None
         for number, handler in self._handlers.items():
-            self._sigaction(number, None, handler)
+            self._libc.sigaction(number, None, handler)
 
     def enable(self, native_trace: bool) -> None:
         if native_trace != self._native_trace:
             self._native_trace = native_trace
             faulthandler.disable()
-            for number, handler in self._handlers.items():
-                # All zeros is the default action.
-                self._sigaction(number, handler if native_trace else bytes(_SIGACTION_SIZE), None)
+            for number in self._handlers:
+                self._libc.signal(number, self._before_trace if native_trace else _DEFAULT_ACTION)
             faulthandler.enable(all_threads=False)
+            address = ctypes.addressof(ctypes.c_char.from_buffer(self._stack))
+            self._libc.sigaltstack(struct.pack("PiN", address, 0, _STACK_SIZE), None)
+
+    def _hand_over(self, number: int) -> None:
+        """Passes the signal on to Paddle's handler, with no right to open files.
+
+        In that handler, glog searches the libraries' files for the name of every frame, which is most of the
+        cost. Paddle drops those names, and finds its own in memory.
+        """
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
+        self._libc.sigaction(number, self._handlers[number], None)
+        signal.raise_signal(number)
