@@ -4,6 +4,7 @@ import copy
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 from apitest.cases.step import Api, Step
@@ -25,6 +26,11 @@ def seed_of(program: Program, seed: int) -> int:
     """Every spelling of a program gets the same."""
     text = f"{seed} {format_program(program)}".encode(errors="replace")
     return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little")
+
+
+@lru_cache(maxsize=1024)
+def _under(pattern: Pattern, progress: Progress) -> Progress:
+    return progress._replace(pattern=pattern.encoded())
 
 
 @dataclass(eq=False)
@@ -66,7 +72,13 @@ class Case:
             case.state = [slot for slot in step.slots if slot.param in step.mutated]
         return case
 
-    @property
+    def __copy__(self) -> "Case":
+        """Several times as fast as the default."""
+        copied = object.__new__(Case)
+        vars(copied).update(vars(self))
+        return copied
+
+    @cached_property
     def is_lone_call(self) -> bool:
         return len(self.program.statements) == 1
 
@@ -88,6 +100,15 @@ class Case:
     def input_size(self) -> int:
         return sum(slot.size for slot in self.slots)
 
+    @cached_property
+    def largest_input(self) -> int:
+        return max((slot.size for slot in self.slots), default=0)
+
+    @cached_property
+    def may_draw(self) -> bool:
+        """Whether a call may use the framework's generator, with any arguments."""
+        return any(step.spec.random or step.spec.may_draw_unseen for step in self.steps)
+
     @property
     def is_random(self) -> bool:
         return any(step.is_random for step in self.steps)
@@ -100,11 +121,11 @@ class Case:
         ]
         return any(api.spec.function for api in (*classes, *[step.api for step in self.steps]))
 
-    @property
+    @cached_property
     def lacks_reference(self) -> bool:
         return any(step.spec.lacks_reference for step in self.steps)
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         return all(step.spec.exact for step in self.steps) and not self.is_second_order
 
@@ -139,8 +160,8 @@ class Case:
 
     def under(self, pattern: Pattern) -> "Case":
         """The same case, which names the pattern in each stage that it announces."""
-        changed, report, encoded = copy.copy(self), self.report, pattern.encoded()
-        changed.report = lambda progress: report(progress._replace(pattern=encoded))
+        changed, report = copy.copy(self), self.report
+        changed.report = lambda progress: report(_under(pattern, progress))
         return changed
 
     def with_arguments(self, changes_to: Callable[[Step], dict[str, Any]]) -> "Case":

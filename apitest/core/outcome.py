@@ -59,6 +59,8 @@ class Outcome:
     """The precision in which autocast ran part of the program, if it did."""
     generator: Any = None
     """The state in which a random program left the framework's generator."""
+    passes_agree: bool = False
+    """Under `Inputs.repeats_backward`: whether both passes gave the very same gradients."""
 
     @property
     def status(self) -> str:

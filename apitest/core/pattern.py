@@ -43,3 +43,6 @@ class Pattern(NamedTuple):
     def decoded(cls, text: str) -> "Pattern | None":
         kind, _, name = text.partition(" ")
         return cls(kind, name) if kind in _WORDS else None  # type: ignore[arg-type]
+
+
+TWICE = Pattern("twice")

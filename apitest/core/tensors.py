@@ -34,7 +34,7 @@ class HostTensor:
         return cls(values, OF_NUMPY[values.dtype], python=python)
 
     def holding(self, values: np.ndarray) -> "HostTensor":
-        return replace(self, values=np.asarray(values))
+        return HostTensor(np.asarray(values), self.dtype, self.strides, self.offset, self.sparse, self.python)
 
     def cast(self, dtype: DType) -> "HostTensor":
         if dtype is self.dtype:

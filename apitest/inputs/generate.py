@@ -34,6 +34,8 @@ class Inputs:
     profile: str = ORDINARY
     pattern: Pattern | None = None
     """None for the full backward pass."""
+    repeats_backward: bool = False
+    """Whether to keep the graph, run backward again, and tell if that gives the same."""
     generator: Any = None
     """A state of that generator to go on from, in place of the seed."""
     precision: DType | None = None
@@ -55,7 +57,9 @@ class Inputs:
     def flowing(self, outputs: dict[str, Output]) -> dict[str, HostTensor]:
         """The gradient that flows into each output that is used."""
         gradients = self.upstream(outputs) if self.upstream else {}
-        return {path: g for path, g in gradients.items() if self.pattern is None or self.pattern.uses(path)}
+        if self.pattern is None:
+            return gradients
+        return {path: gradient for path, gradient in gradients.items() if self.pattern.uses(path)}
 
     def at_least_single(self) -> "Inputs":
         return self.changed(lambda _, tensor: tensor.at_least_single())

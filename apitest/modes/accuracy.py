@@ -20,6 +20,7 @@ from apitest.modes.no_reference import (
     note_unchecked_results,
     refutes_reference,
 )
+from apitest.modes.patterns import run_in_full
 from apitest.modes.randomness import check_distribution, with_probes
 from apitest.runners.base import Runner
 from apitest.runners.dygraph import DygraphRunner
@@ -29,7 +30,7 @@ from apitest.specs.toolkit import nothing_required
 
 
 class Accuracy(Mode):
-    tries_everyday_profiles = has_reference = runs_plain_dygraph = True
+    tries_everyday_profiles = has_reference = runs_plain_dygraph = can_check_before_a_fork = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -40,7 +41,7 @@ class Accuracy(Mode):
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
         if case.lacks_reference and case.is_lone_call:
             return check_own_code(case, inputs, self._own_code, verdict)
-        actual = self._dygraph.run(case, inputs)
+        actual = run_in_full(self, self._dygraph.run, case, inputs)
         if case.lacks_reference:
             note_unchecked_results(case, verdict)  # `ProgramCheck` goes on with each call alone.
         if cannot_go_on(actual) or case.lacks_reference:

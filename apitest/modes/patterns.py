@@ -14,10 +14,10 @@ import numpy as np
 from apitest.cases.case import Case
 from apitest.compare.sides import Rerun, Sides
 from apitest.core.outcome import Outcome
-from apitest.core.pattern import Pattern
+from apitest.core.pattern import TWICE, Pattern
 from apitest.core.tensors import HostTensor, same_results
 from apitest.core.verdict import FAILING, Finding, Verdict
-from apitest.inputs.generate import Inputs
+from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode, note_failures
 
 T = TypeVar("T")
@@ -28,10 +28,42 @@ _MOST_OF_A_CALL = 8
 _MOST_OF_A_PROGRAM = 3
 
 
+def run_in_full(mode: Mode, run: Rerun, case: Case, inputs: Inputs) -> Outcome:
+    """Dygraph's full run, which stands for the pattern `twice` too if it can.
+
+    It keeps the graph and runs backward again. Unless both passes give the same bits and all is well, it
+    starts again as a plain run, so that each fault is found by the run that it belongs to.
+    """
+    if not _may_share_a_run(mode, case, inputs):
+        return run(case, inputs)
+    outcome = run(case, replace(inputs, repeats_backward=True))
+    if outcome.outputs is None or (outcome.passes_agree and not (outcome.failure or outcome.changed_inputs)):
+        return outcome
+    del outcome  # Its tensors may be large.
+    return run(case, inputs)
+
+
+def _may_share_a_run(mode: Mode, case: Case, inputs: Inputs) -> bool:
+    """On a GPU, two passes often differ in their last bits."""
+    if mode.after_crash or mode.settings.invalid or mode.settings.device != "cpu":
+        return False
+    is_first_run = case.is_lone_call and inputs.profile == ORDINARY and not case.is_second_order
+    return is_first_run and _has_patterns(case, inputs) and _can_repeat(inputs) and not case.has_own_code
+
+
+def _has_patterns(case: Case, inputs: Inputs) -> bool:
+    if inputs.upstream is None or any(step.api.differentiates for step in case.steps):
+        return False
+    return any(slot.differentiable for slot in case.slots)
+
+
+def _can_repeat(inputs: Inputs) -> bool:
+    """Paddle has no way to clear the gradient of a sparse tensor between two passes."""
+    return not any(tensor.sparse for tensor in inputs.tensors)
+
+
 def patterns_of(case: Case, inputs: Inputs, full: Outcome) -> list[Pattern]:
-    if inputs.upstream is None or full.outputs is None or full.gradients is None:
-        return []
-    if any(step.api.differentiates for step in case.steps):
+    if full.outputs is None or full.gradients is None or not _has_patterns(case, inputs):
         return []
     patterns = [Pattern("no-gradient")]
     if not any(full.gradients.values()):
@@ -47,11 +79,10 @@ def patterns_of(case: Case, inputs: Inputs, full: Outcome) -> list[Pattern]:
     if len(names) > 2:
         # As in a model's first layer.
         patterns.append(Pattern("frozen", names[0]))
-    if len(paths := list(inputs.upstream(full.outputs))) > 1:
+    if len(paths := list(inputs.flowing(full.outputs))) > 1:
         patterns += [Pattern("output", path) for path in spread(paths, _MOST_OF_A_LIST + case.is_lone_call)]
-    # Paddle has no way to clear the gradient of a sparse tensor between two passes.
-    if not any(tensor.sparse for tensor in inputs.tensors):
-        patterns.append(Pattern("twice"))
+    if _can_repeat(inputs):
+        patterns.append(TWICE)
     return patterns
 
 
@@ -76,6 +107,9 @@ class PatternCheck:
         is_chosen: Callable[[Pattern], bool] = lambda _: True,
     ) -> None:
         for pattern in filter(is_chosen, patterns_of(case, inputs, full)):
+            if pattern == TWICE and full.passes_agree:
+                verdict.evidence.patterns[pattern.encoded()] = None
+                continue
             self.check(case, replace(inputs, pattern=pattern), full, verdict)
             if any(finding.symptom in ("cuda", "oom") for finding in verdict.findings):
                 return

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, Protocol
 
 from apitest.cases.case import Case
@@ -12,9 +13,9 @@ from apitest.config.call import map_leaves
 from apitest.config.program import Ref
 from apitest.core.dtypes import DTYPES, DType, widest
 from apitest.core.outcome import GRADIENT_SUFFIX, Failure, Outcome, flatten
-from apitest.core.pattern import Pattern
+from apitest.core.pattern import TWICE, Pattern
 from apitest.core.roles import PADDLE, Progress, Role
-from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.tensors import HostTensor, same_bits, same_results
 from apitest.core.tracebacks import paddle_function_of
 from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Slot
@@ -40,6 +41,7 @@ _POISONED_DEVICE = re.compile(
 # In a kernel, PADDLE_ENFORCE prints its message and traps, which is error 719. A plain assert is 710.
 _DEVICE_ASSERT = re.compile(r"CUDA error\((?:710|719)\)|device-side assert")
 _LONGEST_MESSAGE = 1500
+_progress = lru_cache(maxsize=1024)(Progress)
 
 
 def is_device_assert(failure: Failure) -> bool:
@@ -94,8 +96,11 @@ class FrameworkRunner(ABC):
     ) -> list[Any]:
         """Each leaf's gradient or None, given pairs of an output and the gradient that flows into it.
 
-        With `keep_graph`, it leaves all ready for a second pass, and its own gradients are not used.
+        With `keep_graph`, a second pass follows, after `forget_gradients`.
         """
+
+    def forget_gradients(self, leaves: list[Any]) -> None:  # noqa: B027
+        """For a framework that would add the next pass's gradients to those of the last."""
 
     @abstractmethod
     def gradients_with_graph(self, outputs: list[Any], upstream: list[Any], leaves: list[Any]) -> list[Any]:
@@ -109,7 +114,7 @@ class FrameworkRunner(ABC):
         return True
 
     def progress(self, stage: str, statement: str = "") -> Progress:
-        return Progress(stage, self.blame.crashed, statement, runner=self.name)
+        return _progress(stage, self.blame.crashed, statement, runner=self.name)
 
     def end_case(self) -> None:  # noqa: B027
         """Frees what it keeps from one run of a case to the next."""
@@ -125,11 +130,11 @@ class FrameworkRunner(ABC):
             inputs = replace(inputs, upstream=lambda outputs: {})
         case.report(self.progress(stage := f"{self.name} forward"))
         try:
-            leaves = [slot for slot in case.slots if inputs.wants_gradient(slot)]
-            tensors = [
-                self.upload(tensor, slot, inputs.wants_gradient(slot))
-                for tensor, slot in zip(inputs.tensors, case.slots)
-            ]
+            leaves, tensors = [], []
+            for tensor, slot in zip(inputs.tensors, case.slots):
+                if needs_gradient := inputs.wants_gradient(slot):
+                    leaves.append(slot)
+                tensors.append(self.upload(tensor, slot, needs_gradient))
             results = self.forward(case, inputs, tensors, outcome)
             if case.is_second_order and not self.differentiates_in_forward:
                 case.report(self.progress(stage := f"{self.name} backward"))
@@ -147,21 +152,32 @@ class FrameworkRunner(ABC):
             outcome.outputs = outputs
             if leaves:
                 case.report(self.progress(stage := f"{self.name} backward"))
-                flowing = [(results[path], gradient) for path, gradient in inputs.flowing(outputs).items()]
-                flowing = [pair for pair in flowing if self.is_tensor(pair[0])]
-                wanting = [tensors[slot.index] for slot in leaves]
-                if inputs.pattern and inputs.pattern.kind == "twice":
+                flowing = [
+                    (results[path], gradient)
+                    for path, gradient in inputs.flowing(outputs).items()
+                    if self.is_tensor(results[path])
+                ]
+                wanting, first = [tensors[slot.index] for slot in leaves], None
+                if inputs.repeats_backward:
+                    first = self._downloaded(leaves, self.backward(flowing, wanting, keep_graph=True))
+                    self.forget_gradients(wanting)
+                    case.under(TWICE).report(self.progress(stage))
+                elif inputs.pattern == TWICE:
                     self.backward(flowing, wanting, keep_graph=True)
-                gradients = self.backward(flowing, wanting)
-                outcome.gradients = {
-                    slot.name: None if gradient is None else self.download(gradient)
-                    for slot, gradient in zip(leaves, gradients)
-                }
+                    self.forget_gradients(wanting)
+                outcome.gradients = self._downloaded(leaves, self.backward(flowing, wanting))
+                outcome.passes_agree = same_results(first, outcome.gradients)
             outcome.changed_inputs = self.changed_inputs(case, inputs, tensors)
         except Exception as error:
             outcome.failure = self.failure(stage, error)
             outcome.failure.statement = self._statement
         return outcome
+
+    def _downloaded(self, leaves: list[Slot], gradients: list[Any]) -> dict[str, HostTensor | None]:
+        return {
+            slot.name: None if gradient is None else self.download(gradient)
+            for slot, gradient in zip(leaves, gradients)
+        }
 
     def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
         return self.compute(case, inputs, tensors)

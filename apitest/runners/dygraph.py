@@ -68,7 +68,7 @@ class DygraphRunner(FrameworkRunner):
     def run(self, case: Case, inputs: Inputs) -> Outcome:
         if self.device == "gpu":
             device_memory.release("torch")
-        with self.watching_memory(max([slot.size for slot in case.slots], default=0)):
+        with self.watching_memory(case.largest_input):
             outcome = super().run(case, inputs)
         if self.is_eager and padding.took_an_exception():
             outcome = super().run(case, inputs)
@@ -86,11 +86,14 @@ class DygraphRunner(FrameworkRunner):
     def watching_memory(self, largest_input: int) -> Iterator[None]:
         """So that an unwritten or overrun tensor on the CPU shows."""
         on_cpu = self.device == "cpu"
-        with (
-            new_memory.filling_the_heap() if on_cpu else nullcontext(),
-            padding.padded(largest_input) if on_cpu and self.is_eager else nullcontext(),
-        ):
+        new_memory.fill_the_heap(on_cpu)
+        is_padded = on_cpu and self.is_eager and padding.start(largest_input)
+        try:
             yield
+        finally:
+            if is_padded:
+                padding.stop()
+            new_memory.fill_the_heap(False)
 
     def is_tensor(self, value: Any) -> bool:
         return isinstance(value, paddle.Tensor)
@@ -112,8 +115,7 @@ class DygraphRunner(FrameworkRunner):
         return to_paddle(tensor, self.place)
 
     def forward(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
-        may_draw = any(step.spec.random or step.spec.may_draw_unseen for step in case.steps)
-        if may_draw:
+        if case.may_draw:
             self.seed(inputs)
         self._by_argument = case.is_lone_call
         self._has_own_code = inputs.pattern is not None and case.has_own_code
@@ -125,7 +127,7 @@ class DygraphRunner(FrameworkRunner):
         ):
             # Paddle lets an image by that we made too small for its window. To read the result would crash.
             raise ValueError("a result has a negative size")
-        if may_draw:
+        if case.may_draw:
             outcome.generator = paddle.get_rng_state()
         return results
 
@@ -234,10 +236,11 @@ class DygraphRunner(FrameworkRunner):
         elif roots:
             paddle.autograd.backward(roots, gradients, retain_graph=keep_graph)
             self.raise_pending_device_error()
-        if keep_graph:
-            for leaf in leaves:
-                leaf.clear_gradient(False)
         return [leaf.grad for leaf in leaves]
+
+    def forget_gradients(self, leaves: list[Any]) -> None:
+        for leaf in leaves:
+            leaf.clear_gradient(False)
 
     def gradients_with_graph(self, outputs: list[Any], upstream: list[Any], leaves: list[Any]) -> list[Any]:
         gradients: list[Any] = [None] * len(leaves)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 ALL_ONES = 0xFF
 """NaN in every float type, and -1 in every signed integer type."""
 _M_PERTURB = -6
-_process = ctypes.CDLL(None)
+_mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
 _byte: int | None = None
 
 
@@ -26,18 +26,11 @@ def fill_with(byte: int | None) -> None:
             paddle.set_flags({"FLAGS_alloc_fill_value": -1 if byte is None else byte})
 
 
-@contextlib.contextmanager
-def filling_the_heap() -> Iterator[None]:
+def fill_the_heap(is_on: bool) -> None:
     """Only around Paddle's own work, since it slows every allocation."""
-    if _byte is None or not hasattr(_process, "mallopt"):
-        yield
-        return
-    # glibc fills every new block with the complement of the low byte. Zero would turn that off.
-    _process.mallopt(_M_PERTURB, 0x100 | (_byte ^ 0xFF))
-    try:
-        yield
-    finally:
-        _process.mallopt(_M_PERTURB, 0)
+    if _byte is not None and _mallopt:
+        # glibc fills every new block with the complement of the low byte. Zero turns that off.
+        _mallopt(_M_PERTURB, 0x100 | (_byte ^ 0xFF) if is_on else 0)
 
 
 @contextlib.contextmanager

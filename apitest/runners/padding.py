@@ -8,8 +8,9 @@ import contextlib
 import ctypes
 import ctypes.util
 import os
+import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 LIBRARY = "libc_malloc_debug.so.0"
@@ -24,6 +25,8 @@ _LEAST, _MOST = 1 << 12, 1 << 20
 # Modest numbers in every float type. Tensors differ, so that copying one element too many shows.
 _PATTERNS = bytes(range(0x37, 0x42))
 _Hook = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t, ctypes.c_void_p)
+_MEMORY = memoryview((ctypes.c_ubyte * sys.maxsize).from_address(0)).cast("B")
+"""By address. A slice of it costs far less than a call of memset or memcmp through ctypes."""
 
 
 class Overrun(Exception):
@@ -51,14 +54,19 @@ _raise_pending_exception = _function(ctypes.pythonapi, "PyErr_Occurred", ctypes.
 """ctypes raises what is pending after any such call."""
 
 
+@lru_cache(maxsize=2 * len(_PATTERNS))
+def _filling(number: int, length: int) -> bytes:
+    return bytes([_PATTERNS[number]]) * length
+
+
 class _Padding:
     took_an_exception = False
 
     def __init__(self, variable: ctypes.c_void_p) -> None:
         self.variable, self.length = variable, _LEAST
         self.first_pattern = 0
-        self.blocks: dict[int, tuple[int, int]] = {}
-        """By address: the tensor's bytes, and the byte that its padding holds."""
+        self.blocks: dict[int, tuple[int, bytes]] = {}
+        """By address: the tensor's size, and what its padding holds."""
         self._allocate = _function(
             ctypes.CDLL("libc.so.6"), "__libc_memalign", ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t
         )
@@ -74,9 +82,9 @@ class _Padding:
         if alignment != _TENSOR_ALIGNMENT or size >> 62:
             return self._allocate(alignment, size)
         if address := self._allocate(alignment, size + self.length):
-            pattern = _PATTERNS[(len(self.blocks) + self.first_pattern) % len(_PATTERNS)]
-            ctypes.memset(address + size, pattern, self.length)
-            self.blocks[address] = size, pattern
+            filling = _filling((len(self.blocks) + self.first_pattern) % len(_PATTERNS), self.length)
+            _MEMORY[address + size : address + size + self.length] = filling
+            self.blocks[address] = size, filling
         return address
 
 
@@ -96,19 +104,22 @@ def enable() -> bool:
     return _padding is not None
 
 
-@contextlib.contextmanager
-def padded(largest_input: int) -> Iterator[None]:
-    """A kernel mostly overruns by the size of another of its tensors, so the padding grows with those."""
+def start(largest_input: int) -> bool:
+    """Whether it did start, and must be stopped.
+
+    A kernel mostly overruns by the size of another of its tensors, so the padding grows with those.
+    """
     if _padding is None or _padding.variable.value:
-        yield
-        return
+        return False
     _padding.length = min(max(8 * largest_input, _LEAST), _MOST)
     _padding.variable.value, _padding.took_an_exception = _padding.hook, False
-    try:
-        yield
-    finally:
-        _padding.variable.value = None
-        _padding.blocks.clear()
+    return True
+
+
+def stop() -> None:
+    assert _padding
+    _padding.variable.value = None
+    _padding.blocks.clear()
 
 
 @contextlib.contextmanager
@@ -137,8 +148,8 @@ def check(address: int) -> None:
     """Raises Overrun. `address` is the start of a tensor that is still alive."""
     if _padding is None or address not in _padding.blocks:
         return
-    size, pattern = _padding.blocks[address]
-    found, untouched = ctypes.string_at(address + size, _padding.length), bytes([pattern])
-    if found != untouched * _padding.length:
-        first = size + len(found) - len(found.lstrip(untouched))
+    size, filling = _padding.blocks[address]
+    found = _MEMORY[address + size : address + size + len(filling)].tobytes()
+    if found != filling:
+        first = size + len(found) - len(found.lstrip(filling[:1]))
         raise Overrun(f"a tensor of {size} bytes was overrun, at byte {first}")

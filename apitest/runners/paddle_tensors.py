@@ -17,6 +17,8 @@ _SHORT_NAMES = {"float16": "FP16", "float32": "FP32", "float64": "FP64", "bfloat
                 "float8_e4m3fn": "FP8_E4M3FN", "float8_e5m2": "FP8_E5M2"}  # fmt: skip
 _NOT_IN_NUMPY = {getattr(paddle, name): dtype for name, dtype in DTYPES.items() if dtype.storage.name != name}
 _BFLOAT16 = DTYPES["bfloat16"]
+_initialise = getattr(paddle, "original_init", paddle.Tensor.__init__)
+"""Paddle 3.3 wraps the constructor in Python, to take torch's arguments too."""
 
 
 def to_paddle(tensor: HostTensor, place: Any, needs_gradient: bool = False) -> Any:
@@ -41,10 +43,10 @@ def _dense(tensor: HostTensor, values: np.ndarray, place: Any) -> Any:
         values = np.asarray(values.view(np.uint32) >> 16, np.uint16)
     elif tensor.dtype.itemsize != values.itemsize:
         return paddle.to_tensor(values, place=place).cast(tensor.dtype.name)
-    # What `to_tensor` comes down to, at half the cost.
-    return paddle.Tensor(
-        value=values, place=place, persistable=False, zero_copy=False, name=None, stop_gradient=True
-    )
+    # What `to_tensor` comes down to, at a third of the cost.
+    result = paddle.Tensor.__new__(paddle.Tensor)
+    _initialise(result, values, place)
+    return result
 
 
 def gradient_for(output: Any, gradient: HostTensor) -> Any:
@@ -63,7 +65,6 @@ def from_paddle(tensor: Any) -> HostTensor:
         return from_sparse(tensor, from_paddle)
     if not tensor.is_dense():
         return _from_selected_rows(tensor)
-    dtype = _NOT_IN_NUMPY.get(tensor.dtype)
     shape = tuple(tensor.shape)
     if 0 in shape:
         # Paddle leaves some empty results unallocated.
@@ -73,6 +74,7 @@ def from_paddle(tensor: Any) -> HostTensor:
         raise ValueError(f"Paddle returned a tensor of shape {list(shape)} that holds no memory")
     if padding.is_active():
         padding.check(tensor.data_ptr())
+    dtype = _NOT_IN_NUMPY.get(tensor.dtype)
     if dtype is _BFLOAT16:
         return HostTensor(np.asarray(tensor.numpy().astype(np.uint32) << 16).view(np.float32), dtype)
     if dtype:

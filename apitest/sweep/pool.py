@@ -15,6 +15,7 @@ from typing import Any
 
 from apitest.config.files import Line
 from apitest.core.errors import UsageError
+from apitest.core.pattern import TWICE
 from apitest.core.records import Record, Result
 from apitest.core.verdict import NOT_FAILING, Finding
 from apitest.modes import MODES
@@ -32,6 +33,7 @@ from apitest.workers.resources import Resources
 from apitest.workers.solo import (
     DEVICE_FAILURES,
     Attempt,
+    KindOfCrash,
     SoloCase,
     crash,
     kind_of_crash,
@@ -79,7 +81,7 @@ class Pool:
         self._postponed: deque[SoloCase] = deque()
         self._results: list[Result] = []
         self._kills: Counter[str] = Counter()
-        self._seen_crashes: set[tuple[str, ...]] = set()
+        self._seen_crashes: set[KindOfCrash] = set()
         self._oom_kills = machine.oom_kills()
         self._ticked = self._awake_since = time.monotonic()
 
@@ -322,9 +324,10 @@ class Pool:
     ) -> None:
         # A crash in a worker's first case needs no second try once its API is known to crash in that way.
         is_first_case = worker.batches == worker.finished == 1
-        solo = worker.solo or SoloCase(
-            line, fresh_worker=is_first_case and kind_of_crash(record) in self._seen_crashes
-        )
+        kind = kind_of_crash(record)
+        # A second backward pass may have come before the comparison. The second try puts it last.
+        is_known = kind in self._seen_crashes and kind.pattern != TWICE.kind
+        solo = worker.solo or SoloCase(line, fresh_worker=is_first_case and is_known)
         attempt = Attempt(record, worker.gpu, fatal and self._confirm_crashes, is_first_case)
         if record["category"] in DEVICE_FAILURES and solo.must_retry(
             attempt,
@@ -334,7 +337,7 @@ class Pool:
             (self._postponed if solo.whole_device else self._urgent).append(solo)
         else:
             if fatal:
-                self._seen_crashes.add(kind_of_crash(record))
+                self._seen_crashes.add(kind)
             self._results += self._health.conclude(solo, attempt)
 
     def _check_limits(self, now: float) -> None:

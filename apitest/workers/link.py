@@ -88,7 +88,7 @@ POSITION, END, STARTED, TIME_LIMIT, _FINDINGS_LENGTH = range(5)
 
 @lru_cache(maxsize=1024)
 def _stage_field(progress: Progress, profile: str) -> bytes:
-    return "\n".join([profile, *progress]).encode()[:_STAGE_SIZE].ljust(_STAGE_SIZE)
+    return "\n".join([profile, *progress]).encode()[: _STAGE_SIZE - 1] + b"\0"
 
 
 class Board:
@@ -104,12 +104,12 @@ class Board:
         self.numbers = memoryview(self._memory)[:_STAGE_AT].cast("d")
 
     def set_stage(self, progress: Progress, profile: str) -> None:
-        self._memory[_STAGE_AT:_FINDINGS_AT] = _stage_field(progress, profile)
+        field = _stage_field(progress, profile)
+        self._memory[_STAGE_AT : _STAGE_AT + len(field)] = field
 
     def stage(self) -> tuple[Progress, str]:
-        profile, *fields = (
-            self._memory[_STAGE_AT:_FINDINGS_AT].decode(errors="replace").rstrip(" \0").split("\n")
-        )
+        field = self._memory[_STAGE_AT:_FINDINGS_AT].partition(b"\0")[0]
+        profile, *fields = field.decode(errors="replace").split("\n")
         return Progress(*fields or [""]), profile
 
     def set_findings(self, findings: list[Record]) -> None:

@@ -24,6 +24,13 @@ _SUMMARY_FIELDS = ("category", "stage", "message", "output", "preceded_by")
 _OUT_OF_MEMORY = re.compile(r"std::bad_alloc|^MemoryError|[Mm]emory allocation (?:still )?failed", re.M)
 
 
+class KindOfCrash(NamedTuple):
+    api: str
+    stage: str
+    profile: str
+    pattern: str
+
+
 class Attempt(NamedTuple):
     record: Record
     gpu: Gpu | None
@@ -47,7 +54,7 @@ class SoloCase:
     failures: list[Attempt] = field(default_factory=list)
 
     @property
-    def crashes(self) -> set[tuple[str, ...]]:
+    def crashes(self) -> set[KindOfCrash]:
         """The kinds of those that it has had."""
         return {kind_of_crash(attempt.record) for attempt in self.failures if attempt.fatal}
 
@@ -85,11 +92,10 @@ class SoloCase:
         return record | {"unconfirmed": others} if others else record
 
 
-def kind_of_crash(record: Record) -> tuple[str, ...]:
-    """The API, and when it struck."""
+def kind_of_crash(record: Record) -> KindOfCrash:
     found: Record = next(iter(record.get("findings", ())), {})
     pattern = found.get("pattern", {}).get("kind", "")
-    return api_of(record["config"]), record["stage"], found.get("profile", ""), pattern
+    return KindOfCrash(api_of(record["config"]), record["stage"], found.get("profile", ""), pattern)
 
 
 def _summary(attempt: Attempt) -> Record:

@@ -64,6 +64,25 @@ def test_a_fault_under_one_pattern_is_caught_by_default_and_named(monkeypatch, m
     assert verdict.to_record()["findings"][0]["pattern"] == {"kind": pattern.kind, "name": pattern.name}
 
 
+def test_a_sound_call_needs_no_run_of_its_own_for_the_second_pass(monkeypatch):
+    calls = []
+    monkeypatch.setattr(paddle, "sin", lambda x: calls.append(x.stop_gradient) or SIN(x))
+    assert list(check(f"paddle.sin({X})").evidence.patterns) == ["no-gradient", "twice"]
+    assert calls == [False, True]
+
+
+@pytest.mark.parametrize(("is_kept", "patterns"), [(False, [None]), (True, [])])
+def test_the_first_comparison_is_of_a_pass_that_frees_its_graph(monkeypatch, is_kept, patterns):
+    backward = paddle.autograd.backward
+
+    def wrong_in_one_kind_of_pass(roots, gradients, retain_graph):
+        factor = 1.01 if retain_graph == is_kept else 1
+        backward(roots, [gradient * factor for gradient in gradients], retain_graph)
+
+    monkeypatch.setattr(paddle.autograd, "backward", wrong_in_one_kind_of_pass)
+    assert [finding.pattern for finding in check(f"paddle.sin({X})").findings] == patterns
+
+
 def test_a_long_list_gets_few_patterns():
     tried = check(f"paddle.concat([{', '.join([X] * 40)}])").evidence.patterns
     assert [name for name in tried if name.startswith("input")] == [

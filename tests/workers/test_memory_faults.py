@@ -125,6 +125,35 @@ def test_a_crash_under_a_pattern_keeps_what_was_found_before_it(tmp_path):
     assert after["category"] == "pass"
 
 
+def test_every_crash_in_a_second_pass_keeps_what_the_first_one_showed(tmp_path):
+    plugin = tmp_path / "two_faults.py"
+    plugin.write_text(
+        "import os, paddle\n"
+        "sin = paddle.sin\n"
+        "def wrong(x):\n"
+        "    out, passes = sin(x) * 1.01, []\n"
+        "    if not out.stop_gradient:\n"
+        "        out.register_hook(lambda gradient: os.abort() if passes else passes.append(1))\n"
+        "    return out\n"
+        "paddle.sin = wrong\n"
+    )
+    with Pool(Settings("accuracy", plugins=(str(plugin),)), Resources(workers=1)) as pool:
+        records = list(pool.check([f'paddle.sin(Tensor([{size}],"float32"))' for size in (3, 4, 5)]))
+    for record in records:
+        assert [finding["symptom"] for finding in record["findings"]] == ["SIGABRT", "value", "value"]
+        assert record["findings"][0]["pattern"]["kind"] == "twice"
+
+
+def test_the_first_crash_of_each_kind_has_paddles_own_trace(pool):
+    lines = [
+        'paddle.cross(Tensor([3, 3],"float32"), Tensor([3, 3],"float32"))',
+        'paddle.linalg.lu_unpack(Tensor([5, 5],"float32"), Tensor([5],"int32"))',
+    ]
+    cross, lu_unpack = pool.check(lines)
+    assert "CrossGradNode" in cross["output"]
+    assert "LuUnpackGradNode" in lu_unpack["output"]
+
+
 def test_the_padding_leaves_an_exception_that_paddle_forgot_as_it_is(pool):
     line = 'paddle.fft.ifftshift(Tensor([3, 7],"float32"), axes=1)'
     record, unpadded = between_sound_lines(pool, line), check(line, "paddle_only")
