@@ -1,27 +1,18 @@
 """When a failure is believed, and how a case must be run again until then."""
 
-import contextlib
-import json
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apitest.config.files import Line
 from apitest.config.names import api_of
-from apitest.config.parser import ParseError, parse
-from apitest.config.sites import name_call
-from apitest.core import shapes
-from apitest.core.pattern import Pattern
 from apitest.core.records import Record
-from apitest.core.roles import REFERENCE, Progress
-from apitest.core.verdict import ACCEPTED, FAILING, Finding, Verdict
+from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.workers.devices import Gpu
 from apitest.workers.link import Need
 
 # A failing GPU can cause any of these.
 DEVICE_FAILURES = frozenset(category for category in FAILING if not category.startswith("config_"))
 _SUMMARY_FIELDS = ("category", "stage", "message", "output", "preceded_by")
-_OUT_OF_MEMORY = re.compile(r"std::bad_alloc|^MemoryError|[Mm]emory allocation (?:still )?failed", re.M)
 
 
 class KindOfCrash(NamedTuple):
@@ -103,41 +94,7 @@ def _summary(attempt: Attempt) -> Record:
     return summary | {"gpu": attempt.gpu.index} if attempt.gpu else summary
 
 
-def crash(progress: Progress, symptom: str, output: str) -> Finding:
-    stage = progress.stage
-    if _OUT_OF_MEMORY.search(output):
-        return Finding("oom", stage, "oom", f"The worker died ({symptom}) when an allocation failed.")
-    if progress.crashed == "paddle_unchecked":
-        message = f"Paddle took a value that is out of range, and then the worker died with {symptom}."
-        return Finding(progress.crashed, stage, ACCEPTED, message)
-    message = f"The worker died with {symptom}."
-    if progress.crashed == REFERENCE.crashed:
-        message += " Paddle ran before it in the same process, and may have corrupted memory."
-    return Finding(progress.crashed, stage, symptom, message)
-
-
-def place(finding: Finding, line: Line, progress: Progress, profile: str) -> None:
-    """Says where the worker was when it died or was stopped."""
-    finding.stage, finding.profile, finding.statement = progress.stage, profile, progress.statement or None
-    finding.runner = progress.runner or None
-    if pattern := Pattern.decoded(progress.pattern):
-        finding.under(pattern)
-    if progress.order:
-        finding.at_second_order()
-    if resized := shapes.decoded(progress.shapes):
-        finding.on_shapes(resized)
-    with contextlib.suppress(ValueError):  # There are none, or they were cut short.
-        finding.figures |= json.loads(progress.figures)
-    with contextlib.suppress(ParseError):
-        name_call(finding, parse(line.config))
-
-
 def unfinished(line: Line, seed: int, finding: Finding, **fields: Any) -> Record:
     """The record of a case whose worker could not give one."""
     runners = {finding.runner: finding.symptom} if finding.runner else {}
     return Verdict(line.config, seed, [finding], runners, **fields).to_record()
-
-
-def with_earlier_findings(record: Record, earlier: list[Record]) -> Record:
-    """With what the worker had found before it died. The way it ended still names the category."""
-    return record | {"findings": [*record["findings"], *earlier]}

@@ -12,7 +12,7 @@ from apitest.runners.compiled_programs import CompiledPrograms
 from apitest.settings import Settings
 from apitest.triage.causes import without_particulars
 from apitest.triage.repro import write_reproducer
-from apitest.workers.solo import place
+from apitest.workers.deaths import place
 from tests.support import check
 
 SIN = 'paddle.sin(Tensor([4, 1, 5],"float32"))'
