@@ -67,7 +67,7 @@ _RESOURCES: dict[str, dict[str, Any]] = {
     "timeout": {
         "type": values.positive_float,
         "metavar": "SECONDS",
-        "help": "for one case (default: 120, and more for a big case)",
+        "help": "for each run of a case, which in all gets five times that (default: 120, more if it is big)",
     },
     "memory": {
         "type": values.positive_float,

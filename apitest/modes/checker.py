@@ -20,6 +20,7 @@ from apitest.config.files import Line
 from apitest.config.parser import ParseError, parse
 from apitest.config.program import Program
 from apitest.config.sites import name_call
+from apitest.core.errors import OutOfTime
 from apitest.core.outcome import Outcome
 from apitest.core.roles import Progress
 from apitest.core.shapes import Shapes
@@ -119,6 +120,8 @@ class Checker:
                     _explain_keyword(line, case, verdict)
         except MemoryError as error:
             verdict.add("oom", self._stage, "oom", f"MemoryError: {error}")
+        except OutOfTime as error:
+            verdict.add("inconclusive", self._stage, "out-of-time", str(error))
         except Exception:
             # Never a pass, and never Paddle's fault.
             category = "config_input" if self._stage in ("parse", "inputs") else "config_convert"
@@ -203,7 +206,11 @@ class Checker:
             verdict.backward_skipped = "no input is differentiable"
         if self.after_crash and (kernels := self._kernels_of(case)):
             self._crash_figures = json.dumps({"kernels": kernels})
-        self._check_fully(case, inputs, verdict)
+        try:
+            self._check_fully(case, inputs, verdict)
+        except OutOfTime:
+            verdict.findings.clear()  # Rounding might yet have explained them.
+            raise
         full = verdict.outcomes.get("subject")
         is_valid = bool(verdict.outcomes) and all(
             side.outputs is not None for side in verdict.outcomes.values()

@@ -21,11 +21,12 @@ from typing import Any, NoReturn
 from apitest.config.files import Line
 from apitest.core.errors import UsageError
 from apitest.core.records import encode
-from apitest.core.roles import RERUN, Progress
+from apitest.core.roles import Progress
 from apitest.core.verdict import FAILING, Verdict
 from apitest.modes import MODES
 from apitest.runners import device_memory, new_memory, padding
 from apitest.workers import machine, sanitizer
+from apitest.workers.clock import Clock
 from apitest.workers.crash_report import CrashReporter
 from apitest.workers.estimate import estimate, time_limit
 from apitest.workers.huge_pages import move_to_huge_pages
@@ -36,7 +37,6 @@ from apitest.workers.link import (
     POISONED,
     POSITION,
     STARTED,
-    TIME_LIMIT,
     Allowance,
     Board,
     Descriptors,
@@ -74,8 +74,8 @@ def _poisons(verdict: Verdict) -> bool:
 class Child:
     setup: Setup
     checker: Any
-    pattern = ""
-    """With the order, if that is the second."""
+    clock: Clock | None = None
+    """Of the running case."""
 
     def __init__(self, descriptors: Descriptors) -> None:
         self.ceiling = self.forks = 0
@@ -120,13 +120,8 @@ class Child:
 
     def on_stage(self, progress: Progress, profile: str) -> None:
         self.board.set_stage(progress, profile)
-        if progress.stage == RERUN:
-            self.board.numbers[STARTED] = time.monotonic()
-        if (pattern := progress.order + progress.pattern) != self.pattern:
-            # Each gradient pattern runs the case again, and has the time limit to itself.
-            self.pattern = pattern
-            if pattern:
-                self.board.numbers[STARTED] = time.monotonic()
+        if self.clock:
+            self.clock.note(progress)
 
     def serve(self) -> NoReturn:
         os.ftruncate(self.descriptors.output, 0)
@@ -185,10 +180,11 @@ class Child:
                 continue
             self.board.set_stage(Progress("parse"), "ordinary")
             self.board.set_findings([])
-            numbers[STARTED] = started = time.monotonic()
-            numbers[TIME_LIMIT] = self.setup.timeout or time_limit(need, settings, self.setup.sanitizer)
+            started = time.monotonic()
+            limit = self.setup.timeout or time_limit(need, settings, self.setup.sanitizer)
+            self.clock = Clock(self.board, limit)
             numbers[POSITION] = position
-            verdict = self.confirm(line) if confirming else self.check(line)
+            verdict = self.confirm(line, limit) if confirming else self.check(line)
             self.late_imports.note()
             record = verdict.to_record()
             if _poisons(verdict):
@@ -201,14 +197,14 @@ class Child:
                 self.give_back_memory(min(allowance.host / 2, _MOST_CACHED))
         numbers[STARTED] = 0
 
-    def confirm(self, line: Line) -> Verdict:
+    def confirm(self, line: Line, limit: float) -> Verdict:
         """Gives a case that has crashed several chances to do so again, with no other case to blame."""
         deadline = time.monotonic() + _CONFIRMING_SECONDS
         first = self.check(line)
         for _ in range(_CONFIRMING_RUNS - 1):
             if _poisons(first) or time.monotonic() > deadline:
                 break
-            self.board.numbers[STARTED] = time.monotonic()
+            self.clock = Clock(self.board, limit)
             if _poisons(again := self.check(line)):
                 return again
         return first

@@ -11,7 +11,7 @@ class Resources:
     """Positions among the visible GPUs; by default all."""
     workers_per_gpu: int | None = None
     timeout: float | None = None
-    """Seconds for one case; by default the limit grows with the case's size."""
+    """Seconds for each run of a case; by default the limit grows with the case's size."""
     memory: float | None = None
     """GB of host memory for all workers together; by default nearly all that is free."""
     sanitizer: bool = False
