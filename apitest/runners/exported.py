@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import paddle
 
@@ -25,6 +25,9 @@ from apitest.runners.predictor import (
 )
 from apitest.runners.static import StaticRunner
 from apitest.runners.symbolic import SymbolicRunner
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _UNUSED_INPUT = "is not involved in the target_vars calculation"
 _TRAINING_OPS = re.compile("dropout|batch_norm|rrelu")
@@ -87,7 +90,7 @@ class ExportedRunner(StaticRunner):
     _tuning, _runs = DEFAULT, 1
     _last: _Export | None = None
 
-    def saving_weights(self) -> Self:
+    def saving_weights(self) -> "Self":
         """A runner that saves `weights_of` a case with the model."""
         saving = copy.copy(self)
         saving.with_weights = True
@@ -101,7 +104,7 @@ class ExportedRunner(StaticRunner):
     def model(self) -> Model | None:
         return self._last.model if self._last else None
 
-    def tuned(self, tuning: Tuning, runs: int) -> Self:
+    def tuned(self, tuning: Tuning, runs: int) -> "Self":
         tuned = copy.copy(self)
         tuned._tuning, tuned._runs = tuning, runs
         tuned._last = self._last and replace(self._last, predictor=None)
@@ -202,7 +205,7 @@ class ExportedRunner(StaticRunner):
 class SymbolicExportedRunner(SymbolicRunner, ExportedRunner):
     """Saves the model with unknown sizes."""
 
-    def saving_weights(self) -> Self:
+    def saving_weights(self) -> "Self":
         saving = super().saving_weights()
         saving._chosen = {}  # Beside a weight, an API may demand that more sizes are known.
         return saving

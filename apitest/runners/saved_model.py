@@ -1,7 +1,7 @@
 """Run a user's own saved model."""
 
 import copy
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 from apitest.cases.case import Case
 from apitest.core.outcome import Failure, Outcome, flatten
@@ -10,6 +10,9 @@ from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
 from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense, plain, run_repeatedly
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class SavedModelRunner(DygraphRunner):
@@ -22,7 +25,7 @@ class SavedModelRunner(DygraphRunner):
         self.model, self._input_names = model, input_names
         self._tuning, self._runs, self._predictor = DEFAULT, 1, None
 
-    def tuned(self, tuning: Tuning, runs: int) -> Self:
+    def tuned(self, tuning: Tuning, runs: int) -> "Self":
         tuned = copy.copy(self)
         tuned._tuning, tuned._runs, tuned._predictor = tuning, runs, None
         return tuned

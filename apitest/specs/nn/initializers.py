@@ -77,7 +77,8 @@ class Dirac(_Fixed):
             raise ValueError("the tensor must have 3 to 5 dimensions, and groups must divide the first")
         identity = torch.eye(len(param) // self.groups, param.shape[1], dtype=param.dtype)
         values = torch.zeros_like(param)
-        values[(..., *[size // 2 for size in param.shape[2:]])] = identity.repeat(self.groups, 1)
+        centre = (..., *[size // 2 for size in param.shape[2:]])
+        values[centre] = identity.repeat(self.groups, 1)
         return values
 
 

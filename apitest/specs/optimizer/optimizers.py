@@ -6,12 +6,15 @@ paper decides: see `AdamW` and `Lamb`.
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 from apitest.inputs.domains import as_number, strictly
 from apitest.specs.optimizer.gradient_rules import L1Decay, L2Decay, regularized
 from apitest.specs.optimizer.training import Optimizer, State, gradients, optimizer, rates
 from apitest.specs.toolkit import Tensor, torch
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _BETAS: dict[str, Any] = {
     "beta1": as_number(strictly(0.5, 0.95)),
@@ -208,7 +211,7 @@ class AdamW(_WithMoments):
         if isinstance(self.weight_decay, L1Decay | L2Decay | None):
             raise TypeError("weight_decay must be a number or a tensor")
 
-    def _for_parameter(self, place: int) -> Self:
+    def _for_parameter(self, place: int) -> "Self":
         decay = self.weight_decay if _answer(self.apply_decay_param_fun, place, True) else 0.0
         return replace(self, weight_decay=decay, lr_ratio=_answer(self.lr_ratio, place, 1.0))
 
@@ -231,7 +234,7 @@ class Lamb(_WithMoments):
     multi_precision: bool
     always_adapt: bool
 
-    def _for_parameter(self, place: int) -> Self:
+    def _for_parameter(self, place: int) -> "Self":
         is_excluded = _answer(self.exclude_from_weight_decay_fn, place, False)
         return replace(self, lamb_weight_decay=0.0) if is_excluded else self
 

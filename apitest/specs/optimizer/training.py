@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from apitest.specs.optimizer.drivers import OptimizerSteps
 from apitest.specs.optimizer.gradient_rules import clipped, regularized
 from apitest.specs.optimizer.schedulers import rates_of
 from apitest.specs.toolkit import NoReference, Tensor, api, torch, widened
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 STEPS = 10
 """RAdam changes its formula at the sixth."""
@@ -91,7 +94,7 @@ class Optimizer:
         if getattr(self, "epsilon", 0) < 0:
             raise RuntimeError("epsilon is negative")
 
-    def _for_parameter(self, place: int) -> Self:
+    def _for_parameter(self, place: int) -> "Self":
         """For settings that are functions of the parameter."""
         return self
 
@@ -118,7 +121,7 @@ class Optimizer:
                 weights.append(Weight(tensor, settings._for_parameter(len(weights)), scale))
         return weights
 
-    def _in_precision_of(self, tensor: Tensor) -> Self:
+    def _in_precision_of(self, tensor: Tensor) -> "Self":
         """A float32 kernel may hold beta2 in float32, which leaves 1 - beta2 with only five digits.
 
         So does this. The run in float64 then measures what that costs, and allows it for float32 alone.
