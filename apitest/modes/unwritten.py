@@ -51,7 +51,12 @@ def _results(outcome: Outcome) -> Iterator[tuple[tuple[str, bool], HostTensor]]:
 
 
 def _may_hold_all_ones(values: np.ndarray) -> bool:
-    if values.dtype.kind in "fc":
+    if values.dtype == np.float16:
+        # As integers, NaNs lie above the infinity of their sign. numpy is slow on float16 itself.
+        return bool(values.view(np.int16).max() > 0x7C00 or values.view(np.uint16).max() > 0xFC00)
+    if values.dtype.kind == "c":
+        return _may_hold_all_ones(values.ravel().view(values.real.dtype))
+    if values.dtype.kind == "f":
         largest = values.max()  # NaN if any element is, and it needs no mask of a big tensor's size.
         return largest != largest
     return bool(_like_all_ones(values).any())

@@ -26,7 +26,8 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(1 << 31),
     # Huge pages make the first touch of a big tensor, and each fork, cheaper.
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    # The thread cache would keep the scraps between aligned tensors, so that freed tensors never merge.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=0",
 }
 _DYING_SECONDS = 60.0
 _MOST_OUTPUT = 1 << 24
