@@ -22,7 +22,7 @@ def allow_for_rounded_steps(inquiry: Inquiry) -> None:
         return
     for pattern in range(nudges.PATTERNS):
         for sign in (1, -1):
-            if not any(_is_worth_a_run(dispute, inquiry) for dispute in inquiry.open_gradients()):
+            if not any(_is_worth_a_run(dispute, inquiry, pattern) for dispute in inquiry.open_gradients()):
                 return
             # A half-precision kernel must compute in float32.
             inputs = replace(inquiry.inputs.at_least_single(), precision=DTYPES["float32"])
@@ -32,8 +32,8 @@ def allow_for_rounded_steps(inquiry: Inquiry) -> None:
                     dispute.allow(steps=dispute.change_in(values))
 
 
-def _is_worth_a_run(dispute: Dispute, inquiry: Inquiry) -> bool:
-    """Reruns of a large call are not spent on a gross error."""
-    if inquiry.case.input_size < LARGE or dispute.is_marginal():
+def _is_worth_a_run(dispute: Dispute, inquiry: Inquiry, pattern: int) -> bool:
+    """A gross error gets one pair of reruns, and none in a large call: more nudges will not explain it."""
+    if (pattern == 0 and inquiry.case.input_size < LARGE) or dispute.is_marginal():
         return True
     return bool(dispute.error().max() <= RAREST * rounding(dispute.precision) * inquiry.upstream_scale)
