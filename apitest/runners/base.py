@@ -15,11 +15,12 @@ from apitest.core.dtypes import DTYPES, DType, widest
 from apitest.core.outcome import GRADIENT_SUFFIX, Failure, Outcome, flatten
 from apitest.core.pattern import TWICE, Pattern
 from apitest.core.roles import PADDLE, Progress, Role
-from apitest.core.tensors import HostTensor, same_bits, same_results
+from apitest.core.tensors import CHUNK, HostTensor, same_bits, same_results
 from apitest.core.tracebacks import paddle_function_of
 from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
+from apitest.runners import new_memory
 from apitest.runners.padding import Overrun
 from apitest.specs.toolkit import NoReference, Violation
 
@@ -160,6 +161,7 @@ class FrameworkRunner(ABC):
                 wanting, first = [tensors[slot.index] for slot in leaves], None
                 if inputs.repeats_backward:
                     first = self._downloaded(leaves, self.backward(flowing, wanting, keep_graph=True))
+                    _stop_sharing_memory(first)
                     self.forget_gradients(wanting)
                     case.under(TWICE).report(self.progress(stage))
                 elif inputs.pattern == TWICE:
@@ -290,3 +292,11 @@ class FrameworkRunner(ABC):
         if self.is_unsupported(text):
             return Failure(stage, "unsupported", message)
         return Failure(stage, "error", message, raised_in=paddle_function_of(error))
+
+
+def _stop_sharing_memory(gradients: dict[str, HostTensor | None]) -> None:
+    """A large one is not copied as it is downloaded, and a second pass may write the same memory again."""
+    for gradient in gradients.values():
+        if gradient and gradient.values.size > CHUNK:
+            with new_memory.unfilled():
+                gradient.values = gradient.values.copy()

@@ -10,6 +10,7 @@ ALL_ONES = 0xFF
 _M_PERTURB = -6
 _mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
 _byte: int | None = None
+_is_filling = False
 
 
 def current_fill() -> int | None:
@@ -28,6 +29,8 @@ def fill_with(byte: int | None) -> None:
 
 def fill_the_heap(is_on: bool) -> None:
     """Only around Paddle's own work, since it slows every allocation."""
+    global _is_filling
+    _is_filling = is_on
     if _byte is not None and _mallopt:
         # glibc fills every new block with the complement of the low byte. Zero turns that off.
         _mallopt(_M_PERTURB, 0x100 | (_byte ^ 0xFF) if is_on else 0)
@@ -41,3 +44,14 @@ def filled_with(byte: int) -> Iterator[None]:
         yield
     finally:
         fill_with(before)
+
+
+@contextlib.contextmanager
+def unfilled() -> Iterator[None]:
+    """Around a large copy of our own, which writes all of its new memory anyway."""
+    was_filling = _is_filling
+    fill_the_heap(False)
+    try:
+        yield
+    finally:
+        fill_the_heap(was_filling)

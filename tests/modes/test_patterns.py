@@ -71,6 +71,13 @@ def test_a_sound_call_needs_no_run_of_its_own_for_the_second_pass(monkeypatch):
     assert calls == [False, True]
 
 
+def test_a_large_gradient_that_the_second_pass_overwrites_is_a_fault_of_that_pass():
+    """Paddle computes this gradient in the memory of the saved softmax."""
+    config = 'paddle.nn.functional.cross_entropy(Tensor([300, 300],"float32"), Tensor([300],"int64"))'
+    ordinary = [finding for finding in check(config).findings if finding.profile == "ordinary"]
+    assert [finding.pattern for finding in ordinary] == [Pattern("twice")]
+
+
 @pytest.mark.parametrize(("is_kept", "patterns"), [(False, [None]), (True, [])])
 def test_the_first_comparison_is_of_a_pass_that_frees_its_graph(monkeypatch, is_kept, patterns):
     backward = paddle.autograd.backward
