@@ -51,6 +51,8 @@ _FAILING = frozenset(FAILING)
 _LONG_ENOUGH_TO_GROW = 0.05
 _MOST_CACHED = 2 * machine.GB
 _FORKS_BEFORE_WARMING_UP, _WARM_UP_SECONDS = 4, 3
+_FORKS_BEFORE_HUGE_PAGES = 32
+"""The move costs about as much as it saves in so many forks."""
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -142,6 +144,7 @@ class Child:
             for descriptor in self.descriptors[1:]:
                 os.close(descriptor)
             self.attach(Descriptors(*received))
+            self.late_imports.enter_fork()
             self.serve()
         for descriptor in received:
             os.close(descriptor)
@@ -155,8 +158,9 @@ class Child:
             signal.alarm(_WARM_UP_SECONDS)
             self.checker.warm_up()
             signal.alarm(0)
-        if self.late_imports.repeat() or warms_up:
+        if self.forks == _FORKS_BEFORE_HUGE_PAGES:
             move_to_huge_pages()
+        if self.late_imports.repeat() or warms_up:
             self.mark_as_loaded()
 
     def reap(self, pid: int) -> int:

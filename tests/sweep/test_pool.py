@@ -156,6 +156,19 @@ def test_a_new_worker_has_the_libraries_that_earlier_ones_needed():
     assert [one["was_imported"] for one in figures] == [False, True, False, False]
 
 
+@pytest.mark.parametrize("source", ["", "raise ImportError('broken')"])
+def test_only_the_process_that_forks_imports_torch(tmp_path, monkeypatch, source):
+    (tmp_path / "torch.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with Pool(SETTINGS, Resources(workers=1, confirm_crashes=False)) as pool:
+        first, record = pool.check(["first()", 'do.need("torch")'])
+    assert first["category"] == "pass"
+    if source:
+        assert "ImportError: broken" in record["output"]
+    else:
+        assert (record["category"], record["figures"]["was_imported"]) == ("pass", True)
+
+
 @pytest.mark.parametrize("fault", ["crash", "hang"])
 def test_a_fault_in_the_warm_up_costs_no_case(monkeypatch, fault):
     monkeypatch.setenv("PLANTED_IN_WARM_UP", fault)
