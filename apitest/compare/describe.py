@@ -9,11 +9,11 @@ from apitest.cases.case import Case
 from apitest.compare.dispute import Dispute
 from apitest.compare.tolerance import scale_of
 from apitest.core.outcome import label
+from apitest.core.tensors import chunks
 from apitest.core.verdict import ErrorSize
 from apitest.inputs.generate import ORDINARY, Inputs
 
 _LISTED = 3
-_SORTED = 4096
 _MAP_ROWS, _MAP_COLUMNS = 16, 32
 _SPECIALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "NaN": np.isnan,
@@ -22,14 +22,15 @@ _SPECIALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def worst_first(dispute: Dispute) -> np.ndarray:
-    """Up to a few positions within `dispute.index`."""
+def worst_first(dispute: Dispute, count: int = 1) -> list[int]:
+    """Up to `count` positions within `dispute.index`. A NaN counts as an infinite error."""
     error = dispute.error()
-    badness = np.nan_to_num(error / dispute.allowed() if dispute.judged else error, nan=np.inf, posinf=np.inf)
-    worst = (
-        np.argpartition(-badness, _LISTED)[:_LISTED] if badness.size > _SORTED else np.arange(badness.size)
-    )
-    return worst[np.argsort(-badness[worst], kind="stable")][:_LISTED]
+    badness = np.fmin(error / dispute.allowed() if dispute.judged else error, np.inf)
+    worst = []
+    for _ in range(min(count, badness.size)):
+        worst.append(int(badness.argmax()))
+        badness[worst[-1]] = -1
+    return worst
 
 
 def describe(
@@ -46,7 +47,7 @@ def describe(
         + f"{count:,} of {size:,} elements differ ({count / size:.1%})"
         + "".join(f"; {n:,} are {kind} on one side only" for kind, n in specials.items() if n)
     ]
-    worst, allowed = worst_first(dispute), dispute.allowed() if dispute.judged else None
+    worst, allowed = worst_first(dispute, _LISTED), dispute.allowed() if dispute.judged else None
     for position in worst:
         flat = dispute.index[position]
         where = [int(axis) for axis in np.unravel_index(flat, dispute.shape)]
@@ -112,8 +113,12 @@ def _error_map(dispute: Dispute) -> list[str]:
     width = dispute.shape[-1] if dispute.shape else 1
     height = dispute.actual.size // width
     rows, columns = min(height, _MAP_ROWS), min(width, _MAP_COLUMNS)
-    cells = dispute.index // width * rows // height * columns + dispute.index % width * columns // width
-    share = np.bincount(cells, minlength=rows * columns) * (rows * columns / dispute.actual.size)
+    counts = np.zeros(rows * columns, int)
+    for _, (index,) in chunks(dispute.index):
+        row = index // width
+        cells = row * rows // height * columns + (index - row * width) * columns // width
+        counts += np.bincount(cells, minlength=counts.size)
+    share = counts * (counts.size / dispute.actual.size)
     return [
         "".join(map(str, row)) for row in np.ceil(share * 9).clip(0, 9).astype(int).reshape(rows, columns)
     ]

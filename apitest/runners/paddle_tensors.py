@@ -9,7 +9,7 @@ import paddle
 from apitest.config.call import DtypeArg, Place
 from apitest.core.dtypes import DTYPES, OF_NUMPY, DType
 from apitest.core.tensors import CHUNK, HostTensor
-from apitest.runners import padding
+from apitest.runners import new_memory, padding
 from apitest.runners.paddle_sparse import from_sparse, on_pattern_of, to_sparse
 
 _BUILTIN_TYPES = {"bool": bool, "int": int, "float": float, "complex": complex}
@@ -45,7 +45,11 @@ def _dense(tensor: HostTensor, values: np.ndarray, place: Any) -> Any:
         return paddle.to_tensor(values, place=place).cast(tensor.dtype.name)
     # What `to_tensor` comes down to, at a third of the cost.
     result = paddle.Tensor.__new__(paddle.Tensor)
-    _initialise(result, values, place)
+    if values.size <= CHUNK:
+        _initialise(result, values, place)
+        return result
+    with new_memory.unfilled():
+        _initialise(result, values, place)
     return result
 
 

@@ -10,15 +10,19 @@ from apitest.compare.inquiry import Inquiry
 from apitest.core.tensors import HostTensor, chunks
 
 _POLE = 1e4
+_MANY = 128
 
 
 def allow_for_kinks(inquiry: Inquiry) -> None:
     if not inquiry.open_gradients() or not inquiry.widens:
         return
     seen: dict[Dispute, list[np.ndarray]] = {dispute: [] for dispute in inquiry.open_gradients()}
-    for change in [nudges.off_kinks(pattern, sign) for pattern in range(2) for sign in (1, -1)]:
-        for dispute, values in inquiry.open_in(inquiry.run_wide(change)):
-            seen.get(dispute, []).append(values)
+    for pattern in range(2):
+        for sign in (1, -1):
+            for dispute, values in inquiry.open_in(inquiry.run_wide(nudges.off_kinks(pattern, sign))):
+                seen.get(dispute, []).append(values)
+        if pattern == 0 and all(_is_clear_of_kinks(dispute, nearby) for dispute, nearby in seen.items()):
+            return
     for dispute, nearby in seen.items():
         if not nearby:
             continue
@@ -29,6 +33,13 @@ def allow_for_kinks(inquiry: Inquiry) -> None:
             dispute.drop(jumps[dispute.index] & _between_sides(inquiry, dispute, sides, jumps))
             if dispute.index.size:
                 dispute.drop(_shared_among_ties(dispute, inquiry.input_of(dispute), jumps))
+
+
+def _is_clear_of_kinks(dispute: Dispute, nearby: list[np.ndarray]) -> bool:
+    """Two opposite steps may miss a kink in one element, but not all the kinks of many in dispute."""
+    if not nearby or dispute.index.size < _MANY:
+        return False
+    return not _jumps(dispute.wide, nearby, dispute.scale).any()
 
 
 def _jumps(centre: np.ndarray, nearby: list[np.ndarray], scale: float) -> np.ndarray:

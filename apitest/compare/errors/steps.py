@@ -33,7 +33,11 @@ def allow_for_rounded_steps(inquiry: Inquiry) -> None:
 
 
 def _is_worth_a_run(dispute: Dispute, inquiry: Inquiry, pattern: int) -> bool:
-    """A gross error gets one pair of reruns, and none in a large call: more nudges will not explain it."""
-    if (pattern == 0 and inquiry.case.input_size < LARGE) or dispute.is_marginal():
+    """More nudges will not explain a gross error. It gets one pair of reruns, and none in a large call."""
+    is_large = inquiry.case.input_size >= LARGE
+    if (pattern == 0 and not is_large) or dispute.is_marginal():
         return True
+    if pattern > 0 and is_large:
+        return False
+    # Where a result saturates, a few roundings of the upstream gradient may be all of an element.
     return bool(dispute.error().max() <= RAREST * rounding(dispute.precision) * inquiry.upstream_scale)
