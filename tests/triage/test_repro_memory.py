@@ -85,6 +85,16 @@ def test_a_crash_gets_many_runs_and_no_handler_that_can_hang(tmp_path, monkeypat
     assert events == ["no handler", *["call"] * 20]
 
 
+def test_a_script_for_an_invalid_value_ends_itself_if_the_call_hangs(tmp_path, monkeypatch):
+    limits = []
+    monkeypatch.setattr(paddle, "disable_signal_handler", lambda: None)
+    monkeypatch.setattr("faulthandler.enable", lambda: None)
+    monkeypatch.setattr("faulthandler.dump_traceback_later", lambda limit, exit: limits.append((limit, exit)))
+    finding = Finding("paddle_unchecked", "dygraph forward", "accepted", "")
+    run(drafted(Verdict(f"paddle.sum({X}, axis=5)", 0, [finding]).to_record(), tmp_path / "repro.py"))
+    assert limits == [(10, True)]
+
+
 @pytest.mark.parametrize(
     ("mode", "line"),
     [("paddle_only", "first = run(call)"), ("accuracy", "mallopt(-6, 0x100)")],

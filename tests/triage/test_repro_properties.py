@@ -121,6 +121,33 @@ def test_numpys_correlation_factors_satisfy_the_reference():
         assert check("paddle.distribution.LKJCholesky(4, 0.7).sample([1000])").category == "pass"
 
 
+GRAPH = 'Tensor([20],"int64"), Tensor([7],"int64"), Tensor([3],"int64")'
+
+
+def with_first_result(change):
+    def faulty(real, *args):
+        first, *rest = real(*args)
+        return change(first), *rest
+
+    return faulty
+
+
+@pytest.mark.parametrize(
+    ("api", "arguments", "change", "complaint"),
+    [
+        ("linalg.svd", X, lambda u: u * 1.01, "U is not orthonormal"),
+        ("linalg.svd", f"{X}, True", lambda u: -u, "is not the matrix"),
+        ("linalg.qr", 'Tensor([4, 2],"float64"), "complete"', lambda q: q * 1.01, "Q is not orthonormal"),
+        ("geometric.sample_neighbors", f"{GRAPH}, 2", lambda sample: sample + 9, "of its neighbours"),
+        ("incubate.graph_khop_sampler", f"{GRAPH}, [2]", lambda sources: sources * 0, "of its neighbours"),
+    ],
+)
+def test_a_script_shows_a_broken_rule(api, arguments, change, complaint, tmp_path):
+    module, name = api.split(".")
+    fault = planted(name, with_first_result(change), getattr(paddle, module))
+    fails_only_under(fault, f"paddle.{api}({arguments})", tmp_path, complaint)
+
+
 def test_a_property_that_numpy_cannot_state_gets_no_script(tmp_path):
     with pytest.raises(UsageError, match="only apitest's reference"):
         script_for_draws(f"paddle.multinomial({X})", tmp_path)

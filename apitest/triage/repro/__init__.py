@@ -19,6 +19,7 @@ from apitest.triage.causes import was_survived
 from apitest.triage.fatal import last_notes
 from apitest.triage.files import write_text, writing
 from apitest.triage.repro.heading import heading
+from apitest.triage.repro.result_rules import RULES
 from apitest.triage.repro.samplers import sampler_of
 from apitest.triage.repro.verify import PASSED, doubt_about
 
@@ -79,8 +80,11 @@ def why_no_script(record: Record, found: Found, settings: Settings) -> str | Non
     is_elsewhere = category in ("timeout", "oom") and stage.startswith(_NOT_THE_SUBJECT)
     if not (category.startswith(_FAULTS) or _is_inductors_error(found)) or is_elsewhere:
         return f"The verdict is {category} in {stage}, which is not a fault of Paddle's or of a kernel's"
-    is_a_property = symptom == "property" and is_about_one_call(found, settings)
-    if is_a_property and "fact" not in found["figures"] and not sampler_of(blamed_api(record, found)):
+    is_a_property, api = (
+        symptom == "property" and is_about_one_call(found, settings),
+        blamed_api(record, found),
+    )
+    if is_a_property and not ("fact" in found["figures"] or api in RULES or sampler_of(api)):
         return "This result is random or not unique, and only apitest's reference can judge it"
     if settings.mode == "replay" and found.get("role") == "subject" and not stage.startswith("compare"):
         return (
@@ -139,8 +143,10 @@ def _script_for(evidence: "Evidence") -> str:
     found, symptom = evidence.found, evidence.found["symptom"]
     if fact := found["figures"].get("fact"):
         return "facts:OfAnArgument" if fact["kind"] in ("written", "tracked") else "facts:OfALayer"
+    if symptom == "not-random":
+        return "draws:NeverVaried"
     if is_about_one_call(found, evidence.settings):
-        return "draws:AgainstNumpy" if symptom == "property" else "draws:NeverVaried"
+        return "properties:ByRule" if evidence.case.step.api.name in RULES else "draws:AgainstNumpy"
     if symptom == "unrepeatable":
         return "draws:Seeded"
     # In every mode, a program first runs in dygraph to have its inputs fitted.

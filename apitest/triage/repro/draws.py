@@ -1,17 +1,13 @@
 """Scripts for random calls. Those of a distribution hold many of Paddle's draws to as many of numpy's."""
 
-from functools import cached_property
-from string import Formatter
-
 import numpy as np
 
-from apitest.config.call import find
 from apitest.core.errors import UsageError
 from apitest.core.tensors import HostTensor
-from apitest.inputs.draw import Slot
+from apitest.triage.repro.properties import JudgedInNumpy
 from apitest.triage.repro.samplers import sampler_of
 from apitest.triage.repro.script import REPEATS, Script
-from apitest.triage.repro.source import Block, indented, literal
+from apitest.triage.repro.source import Block, indented
 
 _VALUES_WANTED, _FEWEST_DRAWS, _MOST_DRAWS, _MOST_ELEMENTS = 2_000_000, 100, 4000, 100_000
 _ASSERT_ALIKE = '''def assert_drawn_alike(actual, expected):
@@ -51,13 +47,7 @@ class Seeded(Script):
         ]
 
 
-class _ManyDraws(Script):
-    """Of a lone call."""
-
-    @cached_property
-    def leaves(self) -> list[Slot]:
-        return []
-
+class _ManyDraws(JudgedInNumpy):
     def result(self) -> tuple[str, HostTensor]:
         """The path and the values of the call's first tensor."""
         outputs = self.evidence.outcome.outputs if self.evidence.outcome else None
@@ -100,30 +90,16 @@ class AgainstNumpy(_ManyDraws):
         ending = [
             f"actual = np.array([draw() for _ in range({count})])",
             "rng, shape = np.random.default_rng(0), actual.shape[1:]",
-            f"expected = np.array([{self._filled_in(sampler.draw)} for _ in actual], actual.dtype)",
+            f"expected = np.array([{self.filled_in(sampler.draw)} for _ in actual], actual.dtype)",
         ]
         if sampler.from_least:
             ending.append("# The docs leave open whether the count starts from 0 or from 1.")
             ending.append("actual, expected = actual - actual.min(), expected - expected.min()")
         return [
             self.inputs(),
-            self.drawing(self._filled_in(sampler.seen)),
+            self.drawing(self.filled_in(sampler.seen)),
             [sampler.helper] if sampler.helper else [],
             [_SHARES],
             [_ASSERT_ALIKE],
             [*ending, "assert_drawn_alike(actual, expected)"],
         ]
-
-    def _filled_in(self, text: str) -> str:
-        """With the call's arguments, as numpy takes them. An empty pair of braces stays."""
-        names = [name for _, name, _, _ in Formatter().parse(text) if name]
-        return text.format("{}", **{name: self._argument(name) for name in names})
-
-    def _argument(self, name: str) -> str:
-        value = self.case.step.arguments.get(name)
-        if type(value) is Slot:
-            tensor = self.evidence.inputs.tensors[value.index]
-            return self.framework.to_numpy(self.variables.of_input(value), tensor)
-        if any(True for _ in find(Slot, value)):
-            raise UsageError(f"No script is written for the draws where {name} is a list of tensors.")
-        return f"np.array({literal(value)})" if isinstance(value, list | tuple) else literal(value)

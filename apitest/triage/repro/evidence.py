@@ -25,6 +25,7 @@ from apitest.sweep.severity import Found, failing_findings
 from apitest.triage.causes import was_survived
 from apitest.triage.repro import is_about_one_call
 from apitest.triage.repro.expectation import Expectation, expectation_of
+from apitest.triage.repro.samplers import sampler_of
 
 _IDENTIFYING = ("stage", "tensor", "call", "pattern", "order")
 
@@ -117,7 +118,8 @@ def _take_the_call_alone(evidence: Evidence, checker: Checker) -> None:
         step = case.steps[site["number"] - 1 if site else -1]
         evidence.case = Case.of_call(step.alone(), step.api, evidence.settings.seed, False, case.report)
         evidence.inputs = evidence.case.source.draw()
-    if "fact" not in evidence.found["figures"]:
+    # Only a script of draws needs a result. Another call may damage the heap.
+    if evidence.found["symptom"] == "not-random" or sampler_of(evidence.case.step.api.name):
         evidence.outcome = checker.mode.first_runner().run(
             evidence.case, replace(evidence.inputs, upstream=None)
         )

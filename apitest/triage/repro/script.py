@@ -28,6 +28,8 @@ from apitest.triage.repro.source import Arrays, Block, indented
 
 REPEATS = 20
 """Of a run that goes wrong only now and then."""
+_LEAST_PATIENCE = 10
+"""In seconds."""
 _VIEWS_UNCHECKED = (
     'os.environ["stride_in_no_check_dy2st_diff"] = "1"  # Else to_static refuses a write to a view.'
 )
@@ -128,7 +130,7 @@ class Script:
 
     def _setup(self) -> Block:
         block, symptom = self.framework.setup(), self.found["symptom"]
-        if self._is_paddles and self._is_crash:
+        if self._is_paddles and (self._is_crash or self.must_raise):
             block += memory.DYING_AT_ONCE
         may_read_new_memory = self.thorough or memory.holds_new_memory(self.evidence.outcome)
         if may_read_new_memory and symptom != "unwritten":
@@ -136,6 +138,9 @@ class Script:
         if symptom == "timeout":
             limit = self.found["figures"].get("limit", self.evidence.record["seconds"])
             block.append(f"faulthandler.dump_traceback_later({limit:.4g}, exit=True)")
+        elif self.must_raise:
+            limit = max(_LEAST_PATIENCE, 2 * self.evidence.record["seconds"])
+            block.append(f"faulthandler.dump_traceback_later({limit:.0f}, exit=True)  # It may also hang.")
         return block
 
     @property

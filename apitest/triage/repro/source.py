@@ -22,6 +22,7 @@ _OF_SCRIPTS = (
     " allocations gradients views pairs list type isinstance range zip deployed Model predict optimised plain"
     " forward leaves upstream direction offset weighted gradient step near far first repeat padded"
     " pad_tensors stored_like draw rng seed results names kept shares filter shape"
+    " check_sample check_neighbours check_hops check_orthonormal check_svd"
 ).split()
 
 
