@@ -50,7 +50,7 @@ class Pool:
         # gigabytes as it loads the device's libraries.
         most_growth = _MOST_LEAKED_BYTES * (1 if settings.device == "cpu" else 32)
         self._most_growth = most_growth if MODES[settings.mode].leaks else None
-        self._health = Health(self._capacity.gpus, notify)
+        self._health = Health(self._capacity.gpus, self.settings.device, notify)
         self._notify = notify
         self._launcher = launcher or Launcher(settings, resources)
         self._description: dict[str, Any] | None = None

@@ -18,15 +18,17 @@ _MOST_KILLED_STARTS = 25
 class Health:
     """A GPU gets a strike for each case that fails on it and not elsewhere. Enough passes clear them."""
 
-    def __init__(self, gpus: list[Gpu], notify: Callable[[str], None]) -> None:
-        self._live = list(gpus)
+    def __init__(self, gpus: list[Gpu], device: str, notify: Callable[[str], None]) -> None:
+        """`device` is the kind of them all, such as gpu or npu."""
+        self._live, self._kind = list(gpus), device.upper()
         self._notify = notify
+        # Until one device has started, the fault may be the run's, and no other may be able to take the work.
+        self._not_started: dict[Gpu, str] = {}
         self._retiring: list[Gpu] = []
         self._strikes: defaultdict[Gpu, list[str]] = defaultdict(list)
         self._passes: Counter[Gpu] = Counter()
         self._failed_starts: Counter[Gpu | None] = Counter()
         self._any_started = False
-        self._last_cause = ""
         # Wrong results that another GPU did not repeat, each as (the failure, the second opinion).
         # From a healthy GPU such a failure stands, since it may be a race; so it waits for that to be known.
         self._disputed: defaultdict[Gpu, list[tuple[Result, Result]]] = defaultdict(list)
@@ -38,12 +40,21 @@ class Health:
     def _retire(self, gpu: Gpu, reason: str) -> list[Result]:
         self._live.remove(gpu)
         self._retiring.append(gpu)
-        self._notify(f"GPU {gpu.index} is retired, and the others take its work: {reason}")
+        if self._any_started:
+            self._announce(gpu, reason)
+        else:
+            self._not_started[gpu] = reason
         return [second_opinion for _, second_opinion in self._disputed.pop(gpu, [])]
+
+    def _announce(self, gpu: Gpu, reason: str) -> None:
+        self._notify(f"{self._kind} {gpu.index} is retired, and the others take its work: {reason}")
 
     def started(self, gpu: Gpu | None) -> None:
         self._any_started = True
         self._failed_starts[gpu] = 0
+        for retired, reason in self._not_started.items():
+            self._announce(retired, reason)
+        self._not_started.clear()
 
     def failed_to_start(self, gpu: Gpu | None, cause: str | None) -> list[Result]:
         """`cause` is None for a worker that was killed from outside."""
@@ -53,9 +64,11 @@ class Health:
             return []
         cause = cause or "Workers keep being killed while they start."
         # When two GPUs give one cause and none has started, the fault is not theirs.
-        if gpu is None or self._live == [gpu] or (cause == self._last_cause and not self._any_started):
+        if gpu is None or self._live == [gpu] or cause in self._not_started.values():
+            for other, reason in self._not_started.items():
+                if reason != cause:
+                    self._notify(f"{self._kind} {other.index} could not start a worker: {reason}")
             raise UsageError(cause)
-        self._last_cause = cause
         return self._retire(gpu, cause)
 
     def passed(self, gpu: Gpu, count: int) -> list[Result]:
@@ -83,7 +96,7 @@ class Health:
             strikes.append(api)
         self._passes[suspect] = 0
         if len(strikes) >= STRIKES and len(self._live) > 1:
-            settled += self._retire(suspect, f"{STRIKES} cases failed on it and not on another GPU.")
+            settled += self._retire(suspect, f"{STRIKES} cases failed on it and not on another {self._kind}.")
         return settled
 
     def release_all(self) -> list[Result]:
