@@ -72,11 +72,17 @@ def test_include_covers_every_form_and_names_the_nearest_api(capsys):
     assert "--include sin matches no line" in capsys.readouterr().out
     for pattern, meant in [
         ("cumsun", "paddle.cumsum"),
-        ("relu", "paddle.nn.functional.relu"),
+        ("relo", "paddle.nn.functional.relu"),
         ("nn.functionl.*", "paddle.nn.functional.*"),
     ]:
         assert run(*lines, "--include", f"cumsum,{pattern}") == 2
         assert f"--include {pattern} matches no line. Did you mean {meant}?" in capsys.readouterr().err
+
+
+def test_include_takes_the_bare_names_that_fuzz_does():
+    chosen = ["paddle.nn.functional.relu()", "paddle.vision.ops.nms()", "my_ops.relu()"]
+    assert run(*options(*chosen, "paddle.sparse.nn.functional.relu()"), "--include", "relu,nms") == 0
+    assert {line for line, category in verdicts().items() if category == "pass"} == set(chosen)
 
 
 def test_an_unfinished_sweep_is_never_green(capsys):

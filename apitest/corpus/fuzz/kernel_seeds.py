@@ -11,8 +11,8 @@ from apitest.cases.case import Case
 from apitest.cases.catalog import Catalog, Missing, Refused
 from apitest.config.dimensions import resize, size_groups
 from apitest.config.files import read_lines
-from apitest.config.names import selects_api
 from apitest.config.parser import parse
+from apitest.config.patterns import stands_for
 from apitest.config.printer import format_program
 from apitest.config.program import Program
 from apitest.config.spelling import did_you_mean, nearest_apis
@@ -117,7 +117,7 @@ def seeds_of(request: Request, probe: KernelProbe) -> list[list[Program]]:
 
 
 def _named(pattern: str, names: list[str]) -> list[str]:
-    if found := [name for name in names if selects_api([pattern, f"*.{pattern}"], name)]:
+    if found := [name for name in names if stands_for([pattern], name)]:
         return found
     hint = did_you_mean(nearest_apis(pattern.strip("*"), names))
     raise UsageError(f"--api {pattern} matches no kernel.{hint}")

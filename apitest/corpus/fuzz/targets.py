@@ -11,6 +11,7 @@ from apitest.config.files import read_lines
 from apitest.config.names import apis_of, selects_api
 from apitest.config.objects import class_of, is_class
 from apitest.config.parser import parse
+from apitest.config.patterns import stands_for
 from apitest.config.spelling import did_you_mean, nearest_apis
 from apitest.config.suites import suites
 from apitest.core.errors import UsageError
@@ -32,7 +33,7 @@ class Target:
     """Lone calls of any of its names."""
 
     def is_among(self, patterns: Iterable[str]) -> bool:
-        return any(selects_api(patterns, name) for name in self.names)
+        return any(stands_for(patterns, name) for name in self.names)
 
 
 def targets_of(request: Request, catalog: Catalog) -> list[Target]:
@@ -96,12 +97,9 @@ def _all_targets(catalog: Catalog, request: Request, called: list[str]) -> list[
 
 
 def _named(pattern: str, targets: list[Target]) -> list[Target]:
-    """As --include. A bare name may also be in nn.functional, linalg or nn, or failing that, anywhere."""
-    usual = [pattern, f"nn.functional.{pattern}", f"linalg.{pattern}", f"nn.{pattern}"]
-    for patterns in (usual, [f"*.{pattern}"]):
-        if found := [t for t in targets if t.is_among(patterns)]:
-            return found
-    if any(selects_api([pattern, f"*.{pattern}"], name) for name in listed_apis()):
+    if found := [target for target in targets if target.is_among([pattern])]:
+        return found
+    if any(stands_for([pattern], name) for name in listed_apis()):
         raise UsageError(f"This build lacks {pattern}, or it has no reference to learn from.")
     names = {name for target in targets for name in target.names}
     raise UsageError(f"{pattern} matches no API.{did_you_mean(nearest_apis(pattern.strip('*'), names))}")
