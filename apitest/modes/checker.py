@@ -33,7 +33,7 @@ from apitest.modes.edges import is_device_lost, only_gradients_are_wrong, run_ed
 from apitest.modes.frameworks import can_import, import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
-from apitest.modes.making_cases import NotAllowed, make_case
+from apitest.modes.making_cases import NotAllowed, OnParameters, make_case
 from apitest.modes.paddle_kernels import kernels_of
 from apitest.modes.patterns import PatternCheck
 from apitest.modes.program_check import ProgramCheck
@@ -61,6 +61,9 @@ _WARM_UP_ROUNDS = 8
 class Checker:
     on_failures: Callable[[list[Finding]], None] | None = None
     """Told what has been found before more is tried, so that a crash does not lose it."""
+
+    on_parameters: OnParameters | None = None
+    """Told of the parameters and buffers of a line's layers, before any values are drawn for them."""
 
     after_crash = False
     """A worker sets this before a line that has just killed another worker."""
@@ -133,7 +136,7 @@ class Checker:
 
     def case_of(self, config: str, shapes: Shapes | None = None) -> Case:
         """Raises ParseError or Missing."""
-        case = self._make_case(parse(config), self._report)
+        case = make_case(self.mode, self.catalog, parse(config), self._report, self.on_parameters)
         return resized(case, shapes, self._make_case) if shapes else case
 
     def _make_case(self, program: Program, report: Enter) -> Case:

@@ -35,6 +35,13 @@ def with_objects_made(program: Program, catalog: Catalog, report: Enter) -> Prog
     return _Maker(program, catalog, report).program()
 
 
+def parameters_of(program: Program) -> list[TensorSpec]:
+    """The parameters and buffers of all its layers, once its objects are made."""
+    receivers = {name: receiver_of(call) for name, call in program.calls().items()}
+    owned = {found.name or name: found.made.own or {} for name, found in receivers.items() if found}
+    return [one.spec for own in owned.values() for one in own.values()]
+
+
 def lone_step(call: Call, catalog: Catalog) -> Step:
     return Step(RESULT, with_its_objects_made(call, catalog), catalog.find(call.api))
 
@@ -50,6 +57,8 @@ class _Maker:
         self._first_float: dict[str, str | None] = {}
         """By name: the dtype of the first float input that the value comes from."""
         self._first_use: dict[str, Instance] = {}
+        self._made: dict[tuple[str, bool | None], Made] = {}
+        """By name and by mode: all uses in training mode share one of Paddle's layers, as do all in eval."""
         self._statements: list[Statement] = []
         self._parameters = 0
 
@@ -92,8 +101,15 @@ class _Maker:
             dtype = None
         else:
             dtype = self._first_float[name]
-        receiver = self._made_in_paddle(replace(receiver, made=replace(receiver.made, default_dtype=dtype)))
-        self._first_use.setdefault(receiver.name or name, receiver)
+        use = (receiver.name or name, receiver.training)
+        if use not in self._made:
+            self._made[use] = self._made_in_paddle(
+                replace(receiver, made=replace(receiver.made, default_dtype=dtype))
+            )
+        receiver = replace(receiver, made=self._made[use])
+        if not first:
+            self._first_use[receiver.name or name] = receiver
+            self._count_parameters(receiver.made)
         own = {
             OWN + key: self._input(f"{receiver.name or name}.{key}", owned.spec)
             for key, owned in (receiver.made.own or {}).items()
@@ -151,7 +167,13 @@ class _Maker:
         drawn = api.spec.drawn(SimpleNamespace(**arguments))
         return {key: map_leaves(as_input, value) for key, value in drawn.items() if given.get(key) is None}
 
-    def _made_in_paddle(self, instance: Instance) -> Instance:
+    def _count_parameters(self, made: Made) -> None:
+        self._parameters += len(made.own or ())
+        if self._parameters > MOST_PARAMETERS:
+            reason = f"the layers have more than the limit of {MOST_PARAMETERS:,} parameters and buffers"
+            raise ParseError(reason, self._column)
+
+    def _made_in_paddle(self, instance: Instance) -> Made:
         """Only Paddle's own constructor tells which tensors a layer has."""
         described = map_leaves(self._spec_of, instance)
         place = paddle.framework._current_expected_place()
@@ -169,20 +191,16 @@ class _Maker:
             layer = Layer(given := map_leaves(stand_in, described))
         except Exception:
             # Each run makes it again, and reports what it raises.
-            return instance
+            return instance.made
         finally:
             self._report(Progress("inputs"))
-        self._parameters += len(layer.tensors)
-        if self._parameters > MOST_PARAMETERS:
-            reason = f"the layers have more than the limit of {MOST_PARAMETERS:,} parameters and buffers"
-            raise ParseError(reason, self._column)
         own = {name: _owned(tensor, name not in layer.unlisted) for name, tensor in layer.tensors.items()}
         # A constructor that is given tensors must run on the real ones.
         if described.tensors():
-            return replace(instance, made=replace(instance.made, own=own))
+            return replace(instance.made, own=own)
         is_users = any(found.made.api.spec.function for found in objects_in(instance))
         traced = Layer(given) if is_users else layer
-        return replace(instance, made=replace(instance.made, own=own, layer=layer, traced_layer=traced))
+        return replace(instance.made, own=own, layer=layer, traced_layer=traced)
 
 
 def _owned(tensor: Any, is_listed: bool) -> Owned:

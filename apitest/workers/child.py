@@ -13,11 +13,14 @@ import socket
 import sys
 import time
 import traceback
+from collections.abc import Sequence
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NoReturn
 
+from apitest.config.call import TensorSpec
 from apitest.config.files import Line
 from apitest.core.errors import UsageError
 from apitest.core.records import encode
@@ -40,6 +43,7 @@ from apitest.workers.link import (
     Allowance,
     Board,
     Descriptors,
+    Need,
     Setup,
     read_output,
 )
@@ -73,7 +77,15 @@ def _poisons(verdict: Verdict) -> bool:
     )
 
 
+class TooBig(BaseException):
+    """A case needs more than this worker's share of memory. It must pass every `except Exception`."""
+
+    def __init__(self, need: Need) -> None:
+        self.need = need
+
+
 class Child:
+    limit: float
     setup: Setup
     checker: Any
     clock: Clock | None = None
@@ -177,38 +189,49 @@ class Child:
         for position, fields in enumerate(batch):
             if position >= numbers[END]:
                 break
-            line = Line(*fields)
-            need = estimate(line.config, settings)
-            if need.host > allowance.host or need.device > allowance.device:
-                self.report(BIG, json.dumps(need))
-                continue
-            self.board.set_stage(Progress("parse"), "ordinary")
-            self.board.set_findings([])
-            started = time.monotonic()
-            limit = self.setup.timeout or time_limit(need, settings, self.setup.sanitizer)
-            self.clock = Clock(self.board, limit)
-            numbers[POSITION] = position
-            verdict = self.confirm(line, limit) if confirming else self.check(line)
-            self.late_imports.note()
-            record = verdict.to_record()
-            if _poisons(verdict):
-                self.report(POISONED, encode(record))
-                break
-            self.report(record["category"], encode(record))
+            line, started = Line(*fields), time.monotonic()
+            self.checker.on_parameters = partial(self.admit, line, allowance)
+            try:
+                self.admit(line, allowance)
+                self.board.set_stage(Progress("parse"), "ordinary")
+                self.board.set_findings([])
+                numbers[POSITION] = position
+                verdict = self.confirm(line) if confirming else self.check(line)
+            except TooBig as error:
+                self.report(BIG, json.dumps(error.need))
+            else:
+                self.late_imports.note()
+                record = verdict.to_record()
+                if _poisons(verdict):
+                    self.report(POISONED, encode(record))
+                    break
+                self.report(record["category"], encode(record))
             if "gpu" in (settings.device, settings.torch_device):
                 device_memory.release("paddle", "torch")
             if time.monotonic() - started > _LONG_ENOUGH_TO_GROW:
                 self.give_back_memory(min(allowance.host / 2, _MOST_CACHED))
         numbers[STARTED] = 0
 
-    def confirm(self, line: Line, limit: float) -> Verdict:
+    def admit(self, line: Line, allowance: Allowance, parameters: Sequence[TensorSpec] = ()) -> None:
+        """Starts the case's clock, or raises TooBig. Called again once a line's layers are made."""
+        need = estimate(line.config, self.setup.settings, parameters)
+        if (
+            need.host > allowance.host
+            or need.device > allowance.device
+            or need.least_host > allowance.ceiling
+        ):
+            raise TooBig(need)
+        self.limit = self.setup.timeout or time_limit(need, self.setup.settings, self.setup.sanitizer)
+        self.clock = Clock(self.board, self.limit)
+
+    def confirm(self, line: Line) -> Verdict:
         """Gives a case that has crashed several chances to do so again, with no other case to blame."""
         deadline = time.monotonic() + _CONFIRMING_SECONDS
         first = self.check(line)
         for _ in range(_CONFIRMING_RUNS - 1):
             if _poisons(first) or time.monotonic() > deadline:
                 break
-            self.clock = Clock(self.board, limit)
+            self.clock = Clock(self.board, self.limit)
             if _poisons(again := self.check(line)):
                 return again
         return first

@@ -1,4 +1,6 @@
-"""How much memory and time a case should need, judged from its config alone."""
+"""How much memory and time a case should need, judged from the sizes of its tensors."""
+
+from collections.abc import Sequence
 
 from apitest.config.call import TensorSpec
 from apitest.config.parser import MAX_LENGTH, ParseError, parse
@@ -14,6 +16,8 @@ SECONDS_PER_GB = 60.0
 _BEYOND_ANY_MACHINE = 1 << 200
 _TENSORS_PER_PARAMETER = 8
 """For an optimizer. Each counts as about three arrays, which covers ten gradients, the state and its copy."""
+_SECOND_ORDER_FACTOR = 3
+"""The upstream gradients become inputs, and the first backward pass keeps a graph of its own."""
 NOTHING = Need()
 
 
@@ -31,20 +35,24 @@ def _has_free_gaps(tensor: TensorSpec, settings: Settings) -> bool:
     return is_interpreted and is_mostly_gaps(tensor.shape, tensor.strides)
 
 
-def estimate(config: str, settings: Settings) -> Need:
-    """Takes the output to be as large as the largest input; the memory guard covers larger ones."""
+def estimate(config: str, settings: Settings, parameters: Sequence[TensorSpec] = ()) -> Need:
+    """Takes the output to be as large as the largest input; the memory guard covers larger ones.
+
+    `parameters` are those of the line's layers, with their buffers. Only a worker can know them.
+    """
     if len(config) > MAX_LENGTH:
         return NOTHING
     repeats = _TENSORS_PER_PARAMETER if "paddle.optimizer." in config else 1
-    if repeats * input_elements(config) < SMALL and "strides" not in config:
+    elements = repeats * input_elements(config) + sum(tensor.size for tensor in parameters)
+    if elements < SMALL and "strides" not in config:
         return NOTHING
     try:
         tensors = parse(config).tensors() * repeats
     except ParseError:
         return NOTHING
     runners = 1 if settings.mode == "paddle_only" else 2
-    inputs, outputs = [(0, 0)], [(0, 0)]
-    for tensor in tensors:
+    inputs, outputs, spare = [(0, 0)], [(0, 0)], 0
+    for position, tensor in enumerate([*tensors, *parameters]):
         dtype = DTYPES[tensor.dtype]
         array, copy = (
             tensor.size * dtype.storage.itemsize,
@@ -54,12 +62,19 @@ def estimate(config: str, settings: Settings) -> Need:
         # Runners take turns: each one's results stay as arrays, while only one's tensors are alive.
         kept = runners * array - (copy if settings.device == "cpu" and array == copy else 0)
         inputs.append((array + backward * kept, copy + backward * copy))
-        outputs.append((kept + backward * array, copy + backward * 2 * copy))
+        if position < len(tensors):
+            outputs.append((kept + backward * array, copy + backward * 2 * copy))
+        else:
+            # No output is that large. But the constructor made one too, and a pattern makes another gradient.
+            spare += copy + backward * copy
     arrays, copies = (min(sum(sizes), _BEYOND_ANY_MACHINE) for sizes in zip(*inputs))
     more_arrays, more_copies = (min(size, _BEYOND_ANY_MACHINE) for size in max(outputs))
+    # The least need stays that of the first order, which is checked even where there is no second.
+    factor = _SECOND_ORDER_FACTOR if settings.order == 2 else 1
+    all_arrays, all_copies = factor * (arrays + more_arrays), factor * (copies + more_copies + spare)
     if settings.device == "cpu":
-        return Need(arrays + copies + more_arrays + more_copies, 0, arrays + copies, 0)
-    return Need(arrays + more_arrays, copies + more_copies, arrays, copies)
+        return Need(all_arrays + all_copies, 0, arrays + copies, 0)
+    return Need(all_arrays, all_copies, arrays, copies)
 
 
 def time_limit(need: Need, settings: Settings, sanitizer: bool = False) -> float:

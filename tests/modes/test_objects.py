@@ -1,9 +1,12 @@
 """What every layer gets from the engine, and that an object reaches nothing but tensor computation."""
 
+import functools
+
 import paddle
 import pytest
 
 from apitest.config.objects import class_of
+from apitest.programs import objects
 from apitest.specs.registry import load_specs
 from tests.support import check
 
@@ -85,3 +88,18 @@ def test_an_image_that_is_too_small_for_the_window_is_not_among_the_other_shapes
 def test_a_typo_in_a_constructor_fails_the_line():
     verdict = check(f"paddle.nn.Linear(5, 6, bias_atr=False)({X})")
     assert verdict.category == "config_parse" and "Did you mean bias_attr?" in verdict.gravest.message
+
+
+def test_a_named_layer_is_made_once_for_each_mode_and_counted_once(monkeypatch):
+    made, constructor = [], paddle.nn.Linear.__init__
+
+    @functools.wraps(constructor)
+    def noted(self, *args, **kwargs):
+        made.append(self)
+        constructor(self, *args, **kwargs)
+
+    monkeypatch.setattr(paddle.nn.Linear, "__init__", noted)
+    monkeypatch.setattr(objects, "MOST_PARAMETERS", 2)
+    thrice = f"net = paddle.nn.Linear(5, 5); a = net(net({X})); net.eval(); net(a)"
+    assert (check(thrice).category, len(made)) == ("pass", 2)
+    assert "limit of 2 parameters" in check(f"paddle.nn.Linear(6, 2)({LINEAR})").gravest.message

@@ -29,6 +29,25 @@ def test_the_estimate_follows_size_dtype_and_backward():
     assert time_limit(plain, SETTINGS) > 10 * BASE_SECONDS
 
 
+def test_the_second_order_needs_more_but_is_not_refused_sooner():
+    first, second = (need_of('Tensor([1024, 1048576],"float32")', order=order) for order in (1, 2))
+    assert (second.host, second.least_host) == (3 * first.host, first.least_host)
+
+
+def test_the_parameters_of_a_layer_count(monkeypatch):
+    monkeypatch.delenv("APITEST_CHECKER")
+
+    def table(rows):
+        return f'paddle.nn.Embedding({rows}, 256)(Tensor([2],"int64"))'
+
+    # Of 16 MB and of 128 MB. The first is over one worker's share, and the second cannot fit at all.
+    program = f"{table(2**17)}.tanh()"
+    with Pool(Settings("paddle_only"), Resources(workers=6, memory=0.3)) as pool:
+        alone, *refused = pool.check([table(2**14), table(2**17), program])
+    assert alone["category"] == "pass"
+    assert [(record["category"], record["stage"]) for record in refused] == [("oom", "admission")] * 2
+
+
 def test_what_can_never_fit_is_refused_with_both_figures():
     absurd = ", ".join(["9" * 18] * 30)
     with Pool(SETTINGS, Resources(memory=1)) as pool:
