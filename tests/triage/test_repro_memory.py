@@ -12,7 +12,9 @@ from apitest.modes.checker import Checker
 from apitest.runners import new_memory, padding
 from apitest.settings import Settings
 from apitest.triage import repro
+from apitest.triage.causes import cause_of
 from apitest.triage.repro.evidence import Evidence
+from apitest.triage.repro.heading import headline_with_particulars
 from apitest.triage.repro.script import Script
 from apitest.triage.repro.verify import PASSED, doubt_about_run
 from tests.support import check
@@ -106,6 +108,18 @@ def test_the_short_script_shows_memory_that_was_never_written(mode, line, tmp_pa
     assert line in text
 
 
+def test_the_thorough_script_lets_an_api_write_to_a_view_in_a_graph(tmp_path, monkeypatch):
+    def writing_to_a_view(real, x):
+        return real(x) if paddle.in_dynamic_mode() else real(x).unsqueeze(0).scale_(1.01).squeeze(0)
+
+    with planted("sin", writing_to_a_view):
+        script = script_for(f"paddle.sin({X})", tmp_path, "static_vs_dygraph", thorough=True)
+        monkeypatch.delenv("stride_in_no_check_dy2st_diff")
+        with pytest.raises(AssertionError):
+            run(script)
+    run(script)
+
+
 def test_a_script_counts_a_predictors_results(tmp_path):
     config = f"x = {X}; a = paddle.exp(x); return a, paddle.sin(a), paddle.cos(x)"
     with planted("sin", lambda real, x: x):
@@ -134,10 +148,9 @@ def test_the_best_of_the_two_scripts_is_kept(doubts, is_thorough, reported, tmp_
     assert ("M_PERTURB" in script.read_text()) == is_thorough
 
 
-def test_a_title_has_the_numbers_that_a_cause_hides(tmp_path):
-    def refuse(real, x):
-        raise ValueError("rank 2 is not 3")
-
-    with planted("sin", refuse):
-        title = script_for(f"paddle.sin({X})", tmp_path).read_text().splitlines()[2]
-    assert title == "# paddle.sin: forward raises ValueError: rank 2 is not 3"
+def test_a_title_has_the_numbers_that_a_cause_hides():
+    finding = Finding("paddle_error", "dygraph forward", "error", "ValueError: rank 2 is not 3\n  more")
+    record = Verdict(f"paddle.sin({X})", 0, [finding]).to_record()
+    (found,) = record["findings"]
+    title = headline_with_particulars(cause_of(record, found), found)
+    assert title == "forward raises ValueError: rank 2 is not 3"

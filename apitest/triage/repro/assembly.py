@@ -23,6 +23,8 @@ def assembled(module: str, before_import: Block, blocks: list[Block], loads_data
     code = _joined(blocks)
     words = set(re.findall(r"(?<![\w.])\w+", "\n".join([code, *before_import])))
     standard = [f"import {name}" for name in _STANDARD_MODULES if name in words]
+    if "ExitStack" in words:
+        standard += ["from contextlib import ExitStack, nullcontext", "from unittest.mock import patch"]
     if loads_data:
         standard.append("from pathlib import Path")
     if "Any" in words:

@@ -71,7 +71,10 @@ class Backward:
         """What comes before the call of backward, its function and its arguments."""
         framework, pattern = self.framework, self.evidence.inputs.pattern
         used = self.variable_for(pattern.name) if pattern and pattern.kind == "output" else "out"
-        block = [f"roots = [t for t in {framework.flattened(used)} if {framework.wants_gradient('t')}]"]
+        block = [
+            "# Backward from each result that has a gradient.",
+            f"roots = [t for t in {framework.flattened(used)} if {framework.wants_gradient('t')}]",
+        ]
         gradient = f"{framework.module}.ones_like(t)"
         if self.evidence.may_be_sparse:
             block.append(

@@ -14,7 +14,7 @@ from apitest.core.outcome import Outcome
 from apitest.core.pattern import Pattern
 from apitest.core.records import Record
 from apitest.core.tensors import HostTensor
-from apitest.core.verdict import Finding, Verdict
+from apitest.core.verdict import INVALID, Finding, Verdict
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.modes import MODES
@@ -62,6 +62,21 @@ class Evidence:
     def runner(self) -> str:
         """The name of the one that failed."""
         return self.found.get("runner") or self.found["stage"].rpartition(" ")[0]
+
+    @property
+    def is_crash(self) -> bool:
+        return self.found["symptom"].startswith("SIG")
+
+    @property
+    def is_overrun(self) -> bool:
+        return self.found["symptom"] == "overrun"
+
+    @property
+    def must_raise(self) -> bool:
+        """Whether the call is invalid."""
+        if self.found["category"] == "paddle_unchecked" or self.found["profile"].startswith(INVALID):
+            return True
+        return self.settings.invalid and not was_survived(self.found)
 
     @property
     def may_be_sparse(self) -> bool:

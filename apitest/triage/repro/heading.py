@@ -16,6 +16,8 @@ def heading(record: Record, settings: Settings, versions: dict[str, str], notes:
     found = failing_findings(record)[0]
     cause = cause_of(record, found)
     subject = blamed_api(record, found) if cause.is_placed else cause.operation
+    if cause.symptom == "error":
+        cause = cause._replace(detail=cause.detail.partition(":")[0])  # The whole message follows.
     words = headline_with_particulars(cause, found)
     title = subject if found["message"].startswith(words) else f"{subject}: {clipped(words, 100)}"
     # Python would take `coding:` in either of the first two lines for a declaration.

@@ -28,10 +28,10 @@ class _PredictorScript(Script):
         block = [f"config.enable_use_gpu({GPU_POOL_MB}, 0)"] if self.settings.device == "gpu" else []
         culprit = self.found["figures"].get("culprit")
         if culprit == ONEDNN:
-            block.append("# The cure:\n# config.disable_onednn()")
+            block.append("# It passes with:\n# config.disable_onednn()")
         elif culprit not in (None, SAVING, UNOPTIMISED):
             names = sorted(spelling for name in culprit.split(" + ") for spelling in spellings_of(name))
-            block += ["# The cure:", *[f"# config.delete_pass({name!r})" for name in names]]
+            block += ["# It passes with:", *[f"# config.delete_pass({name!r})" for name in names]]
         return [*block, "config.disable_glog_info()"]
 
     def running(self) -> Block:

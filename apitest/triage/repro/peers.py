@@ -69,11 +69,10 @@ class Cinn(Static):
     def definitions(self) -> list[Block]:
         if not why_no_cinn(self.settings.device) or self.evidence.runner == _EAGER_PRIM.runner:
             return []
-        imports = ["from contextlib import ExitStack, nullcontext", "from unittest.mock import patch"]
-        return [imports, inspect.getsource(stand_in_for_cinn).splitlines()]
+        return [inspect.getsource(stand_in_for_cinn).splitlines()]
 
     def preparation(self) -> Block:
-        return ["stand_in_for_cinn()"] if why_no_cinn(self.settings.device) else []
+        return ["stand_in_for_cinn()  # This build has no CINN."] if why_no_cinn(self.settings.device) else []
 
 
 class DeviceVsCpu(Script):

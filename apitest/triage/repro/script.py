@@ -10,11 +10,9 @@ from typing import NamedTuple
 from apitest.config.parser import parse
 from apitest.core.roles import REFERENCE
 from apitest.core.tensors import HostTensor
-from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Slot
 from apitest.runners.base import AFTER_THE_CALL
-from apitest.triage.causes import was_survived
-from apitest.triage.repro import memory
+from apitest.triage.repro import memory, preamble
 from apitest.triage.repro.assembly import Draft, assembled
 from apitest.triage.repro.backward import Backward
 from apitest.triage.repro.calls import CallPrinter, Variables
@@ -28,11 +26,6 @@ from apitest.triage.repro.source import Arrays, Block, indented
 
 REPEATS = 20
 """Of a run that goes wrong only now and then."""
-_LEAST_PATIENCE = 10
-"""In seconds."""
-_VIEWS_UNCHECKED = (
-    'os.environ["stride_in_no_check_dy2st_diff"] = "1"  # Else to_static refuses a write to a view.'
-)
 
 
 class Side(NamedTuple):
@@ -98,6 +91,11 @@ class Script:
             notes.append(
                 f"apitest wraps the call of {wrapped[0]}, and this does not: check that it asks the same."
             )
+        proof = self.evidence.proof
+        if proof and proof.dispute and proof.expected.blame is REFERENCE and not proof.probe:
+            notes.append(
+                '`expected` is from a reference written in torch. "Explained" is what rounding allows.'
+            )
         if self.check and self.case.has_many_answers:
             notes.append("There may be several right answers; the expected one is that nearest to Paddle's.")
         return notes
@@ -108,52 +106,17 @@ class Script:
         own_code, plugins = self.variables.own_code.values(), self.settings.plugins
         blocks = [importing_own_code(variable, api, plugins) for variable, api in own_code]
         blocks += driver_definitions(self.case)
-        if self._is_overrun:
+        if self.evidence.is_overrun:
             blocks += memory.PADDING
         if self.runs_backward:
             blocks += self.backward.helpers()
         blocks += self.body()
-        setup = self._setup()
+        first = preamble.before_import(self.evidence, self.framework, self.is_graph and self.thorough)
+        setup = preamble.after_import(self.evidence, self.framework, self.thorough)
         if self.arrays.stored:
             setup.append(f"data = np.load(Path(__file__).with_name({data_file!r}))")
-        code = assembled(
-            self.framework.module, self._before_import(), [setup, *blocks], bool(self.arrays.stored)
-        )
+        code = assembled(self.framework.module, first, [setup, *blocks], bool(self.arrays.stored))
         return Draft(code, self.arrays.stored, self.notes())
-
-    def _before_import(self) -> Block:
-        wanted = self.framework.environment() | self.settings.variables
-        block = [f"os.environ[{name!r}] = {value!r}" for name, value in wanted.items()]
-        if self._is_paddles and self.is_graph and self.thorough and self.case.is_lone_call:
-            block.append(_VIEWS_UNCHECKED)
-        return [*block, *memory.RESTART_FOR_PADDING] if self._is_overrun else block
-
-    def _setup(self) -> Block:
-        block, symptom = self.framework.setup(), self.found["symptom"]
-        if self._is_paddles and (self._is_crash or self.must_raise):
-            block += memory.DYING_AT_ONCE
-        may_read_new_memory = self.thorough or memory.holds_new_memory(self.evidence.outcome)
-        if may_read_new_memory and symptom != "unwritten":
-            block.append(memory.filling(self.settings.device if self._is_paddles else "cpu"))
-        if symptom == "timeout":
-            limit = self.found["figures"].get("limit", self.evidence.record["seconds"])
-            block.append(f"faulthandler.dump_traceback_later({limit:.4g}, exit=True)")
-        elif self.must_raise:
-            limit = max(_LEAST_PATIENCE, 2 * self.evidence.record["seconds"])
-            block.append(f"faulthandler.dump_traceback_later({limit:.0f}, exit=True)  # It may also hang.")
-        return block
-
-    @property
-    def _is_paddles(self) -> bool:
-        return self.framework.module == "paddle"
-
-    @property
-    def _is_crash(self) -> bool:
-        return self.found["symptom"].startswith("SIG")
-
-    @property
-    def _is_overrun(self) -> bool:
-        return self.found["symptom"] == "overrun"
 
     def body(self) -> list[Block]:
         failing, baseline = self._sides()
@@ -162,7 +125,7 @@ class Script:
             return self._with_run(
                 *memory.on_two_fills(self.evidence, self.framework, self.variable, run), failing.setup
             )
-        if self.thorough and (self._is_crash or self._is_overrun):
+        if self.thorough and (self.evidence.is_crash or self.evidence.is_overrun):
             remark = "# What a run damages may depend on what earlier runs left in memory."
             return self._with_run(
                 None, [remark, f"for repeat in range({REPEATS}):", f"    {run}"], failing.setup
@@ -250,7 +213,7 @@ class Script:
             body = [*self.printer.lone_call(self.writable, by_argument=not self.is_graph), "return out"]
         else:
             body = self.printer.program(self.writable, self._remarks())
-            if self._is_overrun:
+            if self.evidence.is_overrun:
                 body.insert(-1, "check_padding(*locals().values())")
         return self.defining_call(body)
 
@@ -302,26 +265,20 @@ class Script:
         if self.settings.device == "gpu" and not self.check:
             block.append(self.framework.raise_device_error())
         after = self._looking_for_damage()
-        return expecting_an_error(block, after) if self.must_raise else [*block, *after]
+        return expecting_an_error(block, after) if self.evidence.must_raise else [*block, *after]
 
     def _looking_for_damage(self) -> Block:
-        if self._is_overrun:
+        if self.evidence.is_overrun:
             tensors = ["out", *map(self.variables.of_input, self.variables.slots)]
             if self.runs_backward:
                 tensors += [f"{self.variables.of_input(slot)}.grad" for slot in self.leaves]
             return [f"check_padding({', '.join(tensors)})"]
-        if self._is_paddles and self._is_crash and self.thorough:
+        if self.framework.module == "paddle" and self.evidence.is_crash and self.thorough:
             return [
                 f"for t in filter(paddle.is_tensor, {self.framework.flattened('out')}):",
                 "    (t.values() if t.is_sparse() else t).numpy()  # Reading it may be what crashes.",
             ]
         return []
-
-    @property
-    def must_raise(self) -> bool:
-        if self.found["category"] == "paddle_unchecked" or self.found["profile"].startswith(INVALID):
-            return True
-        return self.settings.invalid and not was_survived(self.found)
 
     def watched_inputs(self) -> dict[str, HostTensor]:
         """By variable, those that the calls may have changed."""
