@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import numpy as np
 import torch
 
 from apitest.config.call import DtypeArg, Place, map_leaves
@@ -32,6 +33,9 @@ class TorchRunner(FrameworkRunner):
         """Contiguous. On CPU it may share the host's memory, so it must not be written."""
         values = tensor.values
         result = torch.from_numpy(values if values.flags.writeable else values.copy())
+        if tensor.dtype.name == "bfloat16" and np.isnan(values.max(initial=0)):
+            # torch's cast would set the sign of each NaN, which copysign reads.
+            return (result.view(torch.int32) >> 16).to(self.device, torch.int16).view(torch.bfloat16)
         if tensor.dtype.itemsize != values.itemsize or not self._on_cpu:
             result = result.to(self.device, TORCH_DTYPES[tensor.dtype.name])
         return result

@@ -10,7 +10,6 @@ import torch
 from apitest.modes.checker import Checker
 from apitest.settings import Settings
 from apitest.specs.tensor import diagonals, gathering, reshaping, slicing
-from apitest.specs.toolkit import Violation
 
 X = 'Tensor([4, 5],"float32")'
 
@@ -50,14 +49,14 @@ def test_an_element_that_a_view_reads_twice_gets_both_gradients():
     assert x.grad.tolist() == [1, 2, 1, 0]
 
 
-def test_a_view_beyond_its_storage_is_a_violation():
-    with pytest.raises(Violation, match="reaches element 6"):
+def test_a_view_beyond_its_storage_is_invalid():
+    with pytest.raises(ValueError, match="beyond its storage"):
         reshaping.set_(torch.zeros(1), torch.zeros(6), [4], [2], 0, got=[torch.zeros(4)])
 
 
-def test_float_indices_that_are_accepted_are_a_violation():
-    with pytest.raises(Violation, match="float indices"):
-        gathering.take_along_axis(torch.zeros(2), torch.zeros(2), 0, True, got=[torch.zeros(2)])
+def test_float_indices_are_invalid():
+    with pytest.raises(ValueError, match="int32 or int64"):
+        gathering.take_along_axis(torch.zeros(2), torch.zeros(2), 0, True)
 
 
 @pytest.mark.parametrize("wrap", [False, True])

@@ -64,13 +64,20 @@ def _skip_overflows(dispute: Dispute, trusted: bool) -> None:
 
 
 def skip_undefined_gradients(inquiry: Inquiry) -> None:
-    """There is no derivative at an input that is not finite, nor of an output that is not."""
+    """There is no derivative at an input that is not finite, nor of an output that is not.
+
+    In a program, a call's upstream gradient may not be finite either, and 0 times that is undefined too.
+    """
     for dispute in inquiry.open_gradients():
         dispute.drop(~np.isfinite(inquiry.input_of(dispute)[dispute.index]))
         if inquiry.sides.trusted:
             dispute.drop(~np.isfinite(dispute.at(dispute.wide)))
-    outputs = {path: (inquiry.baseline.outputs or {})[path] for path in inquiry.upstream()}
-    undefined = {path: ~np.isfinite(out.values) for path, out in outputs.items() if type(out) is HostTensor}
+    outputs = inquiry.baseline.outputs or {}
+    undefined = {
+        path: ~(np.isfinite(out.values) & np.isfinite(upstream.values))
+        for path, upstream in inquiry.upstream().items()
+        if type(out := outputs[path]) is HostTensor
+    }
     if not any(mask.any() for mask in undefined.values()):
         return
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from apitest.specs.toolkit import Tensor, api, torch
+from apitest.specs.toolkit import NoReference, Tensor, api, torch
 
 
 class Clip(ABC):
@@ -52,6 +52,8 @@ class ClipGradByGlobalNorm(Clip):
     """It skips only a product with 1."""
 
     def _clipped(self, gradients: list[Tensor]) -> list[Tensor]:
+        if self.auto_skip_clip and any(gradient.isnan().any() for gradient in gradients):
+            raise NoReference("the docstring does not say whether clipping is skipped for a norm that is NaN")
         return _within_norm(gradients, self.clip_norm)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from apitest.inputs.domains import as_number, strictly
 from apitest.specs.optimizer.gradient_rules import L1Decay, L2Decay, regularized
 from apitest.specs.optimizer.training import Optimizer, State, gradients, optimizer, rates
-from apitest.specs.toolkit import Tensor, torch
+from apitest.specs.toolkit import NoReference, Tensor, torch
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -150,6 +150,8 @@ class Rprop(Optimizer):
     def _updated(self, weight: Tensor, gradient: Tensor, state: State, rate: float, t: int) -> Tensor:
         (least, most), (down, up) = self.learning_rate_range, self.etas
         before = state["learning_rates"] if t > 1 else torch.full_like(weight, rate)
+        if gradient.isnan().any():
+            raise NoReference("the formulas have no case for a gradient that is NaN")
         # Of the signs, since the product of two small gradients underflows.
         agreement = state["prevs"].sign() * gradient.sign()
         faster, slower = (before * up).clamp(max=most), (before * down).clamp(min=least)
@@ -158,6 +160,12 @@ class Rprop(Optimizer):
         )
         state["prevs"] = torch.where(agreement < 0, 0, gradient)
         return weight - state["prevs"].sign() * state["learning_rates"]
+
+
+def _larger(first: Tensor, second: Tensor) -> Tensor:
+    if first.isnan().any() or second.isnan().any():
+        raise NoReference("the formulas do not say what the running maximum is after a NaN")
+    return torch.maximum(first, second)
 
 
 @dataclass
@@ -170,7 +178,7 @@ class _WithMoments(Optimizer):
         first = _average(state, "moment1", self.beta1, gradient)
         second = _average(state, "moment2", self.beta2, gradient**2)
         if getattr(self, "amsgrad", False):
-            second = state["moment2_max"] = torch.maximum(second, state["moment2_max"])
+            second = state["moment2_max"] = _larger(second, state["moment2_max"])
         return first, second
 
     def _direction(self, gradient: Tensor, state: State, t: int) -> Tensor:
@@ -253,7 +261,7 @@ class Adamax(_WithMoments):
 
     def _updated(self, weight: Tensor, gradient: Tensor, state: State, rate: float, t: int) -> Tensor:
         moment = _average(state, "moment", self.beta1, gradient)
-        state["inf_norm"] = torch.maximum(self.beta2 * state["inf_norm"] + self.epsilon, gradient.abs())
+        state["inf_norm"] = _larger(self.beta2 * state["inf_norm"] + self.epsilon, gradient.abs())
         return weight - rate / (1 - self.beta1**t) * moment / state["inf_norm"]
 
 

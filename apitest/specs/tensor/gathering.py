@@ -22,7 +22,7 @@ from apitest.specs.helpers.shape_arguments import (
     pick,
 )
 from apitest.specs.helpers.subscript_domains import distinct, from_either_end, repeating
-from apitest.specs.toolkit import Got, Tensor, api, option, require, torch
+from apitest.specs.toolkit import Tensor, api, option, torch
 
 Condition = Callable[[Any], bool]
 _REDUCTIONS = {"add": "sum", "mul": "prod", "multiply": "prod"}
@@ -253,8 +253,9 @@ def _broadcast_around(axis: int, arr: Tensor, indices: Tensor) -> tuple[Tensor, 
 
 
 @api("take_along_axis", indices=_indices, exact=True)
-def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool, got: Got = None) -> Tensor:
-    require(got is None or not indices.is_floating_point(), "float indices are accepted, and select nothing")
+def take_along_axis(arr: Tensor, indices: Tensor, axis: int, broadcast: bool) -> Tensor:
+    if indices.is_floating_point():
+        raise ValueError("indices must be int32 or int64")
     if broadcast:
         arr, indices = _broadcast_around(axis, arr, indices)
     return arr.gather(axis, _from_start(indices, arr.shape[axis]))

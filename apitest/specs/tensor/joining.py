@@ -65,7 +65,8 @@ for _name in ("hstack", "vstack", "dstack", "column_stack", "row_stack"):
 
 @api("block_diag", exact=True)
 def block_diag(inputs: list[Tensor]) -> Tensor:
-    return torch.block_diag(*inputs)
+    # Given an empty vector, torch's own backward pass skips its row.
+    return torch.block_diag(*map(torch.atleast_2d, inputs))
 
 
 @api(

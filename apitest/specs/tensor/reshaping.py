@@ -24,7 +24,7 @@ from apitest.specs.helpers.shape_arguments import (
     with_strides,
 )
 from apitest.specs.nn.state_updates import OVERWRITES_A_LEAF
-from apitest.specs.toolkit import Got, Tensor, api, is_inexact, require, torch
+from apitest.specs.toolkit import Got, Tensor, api, is_inexact, torch
 
 
 def _factors_of(total: Callable[[Draw], int]) -> Domain:
@@ -155,12 +155,13 @@ def set_(
         shape, stride = source.shape, stride or strides
     stride = stride or torch.empty(shape, device="meta").stride()
     source = _memory_behind(source, strides)
-    if got is not None and math.prod(shape):
+    if math.prod(shape):
         # An empty source leaves x its own storage, or a new one, and what that holds is undefined.
         storage = source.numel() or x.numel() or math.inf
         last = offset + sum((size - 1) * step for size, step in zip(shape, stride, strict=True))
-        require(last < storage, f"the view reaches element {last} of a storage of {storage}")
-        if not source.numel():
+        if last >= storage:
+            raise ValueError("the view reaches beyond its storage")
+        if got is not None and not source.numel():
             return got[0].reshape(shape)
     return as_strided(source, shape, stride, offset)
 
