@@ -34,7 +34,7 @@ causes:
         config: beta[12]=Tensor
   - id: adaptive-log-softmax-tail-not-registered
     severity: critical
-    description: AdaptiveLogSoftmaxWithLoss can leave its tail weights out of parameters(), so they are never trained or saved.
+    description: AdaptiveLogSoftmaxWithLoss keeps its tail weights in a plain list, outside parameters(), so they are never trained or saved.
     example: paddle.nn.AdaptiveLogSoftmaxWithLoss(8, 9, [4], bias_attr=False)(Tensor([5, 8],"float32"), Tensor([5],"int64"))
     match:
       - api: nn.AdaptiveLogSoftmaxWithLoss.__call__
@@ -94,22 +94,6 @@ causes:
         category: [paddle_unchecked, paddle_crash]
         profile: ordinary
         severity: lowest
-  - id: argmax-skips-nan
-    severity: lowest
-    description: A NaN that is not first is skipped, although paddle.max and paddle.min return it.
-    example: paddle.argmin(Tensor([7],"float32"))
-    settings: {values: all}
-    match:
-      - api: [argmax, Tensor.argmax, argmin, Tensor.argmin, compat.max, compat.min]
-        device: cpu
-        mode: accuracy
-        stage: compare forward
-        profile: ['*nan*', same_inf]
-      - api: [compat.max, compat.min]
-        device: cpu
-        mode: accuracy
-        stage: compare backward
-        profile: [nan, same_nan]
   - id: as-strided-beyond-storage
     severity: lowest
     description: A view that reaches outside the storage is taken, and backward writes there.
@@ -250,16 +234,6 @@ causes:
         mode: accuracy
         symptom: value
         config: (?i)(same|list\[\d+,\d+,).*exclusive=False
-  - id: baddbmm-empty-inner-size
-    severity: medium
-    description: An inner size of 0 raises; the result is beta * input.
-    example: paddle.baddbmm(Tensor([1, 2, 2],"float32"), Tensor([1, 2, 0],"float32"), Tensor([1, 0, 2],"float32"))
-    match:
-      - api: [baddbmm, Tensor.baddbmm, baddbmm_, Tensor.baddbmm_]
-        device: cpu
-        stage: dygraph forward
-        error: not been initialized
-        config: Tensor\(\[(\d+, )*0[,\]]
   - id: batch-norm-eval-batch-statistics
     severity: critical
     description: With training=False and use_global_stats=False, forward uses the batch statistics but backward treats them as constants.
@@ -322,9 +296,16 @@ causes:
         pattern: none
         symptom: value
         error: logit=-?0\.0\b
+      - api: [nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        pattern: none
+        symptom: value
+        error: logit=-?0\.0\b
   - id: beta-sample-squeezes
     severity: critical
-    description: Beta.sample drops a last batch axis of size 1.
+    description: Beta.sample squeezes its last axis, so it drops a batch axis of size 1, and in static mode the cvine method of LKJCholesky raises.
     example: paddle.distribution.Beta(Tensor([3, 1],"float32"), Tensor([3, 1],"float32")).sample([5])
     match:
       - api: distribution.Beta.sample
@@ -332,6 +313,12 @@ causes:
         mode: accuracy
         stage: compare forward
         symptom: shape
+      - api: distribution.LKJCholesky.sample
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        symptom: error
+        error: ReshapeOp is invalid
+        config: cvine
   - id: bilinear-empty-features
     severity: critical
     description: With no input features, bilinear returns memory that it never wrote instead of the bias.
@@ -353,7 +340,7 @@ causes:
         symptom: value
   - id: bincount-empty-dtype
     severity: critical
-    description: With weights, the result for an empty input is int64 instead of the dtype of the weights.
+    description: With weights, the result for an empty input is int64 instead of the dtype of the weights, so histogramdd raises in static mode.
     example: paddle.bincount(Tensor([0],"int64"), Tensor([0],"float64"))
     match:
       - api: [bincount, Tensor.bincount]
@@ -361,6 +348,13 @@ causes:
         mode: accuracy
         stage: compare forward
         symptom: dtype
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [histogramdd, Tensor.histogramdd]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: [static forward, inference forward]
+        symptom: error
+        error: does not match the type of data \(int64\)
         config: Tensor\(\[[^\]]*\b0\b
   - id: birnn-backward-cell-state
     severity: medium
@@ -382,18 +376,6 @@ causes:
         category: paddle_accuracy
         stage: compare forward
         config: out=Tensor
-  - id: block-diag-empty-gradient
-    severity: critical
-    description: After an empty block, the gradient of a later block is taken from the wrong place.
-    example: paddle.block_diag([Tensor([0, 3],"float32"), Tensor([0],"float32"), Tensor([],"float32")])
-    match:
-      - api: [block_diag, Tensor.block_diag]
-        device: cpu
-        mode: accuracy
-        stage: compare backward
-        pattern: none
-        symptom: value
-        config: Tensor\(\[[^\]]*\b0\b
   - id: bmm-empty-inner-size
     severity: critical
     description: With an inner size of 0, bmm returns memory that it never wrote instead of zeros.
@@ -496,7 +478,7 @@ causes:
   - id: cdist-empty-shape
     severity: critical
     description: With no rows or no features, cdist drops the batch axes from its result.
-    example: paddle.cdist(Tensor([2, 0, 7],"float32"), Tensor([4, 7],"float32"))
+    example: paddle.cdist(Tensor([2, 0, 7],"float32"), Tensor([2, 4, 7],"float32"))
     match:
       - api: [cdist, Tensor.cdist]
         device: cpu
@@ -602,9 +584,77 @@ causes:
         stage: compare forward
         profile: '*inf*'
         symptom: inf
+      - api: nn.functional.cosine_similarity
+        dtype: float64
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare
+        profile: ['*inf*', squares_overflow]
+      - api: nn.functional.triplet_margin_loss
+        dtype: float64
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [inf, minus_inf_rows]
+        symptom: value
+  - id: compat-split-empty-axis
+    severity: critical
+    description: An axis of size 0 is split into no pieces, where torch.split, which the docstring says that it follows, gives one.
+    example: paddle.compat.split(Tensor([0, 2],"float32"), 3)
+    match:
+      - api: compat.split
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: structure
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: constant-folding-if
+    severity: medium
+    description: The predictor raises when it folds an if whose condition is constant, because the copy of it has no branches.
+    example: paddle.distribution.Poisson(0.5).entropy()
+    settings: {mode: inference}
+    match:
+      - api: distribution.Poisson.entropy
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        error: of regions must be equal to 2
+  - id: constant-folding-layer-norm
+    severity: medium
+    description: The predictor raises when it folds a layer norm whose input is a weight.
+    example: x = Tensor([2, 4],"float32"); w = Tensor([2, 4],"float32"); return x + paddle.nn.functional.layer_norm(w, [4])
+    settings: {mode: inference}
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        culprit: constant_folding_pass
+        error: holds no memory
+        config: layer_norm|nn\.Transformer\(
+  - id: constant-folding-loop-hangs
+    severity: medium
+    description: With constant_folding_pass, the predictor never leaves the loop of RNN, BiRNN or an LSTM with proj_size.
+    example: paddle.nn.RNN(paddle.nn.GRUCell(4, 5))(Tensor([2, 3, 4],"float32"))
+    settings: {mode: inference}
+    flaky: true
+    match:
+      - api: [nn.RNN.__call__, nn.BiRNN.__call__]
+        device: cpu
+        mode: inference
+        category: timeout
+        stage: inference forward
+      - api: nn.LSTM.__call__
+        device: cpu
+        mode: inference
+        category: timeout
+        stage: inference forward
+        config: proj_size
   - id: continuous-bernoulli-variance
     severity: critical
-    description: Near a probability of 0.5 the variance cancels in float32, and its gradient is 0.58 where -0.003 is right.
+    description: 'Outside the default lims, which mark the unstable region, the float32 variance still cancels: at a probability of 0.498 it is 0.018, where 0.083 is right.'
     example: paddle.distribution.ContinuousBernoulli(Tensor([40],"float32")).variance
     match:
       - api: distribution.ContinuousBernoulli.variance
@@ -614,7 +664,7 @@ causes:
         symptom: value
   - id: conv-kernel-too-large
     severity: lowest
-    description: A kernel that is larger than the padded input kills the process instead of raising.
+    description: A kernel that is larger than the padded input gives a result with negative sizes, or kills the process, instead of raising.
     example: paddle.nn.functional.conv2d(Tensor([1, 2, 3, 3],"float32"), Tensor([2, 2, 5, 5],"float32"))
     settings: {invalid: true}
     flaky: true
@@ -657,16 +707,6 @@ causes:
         pattern: none
         symptom: shape
         config: Tensor\(\[[^\]]*\b0\b
-  - id: cross-entropy-default-ignore-index
-    severity: high
-    description: With the default ignore_index, labels of -100 still count in the mean.
-    example: paddle.nn.functional.cross_entropy(Tensor([4, 10],"float64",stop_gradient=True), Tensor([4],"int64"))
-    match:
-      - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__]
-        device: cpu
-        mode: accuracy
-        stage: compare
-        profile: ignored_labels
   - id: cross-entropy-label-truncated
     severity: lowest
     description: An int64 label is cut to 32 bits before its range is checked, so 2^32 counts as class 0.
@@ -689,13 +729,12 @@ causes:
         pattern: twice
   - id: cross-entropy-smoothing-ignored-label
     severity: medium
-    description: With label_smoothing, a label equal to ignore_index raises instead of being ignored.
-    example: paddle.nn.functional.cross_entropy(Tensor([7, 4],"float32",stop_gradient=True), Tensor([7],"int64"), label_smoothing=0.25)
+    description: With label_smoothing, ignore_index has no effect, so an ignored label of 255 raises, and one that is a class counts in the loss.
+    example: paddle.nn.functional.cross_entropy(Tensor([7, 4],"float32",stop_gradient=True), Tensor([7],"int64"), ignore_index=255, label_smoothing=0.25)
     match:
       - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__]
         device: cpu
         stage: dygraph forward
-        profile: ignored_labels
         symptom: error
         error: Illegal index value
   - id: cross-frozen-input
@@ -796,7 +835,7 @@ causes:
         symptom: value
   - id: digamma-gradient-negative
     severity: high
-    description: The float32 gradient is wrong for negative x (0.005 at -105.125; -34.79 is right) and is 0 for huge x.
+    description: The float32 derivative is wrong for negative x (2.87 at -10.5, where 9.78 is right), and is 0 at 1e30.
     example: paddle.digamma(Tensor([6],"float32"))
     settings: {values: all}
     match:
@@ -912,9 +951,9 @@ causes:
         pattern: none
         config: (?=.*padding_idx=-?\d)(?=.*sparse=True)
   - id: empty-tensor-frozen-input
-    severity: medium
-    description: With an empty tensor, backward allocates the gradient of a frozen input and raises, in matmul, the norms and others.
-    example: paddle.matmul(Tensor([0, 7],"float32"), Tensor([7, 2],"float32"))
+    severity: critical
+    description: With an empty tensor, backward allocates the gradient of a frozen input, and so crashes in stack and raises in matmul, the norms and others.
+    example: paddle.stack([Tensor([0, 3],"float32"), Tensor([0, 3],"float32")])
     match:
       - api: '*'
         device: cpu
@@ -922,6 +961,12 @@ causes:
         stage: backward
         pattern: [input, frozen]
         error: nullptr|should not be null
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [stack, Tensor.stack]
+        device: cpu
+        category: paddle_crash
+        stage: backward
+        pattern: [input, frozen]
         config: Tensor\(\[[^\]]*\b0\b
   - id: entropy-zero-log-zero
     severity: lowest
@@ -968,6 +1013,24 @@ causes:
         mode: cinn_vs_dygraph
         stage: compare
         profile: [tiny, squares_underflow]
+      - api: [max, Tensor.max, compat.max]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [tiny, squares_underflow]
+        symptom: value
+      - api: [heaviside, Tensor.heaviside]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare
+        profile: [tiny, squares_underflow]
+        symptom: value
+      - api: linalg.cond
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [huge, tiny]
+        symptom: value
   - id: exp-complex128-in-float32
     severity: low
     description: 'complex128 is computed in single precision: 77.0399529; 77.0399649 is right.'
@@ -1032,25 +1095,6 @@ causes:
         category: [paddle_unchecked, paddle_crash]
         profile: ordinary
         severity: lowest
-  - id: flash-attention-grouped-query
-    severity: medium
-    description: The fallback does not repeat key heads, so it raises on the grouped-query layout that flash_attn_qkvpacked documents.
-    example: paddle.nn.functional.flash_attn_qkvpacked(Tensor([1, 6, 4, 2, 8],"float32"))
-    match:
-      - api: [nn.functional.flash_attn_qkvpacked, nn.functional.flash_attention.flash_attention]
-        device: cpu
-        category: paddle_error
-        error: Input\(X\) and Input\(Y\) has error dim
-  - id: flash-attention-ignores-scale
-    severity: critical
-    description: The fallback ignores softmax_scale, and scales the scores by 1/sqrt(head_dim).
-    example: paddle.nn.functional.flash_attention.flash_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), softmax_scale=0.75)
-    match:
-      - api: nn.functional.flash_attention.flash_attention
-        device: cpu
-        mode: accuracy
-        category: paddle_accuracy
-        config: softmax_scale=\d
   - id: float-setting-in-float32
     severity: low
     description: Many kernels take a Python float, such as alpha, p or a fill value, as float32, so a float64 result has 7 digits instead of 16.
@@ -1185,8 +1229,8 @@ causes:
         severity: low
   - id: float16-cast-of-tiny
     severity: lowest
-    description: On CPU, float32 values near 1e-24 become nonzero in float16, up to 1.8e-5; 0 is right.
-    example: paddle.atan2(Tensor([900],"float32"), Tensor([900],"float16"))
+    description: On a CPU, float32 values from 2e-27 to 6e-24 become as much as 1.2e-4 when cast to float16; 0 is right.
+    example: x = Tensor([9],"float32",stop_gradient=True); y = x * 1000000.0; return y.astype("float16")
     settings: {values: all}
     match:
       - api: [cast, Tensor.cast, cast_, Tensor.cast_, Tensor.astype, Tensor.half, Tensor.float16, Tensor.to, atan2, Tensor.atan2]
@@ -1196,6 +1240,20 @@ causes:
         category: paddle_edge
         stage: compare
         profile: [tiny, squares_underflow]
+  - id: float16-times-large-number
+    severity: high
+    description: A Python number is rounded to float16 before it multiplies a float16 tensor, so a mask of zeros times 1e9 is NaN instead of 0.
+    example: paddle.Tensor.__mul__(Tensor([31],"float16"), 1000000000.0)
+    settings: {values: all}
+    match:
+      - api: [Tensor.__mul__, Tensor.__rmul__]
+        dtype: float16
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: [zeros, zero_rows, tiny]
+        symptom: [nan, inf]
+        config: ', -?\d{6,}\.0'
   - id: floor-divide-0d-shape
     severity: critical
     description: A 0-D tensor floor-divided by a number has shape [1]; [] is right.
@@ -1205,6 +1263,15 @@ causes:
         device: cpu
         category: paddle_accuracy
         symptom: shape
+  - id: floor-divide-number-dtype
+    severity: critical
+    description: int32 floor-divided by a Python int gives int64; the operator and the promotion guide give int32.
+    example: paddle.floor_divide(Tensor([5],"int32"), -3)
+    match:
+      - api: [floor_divide, Tensor.floor_divide, floor_divide_, Tensor.floor_divide_]
+        device: cpu
+        category: paddle_accuracy
+        symptom: dtype
   - id: floor-integer-dtype
     severity: critical
     description: An integer input keeps its dtype, where the docstring says float32.
@@ -1279,16 +1346,6 @@ causes:
         stage: compare backward
         pattern: none
         symptom: missing
-  - id: gammainc-in-place-frozen-input
-    severity: medium
-    description: The backward pass of gammainc_ and gammaincc_ raises when only x wants a gradient.
-    example: paddle.gammaincc_(Tensor([5],"float32"), Tensor([5],"float32",stop_gradient=True))
-    match:
-      - api: [gammainc_, gammaincc_, Tensor.gammainc_, Tensor.gammaincc_]
-        device: cpu
-        stage: dygraph backward
-        symptom: error
-        error: MetaTensor is not initialized
   - id: gather-axis-unchecked
     severity: lowest
     description: An axis below -rank kills the process instead of raising.
@@ -1326,7 +1383,7 @@ causes:
   - id: generate-proposals-empty-count
     severity: critical
     description: With empty scores, rois_num has the shape [] instead of one count for each image.
-    example: paddle.vision.ops.generate_proposals(Tensor([0, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([0, 2],"float32"), Tensor([4, 4],"float32"), Tensor([4, 4],"float32"), return_rois_num=True)
+    example: paddle.vision.ops.generate_proposals(Tensor([0, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([0, 2],"float32"), Tensor([2, 2, 1, 4],"float32"), Tensor([2, 2, 1, 4],"float32"), return_rois_num=True)
     match:
       - api: vision.ops.generate_proposals
         device: cpu
@@ -1336,7 +1393,7 @@ causes:
   - id: generate-proposals-empty-deltas
     severity: lowest
     description: An empty tensor beside scores that are not empty dies with SIGSEGV instead of raising.
-    example: paddle.vision.ops.generate_proposals(Tensor([1, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([1, 2],"float32"), Tensor([4, 4],"float32"), Tensor([4, 4],"float32"), return_rois_num=True)
+    example: paddle.vision.ops.generate_proposals(Tensor([1, 1, 2, 2],"float32"), Tensor([0, 4, 2, 2],"float32"), Tensor([1, 2],"float32"), Tensor([2, 2, 1, 4],"float32"), Tensor([2, 2, 1, 4],"float32"), return_rois_num=True)
     settings: {invalid: true}
     match:
       - api: vision.ops.generate_proposals
@@ -1376,15 +1433,6 @@ causes:
         stage: compare backward
         pattern: none
         symptom: missing
-  - id: getitem-empty-axis
-    severity: critical
-    description: An index into an axis of size 0 dies with SIGSEGV instead of raising.
-    example: paddle.Tensor.__getitem__(Tensor([0, 3],"float32"), list[list[1,2],list[0,1]])
-    match:
-      - api: Tensor.__getitem__
-        device: cpu
-        category: [paddle_crash, timeout]
-        config: ^[^,]*Tensor\(\[0,
   - id: getitem-negative-step-with-index
     severity: critical
     description: A negative step beside an index tensor dies with SIGSEGV.
@@ -1517,6 +1565,13 @@ causes:
         stage: compare backward
         profile: [zeros_in_others, same_zeros, outside_domain, tiny, squares_underflow]
         symptom: value
+      - api: [nn.functional.group_norm, nn.GroupNorm.__call__, group_norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [zeros_in_others, same_zeros]
+        symptom: value
+        error: gradient of (x|input)
   - id: group-norm-gradient-without-weight
     severity: critical
     description: Without a weight, the gradient of x is wrong everywhere; with a weight of ones it is right.
@@ -1557,17 +1612,23 @@ causes:
         mode: accuracy
         stage: compare
         profile: offset
+      - api: [nn.functional.group_norm, nn.GroupNorm.__call__, group_norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare
+        profile: offset
+        symptom: value
   - id: gru-gradient-nan
-    severity: lowest
-    description: GRU's gradient is NaN for inputs near 100.
-    example: paddle.nn.GRU(4, 5)(Tensor([2, 3, 4],"float32"))
+    severity: high
+    description: GRU's gradient is NaN for inputs near 100, where that of GRUCell with the same weights is finite.
+    example: paddle.nn.GRU(2, 8)(Tensor([2, 3, 2],"float32"))
     settings: {values: all}
     match:
       - api: nn.GRU.__call__
         device: cpu
         mode: accuracy
         stage: compare backward
-        profile: [huge, squares_overflow, near_100, offset, minus_inf_rows]
+        profile: [huge, squares_overflow, near_100, offset, minus_inf_rows, inf]
         symptom: nan
   - id: gumbel-log-prob-underflows
     severity: critical
@@ -1580,6 +1641,12 @@ causes:
         stage: compare
         pattern: none
         symptom: [value, nan, inf]
+      - api: distribution.Gumbel.log_prob
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: inf
+        error: inference -inf, dygraph -(88|709)\.
   - id: gumbel-softmax-gradient
     severity: critical
     description: 'The gradient lacks the factor 1 / temperature: 0.224; 0.448 is right.'
@@ -1621,9 +1688,9 @@ causes:
         device: cpu
         error: bins list must be int
   - id: householder-product-overwrites-input
-    severity: medium
+    severity: critical
     description: householder_product writes ones into its input x, so x is changed or backward raises; ormqr is built on it.
-    example: paddle.linalg.householder_product(Tensor([5, 2],"float64"), Tensor([2],"float64"))
+    example: paddle.linalg.householder_product(Tensor([5, 2],"float64",stop_gradient=True), Tensor([2],"float64",stop_gradient=True))
     match:
       - api: [linalg.householder_product, Tensor.householder_product, linalg.ormqr, Tensor.ormqr]
         device: cpu
@@ -1675,10 +1742,9 @@ causes:
         pattern: none
         config: 'True'
   - id: hypot-overflows
-    severity: lowest
-    description: hypot squares its operands, so hypot(1e30, 5) is inf or NaN instead of 1e30.
-    example: paddle.hypot(Tensor([3],"float32"), Tensor([3],"float32"))
-    settings: {values: all}
+    severity: critical
+    description: hypot squares its operands in their own dtype, so in int32 hypot(50000, 1) is NaN and hypot(70000, 1) is 24597, and large floats give inf.
+    example: paddle.hypot(Tensor([40],"int32"), Tensor([40],"int32"))
     match:
       - api: [hypot, Tensor.hypot, hypot_, Tensor.hypot_]
         device: cpu
@@ -1686,6 +1752,12 @@ causes:
         category: paddle_edge
         stage: compare
         profile: [huge, squares_overflow, tiny, squares_underflow, extreme_integers]
+      - api: [hypot, Tensor.hypot, hypot_, Tensor.hypot_]
+        dtype: int32
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: [value, nan]
   - id: impossible-count-probability
     severity: lowest
     description: An impossible count, such as -1, gets the probability 1 from Poisson and Binomial.
@@ -1802,7 +1874,7 @@ causes:
         culprit: unoptimised predictor
   - id: jit-save-drops-in-place-update
     severity: critical
-    description: A saved model loses updates that are made in place, as by increment, index_put and the functions that use them.
+    description: A saved model loses updates that are made in place, as by increment, index_put and assign, so a distribution whose parameters are numbers gets zeros for them.
     example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([2],"int64"), Tensor([2],"int64")), Tensor([1],"float32"), True)
     settings: {mode: inference}
     match:
@@ -1811,6 +1883,20 @@ causes:
         mode: inference
         symptom: value
         culprit: unoptimised predictor
+      - api: audio.functional.compute_fbank_matrix
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: value
+        culprit: unoptimised predictor
+        error: inference 0\.0,
+      - api: [distribution.Bernoulli.sample, distribution.Exponential.sample, distribution.Gamma.sample, distribution.Normal.*, distribution.Uniform.sample]
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: [value, nan, inf, property]
+        culprit: [unoptimised predictor, none]
+        config: distribution\.\w+\((list\[)?-?\d
   - id: jit-save-nan-attribute
     severity: medium
     description: A model with a NaN constant is saved, but cannot be loaded.
@@ -1823,6 +1909,14 @@ causes:
         symptom: error
         culprit: unoptimised predictor
         error: json.exception
+      - api: [std, Tensor.std, var, Tensor.var]
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        culprit: unoptimised predictor
+        error: json.exception
+        config: Tensor\(\[[^\]]*\b0\b
   - id: khop-sampler-two-hops
     severity: critical
     description: Sampling two hops overruns its buffers, and then crashes, raises or returns edges that are not in the graph.
@@ -1851,7 +1945,7 @@ causes:
         config: \((x=)?Tensor\(\[\],
   - id: layer-norm-frozen-weights
     severity: critical
-    description: With its weight and bias frozen, the gradient of x is silently wrong.
+    description: When its weight is frozen, or paddle.grad asks only for x, layer_norm leaves the weight out of the gradient of x.
     example: paddle.nn.functional.layer_norm(Tensor([3, 7],"float32"), 7, Tensor([7],"float32"), Tensor([7],"float32"))
     match:
       - api: [nn.functional.layer_norm, nn.LayerNorm.__call__, layer_norm]
@@ -1900,17 +1994,6 @@ causes:
         stage: compare backward
         pattern: none
         error: gradient of weight
-  - id: lkj-cvine-batch
-    severity: medium
-    description: The cvine method raises for a concentration with more than one axis.
-    example: paddle.distribution.LKJCholesky(3, Tensor([2, 3],"float32"), "cvine").sample([200])
-    match:
-      - api: distribution.LKJCholesky.sample
-        device: cpu
-        stage: dygraph forward
-        symptom: error
-        error: ReshapeOp is invalid
-        config: cvine
   - id: lkj-cvine-sample
     severity: critical
     description: The cvine method permutes the partial correlations, so the correlations do not all have the same variance.
@@ -1970,7 +2053,7 @@ causes:
         symptom: nan
   - id: logcumsumexp-infinities
     severity: lowest
-    description: Leading -inf gives -3.4e38, and a second inf gives NaN; right is -inf and inf.
+    description: The CPU reducer of logcumsumexp skips a NaN, gives -3.4e38 for a leading -inf, and gives NaN for a second inf.
     example: paddle.logcumsumexp(Tensor([3, 4],"float32"), 1)
     settings: {values: all}
     match:
@@ -1979,12 +2062,6 @@ causes:
         mode: accuracy
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
-  - id: logcumsumexp-skips-nan
-    severity: lowest
-    description: A NaN is skipped; it should make every later element NaN.
-    example: paddle.logcumsumexp(Tensor([7],"float32"))
-    settings: {values: all}
-    match:
       - api: [logcumsumexp, Tensor.logcumsumexp]
         device: cpu
         mode: accuracy
@@ -2015,8 +2092,8 @@ causes:
         symptom: nan
   - id: loss-label-gradient
     severity: critical
-    description: The kernels of kl_div, log_loss and the cross entropies give a float label no gradient, so sigmoid_focal_loss gives its label only a part of one.
-    example: paddle.nn.functional.kl_div(Tensor([3, 7],"float32"), Tensor([3, 7],"float32"))
+    description: The loss kernels give a float label no gradient, so Bernoulli.entropy, which passes probs as the label, has a gradient of 0.
+    example: paddle.distribution.Bernoulli(Tensor([2, 3],"float32")).entropy()
     match:
       - api: [nn.functional.binary_cross_entropy, nn.BCELoss.__call__, nn.functional.binary_cross_entropy_with_logits, nn.BCEWithLogitsLoss.__call__, nn.functional.log_loss, nn.functional.kl_div, nn.KLDivLoss.__call__, nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__, nn.functional.softmax_with_cross_entropy]
         device: cpu
@@ -2069,7 +2146,7 @@ causes:
   - id: lstsq-empty-shapes
     severity: critical
     description: For an empty matrix the rank and the singular values lack the documented batch shape.
-    example: paddle.linalg.lstsq(Tensor([2, 3, 0],"float64",stop_gradient=True), Tensor([2, 3, 2],"float64",stop_gradient=True))
+    example: paddle.linalg.lstsq(Tensor([2, 3, 0],"float64",stop_gradient=True), Tensor([2, 3, 2],"float64",stop_gradient=True), driver="gelsd")
     match:
       - api: [linalg.lstsq, Tensor.lstsq]
         device: cpu
@@ -2077,17 +2154,6 @@ causes:
         stage: compare forward
         symptom: [shape, dtype]
         config: Tensor\(\[[^\]]*\b0\b
-  - id: lstsq-no-gradient
-    severity: critical
-    description: The solution silently has no gradient.
-    example: paddle.linalg.lstsq(Tensor([3, 7],"float64"), Tensor([3, 2],"float64"))
-    match:
-      - api: [linalg.lstsq, Tensor.lstsq]
-        device: cpu
-        mode: accuracy
-        stage: compare backward
-        pattern: none
-        symptom: missing
   - id: lstsq-no-residuals
     severity: critical
     description: The gelsy driver returns no residuals, though they are documented for every tall matrix of full rank.
@@ -2166,37 +2232,16 @@ causes:
         stage: compare backward
         error: gradient of value
         config: '"bool"'
-  - id: masked-scatter-in-place-empty-value
-    severity: critical
-    description: With an empty value and a mask that selects nothing, masked_scatter_ dies with SIGSEGV.
-    example: paddle.masked_scatter_(Tensor([4, 5],"float64"), Tensor([4, 5],"bool"), Tensor([0],"float64"))
-    match:
-      - api: [masked_scatter_, Tensor.masked_scatter_]
-        device: cpu
-        category: paddle_crash
-        stage: dygraph forward
-        config: Tensor\(\[[^\]]*\b0\b
   - id: matmul-broadcast-columns-backward
     severity: medium
-    description: Backward raises a rank error when a batch of matrices is broadcast over a longer batch of columns.
+    description: The gradient of matmul raises a rank error for a batch of matrices that has fewer batch axes than the other operand.
     example: paddle.matmul(Tensor([2, 3, 3],"float32"), Tensor([4, 2, 3, 1],"float32"))
     match:
       - api: [matmul, Tensor.matmul, Tensor.__matmul__, distribution.MultivariateNormal.rsample]
         device: cpu
         stage: dygraph backward
         symptom: error
-        error: dimension size should be equal to
-        config: ^(?!.*complex)
-  - id: matmul-complex-transposed-backward
-    severity: medium
-    description: The gradient of a broadcast complex product with both operands transposed raises a rank error.
-    example: paddle.matmul(Tensor([2, 1, 7, 3],"complex128"), Tensor([4, 5, 7],"complex128"), True, True)
-    match:
-      - api: [matmul, Tensor.matmul]
-        dtype: complex*
-        device: cpu
-        stage: dygraph backward
-        error: Input dimension size should be equal
+        error: dimension size should be equal
   - id: matmul-integers-in-float32
     severity: low
     description: 'Integer matrices are multiplied in float32: a product near 1e18 is wrong from its 8th digit on.'
@@ -2247,7 +2292,7 @@ causes:
         severity: lowest
   - id: max-pool-mask-same-padding
     severity: critical
-    description: With return_mask=True, SAME padding is treated as no padding.
+    description: With return_mask=True, max pooling takes only even padding, so SAME is treated as no padding and two amounts for an axis raise.
     example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 5, 5],"float32"), 2, 2, "SAME", return_mask=True)
     match:
       - api: nn.functional.max_pool?d
@@ -2256,11 +2301,6 @@ causes:
         stage: compare
         pattern: none
         config: (?i)same.*True
-  - id: max-pool-mask-uneven-padding
-    severity: medium
-    description: With return_mask=True, the documented padding of two amounts for each axis raises.
-    example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 5, 5],"float32"), 2, 2, list[0,1,1,0,], return_mask=True)
-    match:
       - api: nn.functional.max_pool?d
         device: cpu
         error: Paddings size
@@ -2358,6 +2398,29 @@ causes:
         stage: compare backward
         pattern: none
         symptom: shape
+  - id: nanquantile-empty-row
+    severity: critical
+    description: An empty row gives 0, though NaN is documented for a row with no values left, and nanmedian gives it.
+    example: paddle.nanquantile(Tensor([3, 0],"float32"), 0.4, 1)
+    match:
+      - api: [nanquantile, Tensor.nanquantile]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: nan
+        error: dygraph 0.0, torch nan
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: narrow-of-view
+    severity: critical
+    description: Given a view, narrow counts from the start of its storage, so narrow(x[2:], 0, 1, 2) gives x[1:3] instead of x[3:5].
+    example: x = Tensor([8],"float32",stop_gradient=True); a = x[2:]; return paddle.narrow(a, 0, 1, 2)
+    match:
+      - api: [narrow, Tensor.narrow]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: value
+        config: __getitem__|= \w+\[
   - id: negative-index-gradient
     severity: high
     description: Forward takes a negative index, but backward does not wrap it, so the gradient is wrong and the heap may be corrupted.
@@ -2390,7 +2453,7 @@ causes:
         config: ^(?!.*"int64")
   - id: normalize-0d
     severity: critical
-    description: A 0-D input gives a result of shape [1], which is x divided by epsilon instead of by its size.
+    description: The p-norm of a 0-D tensor is 0, so normalize divides x by epsilon, and its result has the shape [1].
     example: paddle.nn.functional.normalize(Tensor([],"float32"), axis=0)
     match:
       - api: nn.functional.normalize
@@ -2480,6 +2543,19 @@ causes:
         mode: inference
         symptom: shape
         culprit: oneDNN kernel
+  - id: onednn-batch-norm-without-bias
+    severity: critical
+    description: oneDNN's batch norm dies with SIGSEGV when it has a weight and no bias.
+    example: paddle.nn.functional.batch_norm(Tensor([2, 4, 2, 2],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"))
+    settings: {mode: inference}
+    match:
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: inference
+        category: paddle_crash
+        stage: inference forward
+        symptom: SIGSEGV
+        culprit: [oneDNN kernel, none]
   - id: onednn-channels-last
     severity: critical
     description: After oneDNN's pooling or convolution in a channels-last layout the axes stay permuted, so the result has another shape, wrong values, or raises.
@@ -2505,6 +2581,20 @@ causes:
         culprit: oneDNN kernel
         error: Broadcast dimension mismatch
         config: '"N[LDHW]+C"'
+  - id: onednn-conv-stale-bias
+    severity: critical
+    description: A convolution that is fused with a batch norm keeps the address of its first bias, so if a tensor of the norm is an input, the second run reads freed memory.
+    example: x = Tensor([2, 8, 4, 4],"float32"); y = paddle.nn.functional.batch_norm(paddle.nn.functional.conv2d(x, Tensor([8, 8, 1, 1],"float32")), Tensor([8],"float32"), Tensor([8],"float32"), Tensor([8],"float32"), Tensor([8],"float32")); return y
+    settings: {mode: inference}
+    flaky: true
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: [value, nan, inf]
+        error: second run
+        config: conv2d.*batch_norm
   - id: onednn-conv-then-matmul
     severity: critical
     description: A product that takes the result of oneDNN's convolution is wrong by its own size.
@@ -2517,10 +2607,24 @@ causes:
         symptom: value
         culprit: [oneDNN kernel, '*_pass']
         config: conv2d.*matmul
+  - id: onednn-conv-transpose-second-run
+    severity: critical
+    description: From its second run on, oneDNN's transposed convolution with a stride, and with a dilation or groups, gives wrong values or unwritten memory.
+    example: paddle.nn.functional.conv2d_transpose(Tensor([2, 3, 4, 5],"float32"), Tensor([3, 2, 3, 2],"float32"), stride=2, dilation=2)
+    settings: {mode: inference}
+    flaky: true
+    match:
+      - api: ['nn.functional.conv?d_transpose', 'nn.Conv?DTranspose.__call__']
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: [value, nan, inf]
+        culprit: [oneDNN kernel, none]
+        error: second run
   - id: onednn-empty-input
-    severity: medium
-    description: oneDNN raises on an empty tensor that the plain kernels take.
-    example: paddle.Tensor.__mul__(Tensor([0, 4],"float32"), 2.0)
+    severity: critical
+    description: 'oneDNN''s kernels have no case for an empty tensor: most raise, concat and pooling kill the process, matmul returns unwritten memory, and slice gives a wrong shape.'
+    example: paddle.hstack([Tensor([0, 3],"float32"), Tensor([0, 1],"float32")])
     settings: {mode: inference}
     match:
       - api: '*'
@@ -2529,6 +2633,51 @@ causes:
         symptom: error
         culprit: oneDNN kernel
         config: Tensor\(\[[^\]]*\b0\b
+      - api: '*'
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        culprit: '*_fuse_pass'
+        error: std::exception
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [block_diag, Tensor.block_diag, column_stack, dstack, hstack, row_stack, vstack, diff, Tensor.diff, 'nn.functional.*pool?d', nn.functional.*alpha_dropout, nn.functional.local_response_norm, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        mode: inference
+        category: paddle_crash
+        stage: inference forward
+        culprit: [oneDNN kernel, '*_fuse_pass', none]
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [matmul, Tensor.matmul, mm, Tensor.mm, Tensor.__matmul__, Tensor.__rmatmul__, compat.nn.functional.linear]
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: [value, nan, inf]
+        culprit: oneDNN kernel
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [slice, Tensor.slice, tensor_split, Tensor.tensor_split]
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: shape
+        culprit: oneDNN kernel
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [tensor_split, Tensor.tensor_split]
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        culprit: oneDNN kernel
+        error: std::exception
+        config: ',9,?\]'
+      - api: [audio.functional.mel_frequencies, hamming_window]
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        culprit: [oneDNN kernel, constant_folding_pass]
+        error: std::exception
+        config: \(0,
   - id: onednn-fc-stale-bias
     severity: critical
     description: oneDNN's fc keeps the address of its first bias, so a bias that is an input is stale from the second run on.
@@ -2584,6 +2733,13 @@ causes:
         mode: inference
         symptom: [value, nan, inf]
         culprit: [elementwise_act_onednn_fuse_pass*, fc_activation_fuse_pass]
+      - api: nn.functional.*alpha_dropout
+        dtype: float64
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: property
+        error: units were kept
   - id: onednn-interpolate-refused
     severity: medium
     description: The predictor raises NotImplementedError for interpolate, whose scale attribute it cannot convert.
@@ -2594,7 +2750,7 @@ causes:
         device: cpu
         mode: inference
         symptom: error
-        culprit: oneDNN kernel
+        culprit: [oneDNN kernel, unoptimised predictor]
         error: ConvertPirAttribute2RuntimeAttribute
   - id: onednn-layer-norm-axes
     severity: medium
@@ -2631,17 +2787,19 @@ causes:
         symptom: error
         culprit: oneDNN kernel
         config: 'True'
-  - id: onednn-nanquantile
-    severity: critical
-    description: With oneDNN, nanquantile of a vector picks the wrong element.
-    example: paddle.nanquantile(Tensor([3],"float32"), 0.5, 0)
+  - id: onednn-multiply-gradient-broadcast
+    severity: medium
+    description: In a saved model that takes a gradient, as jacobian does, oneDNN's gradient of a product raises when both factors are broadcast.
+    example: paddle.autograd.jacobian(Tensor([3],"float32"), Tensor([4],"float32"))
     settings: {mode: inference}
     match:
-      - api: [nanquantile, Tensor.nanquantile]
+      - api: autograd.jacobian
         device: cpu
         mode: inference
-        symptom: value
+        stage: inference forward
+        symptom: error
         culprit: oneDNN kernel
+        error: std::exception
   - id: onednn-pad-crash
     severity: critical
     description: oneDNN's pad takes every tensor for an image, and so pads the wrong axes or kills the process.
@@ -2698,7 +2856,7 @@ causes:
         culprit: oneDNN kernel
   - id: onednn-reshape-fuse-type
     severity: medium
-    description: Fusing a transpose with the reshape after it raises when the transposed value has a second use.
+    description: The predictor raises when a transpose and the reshape after it are fused, and their result goes into concat or into another such pair.
     example: a = paddle.transpose(Tensor([1, 3, 4, 5],"float32"), [0,2,3,1]); b = paddle.reshape(a, [1,-1,1]); return paddle.concat([b, b], 1)
     settings: {mode: inference}
     match:
@@ -2708,17 +2866,13 @@ causes:
         symptom: error
         culprit: operator_reshape_onednn_fuse_pass
         error: must be equal to type
-  - id: onednn-sinc
-    severity: critical
-    description: With oneDNN, float32 sinc is 1 everywhere.
-    example: paddle.sinc(Tensor([6],"float32"))
-    settings: {mode: inference}
-    match:
-      - api: [sinc, Tensor.sinc, sinc_, Tensor.sinc_]
+      - api: [transpose, Tensor.transpose, reshape, Tensor.reshape, distribution.MultivariateNormal.*prob]
         device: cpu
         mode: inference
-        symptom: value
-        culprit: oneDNN kernel
+        stage: inference forward
+        symptom: error
+        culprit: operator_reshape_onednn_fuse_pass
+        error: equal to or greater than the axis's size
   - id: onednn-softplus-threshold
     severity: critical
     description: oneDNN's softplus ignores the threshold.
@@ -2813,9 +2967,15 @@ causes:
         mode: cinn_vs_dygraph
         stage: compare backward
         profile: [tiny, squares_underflow]
+      - api: [linalg.vector_norm, linalg.matrix_norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [tiny, squares_underflow]
+        symptom: value
   - id: pad-int64-tensor
     severity: medium
-    description: Paddings in an int64 tensor raise, because they are joined with int32 zeros.
+    description: Paddings in an int64 tensor work for a 5-D input but raise for a 4-D one, because they are joined with int32 zeros.
     example: paddle.nn.functional.pad(Tensor([1, 2, 9, 9],"float32"), Tensor([4],"int64"), mode="reflect")
     match:
       - api: nn.functional.pad
@@ -2823,18 +2983,6 @@ causes:
         stage: dygraph forward
         symptom: error
         error: tensor in list isn.t consistent
-  - id: poisson-nll-label-gradient
-    severity: critical
-    description: With full=True the gradient of a label of 0 is NaN, from the Stirling term that is not used there.
-    example: paddle.nn.functional.poisson_nll_loss(Tensor([12],"float32"), Tensor([12],"float32"), full=True)
-    match:
-      - api: nn.functional.poisson_nll_loss
-        device: cpu
-        mode: accuracy
-        stage: compare backward
-        pattern: none
-        symptom: nan
-        error: gradient of label
   - id: pow-complex-gradient
     severity: critical
     description: With a tensor exponent, complex gradients are wrong (1.77-6.18j; finite differences give -4.90-4.17j).
@@ -2848,7 +2996,7 @@ causes:
         pattern: none
   - id: pow-integers-through-float64
     severity: lowest
-    description: 'Integer powers pass through float64: 7 ** 22 is 3909821048582988288; 3909821048582988049 is right.'
+    description: 'Integer powers with a tensor exponent, and so square under prim, pass through float64: 7 ** 22 is 3909821048582988288; 3909821048582988049 is right.'
     example: paddle.pow(Tensor([4],"int64"), Tensor([4],"int64"))
     settings: {values: all}
     match:
@@ -2858,6 +3006,18 @@ causes:
         category: paddle_edge
         stage: compare
         profile: large_powers
+      - api: [square, Tensor.square, square_, Tensor.square_]
+        dtype: int64
+        device: cpu
+        mode: cinn_vs_dygraph
+        symptom: value
+      - api: Tensor.__pow__
+        dtype: int64
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: large_powers
+        symptom: value
   - id: pow-of-minus-inf
     severity: lowest
     description: (-inf) ** 3 is inf; -inf is right.
@@ -2877,7 +3037,7 @@ causes:
         profile: [inf, same_inf, minus_inf_rows]
   - id: predictor-inplace-pass
     severity: critical
-    description: inplace_pass lets an operator overwrite a value that is still needed, such as one that is also returned.
+    description: With oneDNN, inplace_pass lets an operator overwrite a value that is still needed, so a returned value changes, sinc is 1 everywhere and nanquantile picks the wrong element.
     example: x = Tensor([3, 4],"float32"); a = paddle.exp(x); return a, paddle.square(a)
     settings: {mode: inference}
     match:
@@ -2904,6 +3064,19 @@ causes:
         symptom: error
         culprit: common_subexpression_elimination_pass
         error: fetch_name_\d+ is not found
+  - id: predictor-lu-unpack-absent-output
+    severity: medium
+    description: With unpack_pivots=False, a saved lu_unpack still returns P, which holds no memory, so the predictor raises; dygraph gives None.
+    example: paddle.linalg.lu_unpack(Tensor([3, 3],"float64"), Tensor([3],"int32"), unpack_pivots=False)
+    settings: {mode: inference}
+    match:
+      - api: [linalg.lu_unpack, Tensor.lu_unpack]
+        device: cpu
+        mode: inference
+        stage: inference forward
+        symptom: error
+        error: holds no memory
+        config: unpack_pivots=False
   - id: predictor-matrix-exp
     severity: critical
     description: The predictor aborts on a saved matrix_exp.
@@ -3033,6 +3206,14 @@ causes:
         pattern: [input, frozen]
         symptom: value
         error: gradient of (weight|bias)
+      - api: [nn.BatchNorm*.__call__, nn.Sequential.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        pattern: [input, frozen]
+        symptom: value
+        error: gradient of self\.(\d\.)?(weight|bias).*static 0\.0, full
+        config: BatchNorm
   - id: prim-clip-nan
     severity: lowest
     description: Under prim, clip turns NaN into its upper bound, while dygraph keeps it.
@@ -3044,6 +3225,19 @@ causes:
         mode: cinn_vs_dygraph
         stage: compare
         profile: ['*nan*', '*inf*']
+      - api: [linalg.corrcoef, Tensor.corrcoef]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        symptom: nan
+        error: static 1\.0, dygraph nan
+      - api: [clamp, Tensor.clamp, Tensor.clamp_, cdist, Tensor.cdist, nn.functional.cosine_embedding_loss, nn.CosineEmbeddingLoss.__call__, nn.functional.triplet_margin_loss, nn.TripletMarginLoss.__call__, nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: ['*nan*', '*inf*', huge]
+        symptom: nan
+        error: dygraph nan
   - id: prim-complex-conjugate
     severity: critical
     description: Under prim, the gradients of complex products and elementwise functions lack the conjugate.
@@ -3125,21 +3319,9 @@ causes:
         pattern: none
         severity: low
         config: GELU
-  - id: prim-getitem-all-axes
-    severity: medium
-    description: Under prim, taking one element of a matrix raises while its gradient is built.
-    example: paddle.Tensor.__getitem__(Tensor([3, 4],"float32"), tuple(0,0,))
-    settings: {mode: cinn_vs_dygraph}
-    match:
-      - api: Tensor.__getitem__
-        device: cpu
-        mode: cinn_vs_dygraph
-        stage: static
-        symptom: error
-        error: Size of 'paddings'
   - id: prim-getitem-ignores-upstream
     severity: critical
-    description: Under prim the gradient of a single element is 1, whatever the upstream gradient is.
+    description: Under prim the gradient of a single element is built from a constant [1], so it ignores the upstream gradient for a vector and raises for a matrix.
     example: paddle.Tensor.__getitem__(Tensor([3],"float32"), 1)
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -3149,6 +3331,12 @@ causes:
         stage: compare backward
         pattern: none
         symptom: value
+      - api: Tensor.__getitem__
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static
+        symptom: error
+        error: Size of 'paddings'
   - id: prim-index-put-bool-index
     severity: medium
     description: Under prim, backward raises on a boolean index.
@@ -3183,6 +3371,13 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_accuracy
         config: inf
+      - api: [norm, Tensor.norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_edge
+        stage: compare forward
+        symptom: [value, inf]
+        config: p=math\.inf
   - id: prim-instance-norm-empty
     severity: critical
     description: On the way to CINN, instance_norm of an empty batch dies with SIGFPE.
@@ -3197,7 +3392,7 @@ causes:
         config: Tensor\(\[[^\]]*\b0\b
   - id: prim-kron-empty
     severity: critical
-    description: Under prim, building the gradient of kron for an empty operand dies with SIGFPE.
+    description: Under prim, building the gradient of kron for an empty operand dies with SIGFPE or raises.
     example: paddle.kron(Tensor([0, 2],"float32"), Tensor([2, 4],"float32"))
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -3206,6 +3401,13 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_crash
         stage: static
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [kron, Tensor.kron]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: repeats should be larger than zero
         config: Tensor\(\[[^\]]*\b0\b
   - id: prim-lerp-broadcast-weight
     severity: medium
@@ -3237,7 +3439,7 @@ causes:
         error: expand_v2
   - id: prim-pdist-gradient-nan
     severity: critical
-    description: The decomposed gradient is NaN everywhere for p below 2, from the zero distance of each row to itself.
+    description: Under prim the gradient of a p-norm with a p such as 1.5 or 3 is NaN at a zero vector, where dygraph gives 0, so that of pdist is NaN everywhere.
     example: paddle.pdist(Tensor([4, 3],"float32"), 1.5)
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -3247,6 +3449,47 @@ causes:
         stage: compare backward
         pattern: none
         symptom: nan
+      - api: [linalg.vector_norm, nn.functional.normalize]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [zero_rows, tiny]
+        symptom: nan
+        error: static nan
+        config: \b(1\.5|3\.0)\b
+  - id: prim-pow-gradient-at-zero
+    severity: high
+    description: Under prim, the gradient of 0 to the power of a tensor that holds 0 is NaN; dygraph gives the right 0.
+    example: paddle.Tensor.__rpow__(Tensor([9],"int64"), Tensor([],"float32"))
+    settings: {mode: cinn_vs_dygraph, values: all}
+    match:
+      - api: Tensor.__rpow__
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [zeros, zero_rows]
+        symptom: nan
+        error: static nan
+      - api: distribution.Geometric.pmf
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: certain
+        symptom: nan
+        error: static nan
+  - id: prim-put-along-axis-empty-index
+    severity: medium
+    description: Under prim, building the gradient of put_along_axis raises a range error when the indices are empty.
+    example: paddle.put_along_axis(Tensor([3, 5],"float32"), Tensor([3, 0],"int64"), Tensor([3, 0],"float32"), 1)
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [put_along_axis, Tensor.put_along_axis]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: _M_range_check
+        config: Tensor\(\[[^\]]*\b0\b
   - id: prim-reduce-as
     severity: medium
     description: Under prim, reduce_as to a target of lower rank raises while its gradient is built.
@@ -3261,7 +3504,7 @@ causes:
         error: expand_v2
   - id: prim-scatter-values-gradient
     severity: critical
-    description: Under prim the gradient of the values is wrong, and with a 0-D index has the wrong shape; dygraph agrees with finite differences.
+    description: Under prim, put_along_axis gives some of its values the square of their gradient, which also spoils the second derivatives of sort and topk.
     example: paddle.put_along_axis(Tensor([3, 5],"float32"), Tensor([3, 2],"int64"), Tensor([3, 2],"float32"), 1)
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -3271,6 +3514,12 @@ causes:
         stage: compare backward
         pattern: none
         error: gradient of (values|updates)
+      - api: [sort, Tensor.sort, msort, compat.sort, topk, Tensor.topk]
+        device: cpu
+        mode: cinn_vs_dygraph
+        order: 2
+        stage: compare
+        symptom: value
   - id: prim-softmax-empty-axis
     severity: medium
     description: Under prim, softmax over an empty axis raises, because its decomposition takes a maximum.
@@ -3284,17 +3533,6 @@ causes:
         symptom: error
         error: Cannot perform reduction along an axis
         config: Tensor\(\[[^\]]*\b0\b
-  - id: prim-square-int64
-    severity: low
-    description: 'Prim squares int64 through float64: 1135443876 ** 2 ends in 360; 376 is right.'
-    example: paddle.square(Tensor([9],"int64"))
-    settings: {mode: cinn_vs_dygraph}
-    match:
-      - api: [square, Tensor.square, square_, Tensor.square_]
-        dtype: int64
-        device: cpu
-        mode: cinn_vs_dygraph
-        symptom: value
   - id: prim-sum-gradient-dtype
     severity: critical
     description: Under prim the gradient has the dtype that the sum was asked for, not the input's.
@@ -3307,9 +3545,21 @@ causes:
         stage: compare backward
         pattern: none
         symptom: dtype
+  - id: prim-swiglu-frozen-input
+    severity: critical
+    description: Under prim, building the gradient of swiglu dies with SIGSEGV when y is frozen.
+    example: paddle.nn.functional.swiglu(Tensor([2],"float32"), Tensor([2],"float32",stop_gradient=True))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [nn.functional.swiglu, incubate.nn.functional.swiglu]
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static forward
+        symptom: SIGSEGV
   - id: prim-tensor-split-beyond-axis
     severity: medium
-    description: Under prim an index beyond the axis raises instead of giving an empty piece.
+    description: The prim gradient of slice does not limit its bounds to the axis, so tensor_split beyond the axis, and diff of an empty vector, raise.
     example: paddle.tensor_split(Tensor([7, 2],"float32"), list[2,9])
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -3318,9 +3568,16 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_error
         error: no less than 0
+      - api: [hsplit, Tensor.hsplit, vsplit, Tensor.vsplit, slice, Tensor.slice, diff, Tensor.diff, trapezoid, Tensor.trapezoid, cumulative_trapezoid, Tensor.cumulative_trapezoid]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: no less than 0|'paddings' should >= 0
+        config: Tensor\(\[[^\]]*\b0\b
   - id: prim-tile-empty
     severity: critical
-    description: Under prim, building the gradient of tile for an empty tensor dies with SIGFPE.
+    description: Under prim, building the gradient of tile dies with SIGFPE when a repeat is 0.
     example: paddle.tile(Tensor([2, 0],"float32"), [2,1,0])
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -3352,6 +3609,13 @@ causes:
         stage: compare backward
         profile: [zeros, zero_rows, tiny, squares_underflow]
         symptom: nan
+      - api: [prod, Tensor.prod]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: tiny
+        symptom: value
+        error: 'dygraph -?0\.0 '
   - id: put-along-axis-empty-backward
     severity: critical
     description: With an empty arr, backward dies with SIGSEGV.
@@ -3444,20 +3708,9 @@ causes:
         mode: accuracy
         symptom: shape
         config: (list\[|tuple\()[\d.]+,[\])]
-  - id: quantile-q-no-gradient
-    severity: critical
-    description: A tensor q silently gets no gradient.
-    example: paddle.quantile(Tensor([4, 7],"float64"), Tensor([2],"float64"), 1)
-    match:
-      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
-        device: cpu
-        mode: accuracy
-        stage: compare backward
-        pattern: none
-        symptom: missing
   - id: relu-drops-nan
     severity: lowest
-    description: relu(NaN) is 0 instead of NaN, which also hides NaN in the losses that are built on it.
+    description: In dygraph relu(NaN) is 0, which hides NaN in the losses that are built on it, while relu under prim, relu6 and maximum keep it.
     example: paddle.nn.functional.relu(Tensor([6],"float32"))
     settings: {values: all}
     match:
@@ -3485,6 +3738,26 @@ causes:
         profile: ['*nan*', '*inf*']
         symptom: nan
         config: '"relu"|ReLU'
+      - api: [nn.functional.hinge_embedding_loss, nn.HingeEmbeddingLoss.__call__, nn.functional.margin_ranking_loss, nn.MarginRankingLoss.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: ['*nan*', same_inf]
+        symptom: nan
+        error: static nan
+      - api: [nn.BatchNorm.__call__, nn.Sequential.__call__, nn.SimpleRNNCell.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        error: static nan
+        config: '"relu"|ReLU'
+      - api: nn.functional.relu
+        device: cpu
+        stage: compare forward
+        symptom: nan
+        error: there x=nan
   - id: repeat-interleave-one-repeat
     severity: medium
     description: repeats of shape [1] raises, though it is documented to broadcast along the axis.
@@ -3494,6 +3767,31 @@ causes:
         device: cpu
         category: paddle_error
         error: length of Input.RepeatsTensor
+  - id: reshape-zero-of-empty
+    severity: critical
+    description: For an empty tensor, reshape may take a 0 in its shape for a size or for "keep this size", so flash_attn_qkvpacked loses its sequence length, and the prim rules of layer_norm, group_norm and index_sample raise.
+    example: paddle.nn.functional.flash_attn_qkvpacked(Tensor([0, 6, 3, 0, 8],"float32"))
+    match:
+      - api: nn.functional.flash_attn_qkvpacked
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: shape
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [layer_norm, nn.functional.layer_norm, nn.functional.group_norm]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: Broadcast dimension mismatch|decomp_trans\.cc
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [index_sample, Tensor.index_sample]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: index of 0 in `shape`
+        config: Tensor\(\[[^\]]*\b0\b
   - id: resize-of-empty
     severity: medium
     description: Enlarging an empty tensor raises ZeroDivisionError with fill_zero, and otherwise gives a tensor that holds no memory.
@@ -3582,9 +3880,9 @@ causes:
         error: too many arguments
         config: dim=
   - id: round-integers-decimals
-    severity: low
+    severity: critical
     description: 'Negative decimals are ignored for integers: 13 stays 13; 10 is right.'
-    example: paddle.round(Tensor([9],"int64"), -1)
+    example: paddle.round(Tensor([9],"int64"), -9)
     match:
       - api: [round, Tensor.round, Tensor.round_]
         dtype: int*
@@ -3602,22 +3900,6 @@ causes:
         stage: compare forward
         symptom: value
         config: '"learning_rate"'
-  - id: rprop-multi-precision
-    severity: critical
-    description: Rprop with multi_precision leaves its master weights wrong, and raises beside a float32 parameter.
-    example: paddle.optimizer.Rprop(0.1, parameters=[Tensor([4, 5],"bfloat16")], multi_precision=True)
-    match:
-      - api: optimizer.Rprop.step
-        device: cpu
-        stage: dygraph forward
-        symptom: error
-        error: type of data we are trying
-        config: multi_precision=True
-      - api: optimizer.Rprop.step
-        device: cpu
-        mode: accuracy
-        stage: compare forward
-        config: multi_precision=True
   - id: rprop-scheduler
     severity: medium
     description: Rprop raises on the scheduler that its docstring allows.
@@ -3777,7 +4059,7 @@ causes:
         config: value=
   - id: second-order-prim-dropout-crash
     severity: critical
-    description: Under eager prim, differentiating dropout dies with SIGSEGV.
+    description: Under eager prim, a second backward pass through dropout or group_norm dies with SIGSEGV unless the main output also gets a gradient.
     example: paddle.nn.functional.dropout(Tensor([8],"float32"), 0.5)
     settings: {mode: cinn_vs_dygraph, order: 2}
     flaky: true
@@ -3787,13 +4069,6 @@ causes:
         mode: cinn_vs_dygraph
         order: 2
         category: paddle_crash
-  - id: second-order-prim-group-norm-crash
-    severity: critical
-    description: Under eager prim, differentiating group_norm dies with SIGSEGV.
-    example: paddle.nn.functional.group_norm(Tensor([2, 2, 2, 2],"float32"), 2, 1e-05, Tensor([2],"float32"), Tensor([2],"float32"))
-    settings: {mode: cinn_vs_dygraph, order: 2}
-    flaky: true
-    match:
       - api: nn.functional.group_norm
         device: cpu
         mode: cinn_vs_dygraph
@@ -3857,18 +4132,6 @@ causes:
         mode: cinn_vs_dygraph
         order: 2
         error: shape of grad_output
-  - id: second-order-prim-sort
-    severity: critical
-    description: Under prim, the derivative of the gradient of sort by the upstream gradient is wrong.
-    example: paddle.sort(Tensor([4],"float32"))
-    settings: {mode: cinn_vs_dygraph, order: 2}
-    match:
-      - api: [sort, Tensor.sort, msort, compat.sort, topk, Tensor.topk]
-        device: cpu
-        mode: cinn_vs_dygraph
-        order: 2
-        stage: compare
-        symptom: value
   - id: second-order-scale-activation
     severity: critical
     description: The activation that scale applies silently has no second derivative.
@@ -3980,6 +4243,12 @@ causes:
         stage: compare backward
         profile: [huge, squares_overflow, near_100, offset]
         symptom: nan
+      - api: nn.functional.silu
+        device: cpu
+        category: paddle_edge
+        stage: compare backward
+        symptom: nan
+        error: dygraph nan[^\n]*there x=-(8[89]|9\d|\d{3})
   - id: sinc-of-nan
     severity: lowest
     description: NaN and the infinities give 1; NaN is right.
@@ -3992,17 +4261,24 @@ causes:
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows, nan]
+      - api: [sinc_, Tensor.sinc_]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare forward
+        profile: [nan, inf, minus_inf_rows]
+        symptom: property
   - id: slice-scatter-broadcast-overrun
     severity: critical
-    description: With a step above 1 on the last axis, slice_scatter can write past the end of its result.
-    example: paddle.slice_scatter(Tensor([1, 18],"uint8"), Tensor([1, 1],"uint8"), [-1], [1], [6], [2])
+    description: slice_scatter does not wrap a negative axis, so it writes a broadcast value past the end of its result and can kill the process.
+    example: paddle.slice_scatter(Tensor([2, 8],"float32"), Tensor([2, 1],"float32"), [-1], [1], [6], [2])
     match:
       - api: [slice_scatter, Tensor.slice_scatter]
         device: cpu
         category: paddle_crash
         stage: dygraph forward
-        symptom: overrun
+        symptom: [overrun, SIGSEGV, SIGABRT]
         severity: critical
+        config: \[-1,?\]
   - id: slice-scatter-empty-gradient
     severity: critical
     description: With an empty x, the gradient of value is memory that was never written instead of zeros.
@@ -4136,6 +4412,25 @@ causes:
         stage: compare forward
         profile: ['*nan*', '*inf*']
         symptom: nan
+      - api: [nn.functional.scaled_dot_product_attention, compat.nn.functional.scaled_dot_product_attention, nn.functional.flash_attention.flash_attention, compat.nn.MultiheadAttention.__call__, nn.Softmax2D.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [huge, squares_overflow]
+        symptom: value
+      - api: [nn.functional.softmax, compat.nn.MultiheadAttention.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        symptom: value
+        error: dygraph 1\.60381\d*e-28
+      - api: nn.MultiHeadAttention.__call__
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: inf
+        symptom: nan
+        error: torch nan
   - id: softmax-transform-maximum
     severity: high
     description: SoftmaxTransform subtracts the first row's maximum from every row, which gives NaN for logits near 100.
@@ -4191,6 +4486,14 @@ causes:
         category: paddle_crash
         stage: dygraph backward
         pattern: [input, frozen]
+        config: MultivariateNormal
+      - api: [distribution.MultivariateNormal.kl_divergence, distribution.kl_divergence]
+        device: cpu
+        mode: '*_vs_dygraph'
+        category: paddle_crash
+        stage: static backward
+        pattern: input
+        symptom: SIGSEGV
         config: MultivariateNormal
   - id: sparse-batched-csr-gradient
     severity: critical
@@ -4352,17 +4655,20 @@ causes:
         stage: compare forward
         profile: huge
         symptom: nan
-  - id: stack-empty-frozen-input
-    severity: critical
-    description: With empty tensors, the backward pass of stack crashes when one of them is frozen.
-    example: paddle.stack([Tensor([0, 3],"float32"), Tensor([0, 3],"float32")])
-    match:
-      - api: [stack, Tensor.stack]
+      - api: [pdist, nn.functional.pdist]
         device: cpu
-        category: paddle_crash
-        stage: backward
-        pattern: [input, frozen]
-        config: Tensor\(\[[^\]]*\b0\b
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: inf
+        symptom: nan
+        error: static nan
+      - api: nn.functional.normalize
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: huge
+        symptom: nan
+        error: static nan
   - id: static-0d-inner
     severity: medium
     description: In static mode inner raises IndexError for a 0-D operand, which dygraph takes.
@@ -4375,6 +4681,18 @@ causes:
         symptom: error
         error: IndexError
         config: Tensor\(\[\],
+  - id: static-assign-output-first-call
+    severity: high
+    description: In static mode, assign writes into the caller's output tensor only in the first calls of a function, and later leaves it unchanged.
+    example: paddle.assign(Tensor([3, 2],"float64"), Tensor([3, 2],"float64"))
+    settings: {mode: static_vs_dygraph, values: all}
+    match:
+      - api: assign
+        device: cpu
+        mode: '*_vs_dygraph'
+        category: paddle_edge
+        stage: compare forward
+        error: output after the call
   - id: static-assign-output-gradient
     severity: critical
     description: With `output` given, static mode gives x no gradient; dygraph passes it on.
@@ -4415,20 +4733,55 @@ causes:
         mode: ['*_vs_dygraph', inference]
         symptom: dtype
         config: complex\(
-  - id: static-cpu-drops-gradient
-    severity: critical
-    description: In static mode Tensor.cpu() passes no gradient on.
-    example: paddle.Tensor.cpu(Tensor([3],"float32"))
+  - id: static-divide-by-zero
+    severity: medium
+    description: In static mode a division by the number 0 raises ZeroDivisionError, as in kl_div of an empty batch; dygraph gives an infinity or NaN.
+    example: paddle.Tensor.__truediv__(Tensor([3],"float32",stop_gradient=True), 0)
     settings: {mode: static_vs_dygraph}
     match:
-      - api: Tensor.cpu
+      - api: [Tensor.__truediv__, nn.functional.kl_div]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: [static forward, inference forward]
+        symptom: error
+        error: ZeroDivisionError
+  - id: static-drops-magic-number
+    severity: lowest
+    description: to_static takes a result of shape [1] that equals 1.77113e27 for "no value" and drops it; in float16 that number is inf.
+    example: paddle.reshape(Tensor([],"float16"), [1])
+    settings: {mode: static_vs_dygraph, values: all}
+    match:
+      - api: [reshape, Tensor.reshape, atleast_1d, Tensor.atleast_1d]
+        dtype: float16
         device: cpu
         mode: '*_vs_dygraph'
-        stage: compare backward
-        pattern: none
+        stage: static forward
+        profile: [inf, same_inf]
+        symptom: error
+        error: StopIteration|can only contain one element
+  - id: static-empty-result-keeps-unknown-size
+    severity: medium
+    description: In static mode, a size that the graph does not know stays -1 when the result is empty, as in topk, upsample and expand_as, so reading it raises.
+    example: paddle.topk(Tensor([0, 6],"float32"), 2)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [topk, Tensor.topk, nn.functional.upsample, nn.functional.interpolate]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: [static forward, inference forward]
+        symptom: error
+        error: negative dimensions
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: nn.functional.embedding_renorm_
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: [static forward, inference forward]
+        symptom: error
+        error: meta data must be valid
+        config: Tensor\(\[[^\]]*\b0\b
   - id: static-gather-empty-index
     severity: critical
-    description: With an empty index and axis=1, static mode gives the shape [0, 3] instead of [2, 0].
+    description: 'In static mode, gather puts the indexed axis first if x or the index is empty: the shape is [0, 3] instead of [2, 0], and trapezoid raises.'
     example: paddle.gather(Tensor([2, 3],"float32"), Tensor([0],"int64"), 1)
     settings: {mode: static_vs_dygraph}
     match:
@@ -4449,6 +4802,14 @@ causes:
         mode: ['*_vs_dygraph', inference]
         symptom: error
         error: holds no memory
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [trapezoid, Tensor.trapezoid, cumulative_trapezoid, Tensor.cumulative_trapezoid]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: [static forward, inference forward]
+        symptom: error
+        culprit: [none, unoptimised predictor]
+        error: holds no memory|Broadcast dimension mismatch|std::exception
         config: Tensor\(\[[^\]]*\b0\b
   - id: static-getitem-mixed-indices
     severity: medium
@@ -4516,7 +4877,7 @@ causes:
         error: does not match the type of data
   - id: static-istft-complex128
     severity: medium
-    description: Static mode makes a float32 window for a complex128 input, and then raises.
+    description: In static mode the result of overlap_add is declared float32 for a float64 input, so what follows raises, as in istft of complex128.
     example: paddle.signal.istft(Tensor([5, 4],"complex128"), 8)
     settings: {mode: static_vs_dygraph}
     match:
@@ -4525,18 +4886,19 @@ causes:
         device: cpu
         mode: ['*_vs_dygraph', inference]
         error: does not match the type of data|should be equal to expr
-  - id: static-lkj-cvine
+  - id: static-jacobian-empty-x
     severity: medium
-    description: In static mode the cvine method raises a reshape error.
-    example: paddle.distribution.LKJCholesky(4, Tensor([2],"float32"), "cvine").sample([10])
+    description: In static mode jacobian takes a single x for a list and reads x[0], which raises for an empty x.
+    example: paddle.autograd.jacobian(Tensor([3],"float64"), Tensor([0],"float64"))
     settings: {mode: static_vs_dygraph}
     match:
-      - api: distribution.LKJCholesky.sample
+      - api: autograd.jacobian
         device: cpu
         mode: ['*_vs_dygraph', inference]
+        stage: [static forward, inference forward]
         symptom: error
-        error: ReshapeOp is invalid
-        config: cvine
+        error: slice_item 0 at dim 0
+        config: Tensor\(\[[^\]]*\b0\b
   - id: static-matrix-exp-backward
     severity: medium
     description: In static mode the backward pass of matrix_exp raises, because a value of its loop is not found.
@@ -4560,6 +4922,19 @@ causes:
         mode: ['*_vs_dygraph', inference]
         category: paddle_error
         error: no attribute 'strides'
+  - id: static-pinv-empty
+    severity: medium
+    description: With hermitian=True, pinv returns early for an empty matrix only in dygraph, and raises in static mode.
+    example: paddle.linalg.pinv(Tensor([0, 0],"float64"), hermitian=True)
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [linalg.pinv, Tensor.pinv]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: [static forward, inference forward]
+        symptom: error
+        error: Cannot perform reduction along an axis
+        config: Tensor\(\[[^\]]*\b0\b
   - id: static-rejects-own-tensors
     severity: medium
     description: The type checks of histogram_bin_edges, and of out in the bitwise functions, do not know graph values, so static mode rejects valid calls.
@@ -4654,6 +5029,29 @@ causes:
         pattern: none
         symptom: [value, float32-scalar]
         severity: low
+      - api: [distribution.Bernoulli.*, distribution.Binomial.log_prob, distribution.kl_divergence]
+        dtype: float64
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare
+        profile: certain
+        config: \.(Bernoulli|Binomial)\(
+      - api: [distribution.ContinuousBernoulli.*, distribution.kl_divergence]
+        dtype: float64
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare
+        profile: near_half
+        symptom: value
+        error: off by \S+e-(0[89]|1\d)
+        config: ContinuousBernoulli
+      - api: nn.functional.cosine_embedding_loss
+        dtype: float64
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        profile: [zero_rows, tiny, squares_underflow]
+        symptom: value
   - id: static-send-ue-recv-unknown-size
     severity: medium
     description: In static mode send_ue_recv raises when y must be broadcast, because its own reshape hides the number of edges.
@@ -4728,6 +5126,20 @@ causes:
         device: cpu
         mode: ['*_vs_dygraph', inference]
         error: has no len
+  - id: static-svd-gradient-nan
+    severity: high
+    description: In static mode the gradient of the singular values is NaN where two are equal, as for the identity, or where their squares overflow; dygraph is right.
+    example: paddle.linalg.matrix_norm(Tensor([2, 3, 4],"float32"), "nuc", [0,1])
+    settings: {mode: static_vs_dygraph, values: all}
+    match:
+      - api: [linalg.matrix_norm, linalg.norm, norm, Tensor.norm, linalg.cond, Tensor.cond]
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        profile: [zero_rows, huge, squares_overflow, tiny, squares_underflow]
+        symptom: nan
+        error: static nan
+        config: cond\(|matrix_norm\(|\[-?\d,-?\d,?\]
   - id: static-unique-empty-axis
     severity: critical
     description: In static mode, unique and unique_consecutive along an axis of an empty tensor kill the process.
@@ -4740,9 +5152,16 @@ causes:
         category: paddle_crash
         stage: static
         config: Tensor\(\[[^\]]*\b0\b
+      - api: [unique, Tensor.unique, compat.unique, unique_consecutive, Tensor.unique_consecutive]
+        device: cpu
+        mode: inference
+        category: paddle_crash
+        stage: inference forward
+        culprit: [unoptimised predictor, none]
+        config: Tensor\(\[[^\]]*\b0\b
   - id: static-unique-inverse-dtype
     severity: medium
-    description: In static mode, casting the inverse indices of unique raises, because the outputs are taken in the wrong order.
+    description: In static mode the inverse indices of unique are declared float32 but hold int64, so an operator that reads them raises.
     example: u = paddle.unique(Tensor([5],"float32",stop_gradient=True), return_inverse=True, return_counts=True, sorted=False); return paddle.cast(u[1], "float32")
     settings: {mode: static_vs_dygraph}
     match:
@@ -4753,19 +5172,6 @@ causes:
         symptom: error
         error: type of data we are trying
         config: unique\(
-  - id: static-write-through-view
-    severity: critical
-    description: Static mode silently loses a write through a view, and a view does not see a later write to its base.
-    example: x = Tensor([3, 4],"float32"); a = paddle.scale(x, 2.0); v = a[0]; v[1] = 5.0; return a
-    settings: {mode: static_vs_dygraph}
-    match:
-      - api: [Tensor.__setitem__, Tensor.__getitem__]
-        device: cpu
-        mode: ['*_vs_dygraph', inference]
-        stage: compare forward
-        symptom: value
-        culprit: [none, unoptimised predictor]
-        error: only beside
   - id: strided-in-place-comparison
     severity: medium
     description: The in-place comparisons and logical functions raise on a tensor that is not contiguous.
@@ -4795,8 +5201,8 @@ causes:
         config: is_contiguous=False
   - id: subm-conv-dilation
     severity: critical
-    description: 'With a dilated or even kernel the result does not keep the input''s shape: [1, 3, 3, 2] where [1, 5, 5, 2] is right.'
-    example: paddle.sparse.nn.functional.subm_conv2d(Tensor([1, 5, 5, 2],"float32",stop_gradient=True), Tensor([3, 3, 2, 2],"float32",stop_gradient=True), dilation=2)
+    description: A submanifold convolution replaces the padding by one that ignores the dilation, so the result has the shape [1, 3, 3, 2] where [1, 5, 5, 2] is right.
+    example: paddle.sparse.nn.functional.subm_conv2d(Tensor([1, 5, 5, 2],"float32",stop_gradient=True), Tensor([3, 3, 2, 2],"float32",stop_gradient=True), padding=2, dilation=2)
     match:
       - api: sparse.nn.functional.subm_conv?d
         device: cpu
@@ -4815,7 +5221,7 @@ causes:
         pattern: none
   - id: subscript-tensor-unchecked
     severity: lowest
-    description: x[index] reads or writes outside x for an index that is out of range, instead of raising.
+    description: x[index] reads or writes outside x, or dies, for an index that is out of range or into an axis of size 0, as in masked_scatter_ with an empty value.
     example: paddle.Tensor.__getitem__(Tensor([4, 5],"float32"), Tensor([3],"int64"))
     settings: {values: invalid}
     match:
@@ -4829,12 +5235,21 @@ causes:
         profile: ordinary
         symptom: overrun
         severity: lowest
+      - api: Tensor.__getitem__
+        device: cpu
+        category: [paddle_crash, timeout]
+        config: ^[^,]*Tensor\(\[0,
+      - api: [masked_scatter_, Tensor.masked_scatter_]
+        device: cpu
+        category: paddle_crash
+        stage: dygraph forward
+        config: Tensor\(\[[^\]]*\b0\b
   - id: sum-empty-ignores-dtype
     severity: critical
-    description: nansum of an empty tensor ignores the dtype that it is asked for.
-    example: paddle.nansum(Tensor([0],"int32"), dtype="float64")
+    description: The sum of an empty tensor ignores the dtype that it is asked for, and so does nansum.
+    example: paddle.sum(Tensor([0],"float32",stop_gradient=True), dtype="float64")
     match:
-      - api: [nansum, Tensor.nansum]
+      - api: [nansum, Tensor.nansum, sum, Tensor.sum]
         device: cpu
         mode: accuracy
         stage: compare forward
@@ -4852,7 +5267,7 @@ causes:
         error: Broadcast dimension mismatch
   - id: svd-complex-gradient
     severity: critical
-    description: The gradient of a complex matrix that is not square is wrong in every element.
+    description: The gradient of a complex matrix through U and VH is wrong.
     example: paddle.linalg.svd(Tensor([3, 7],"complex128"))
     match:
       - api: linalg.svd
@@ -4890,9 +5305,33 @@ causes:
         device: cpu
         symptom: [shape, error]
         config: Tensor\(\[\d+, \d+, \d+, \d
+  - id: swish-gradient-huge
+    severity: lowest
+    description: For a large positive x, such as 1e8 in float32, the gradient of swish and swiglu, and under prim that of silu, is 0 instead of 1.
+    example: paddle.nn.functional.swish(Tensor([6],"float64"))
+    settings: {values: all}
+    match:
+      - api: [nn.functional.swish, nn.Swish.__call__]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
+      - api: [incubate.nn.functional.swiglu, nn.functional.swiglu]
+        device: cpu
+        mode: accuracy
+        category: paddle_edge
+        stage: compare backward
+        profile: [huge, squares_overflow]
+      - api: [nn.functional.swish, nn.Swish.__call__, nn.functional.silu, nn.Silu.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        profile: [huge, squares_overflow]
+        symptom: value
   - id: symbolic-shape-divide-by-zero
     severity: critical
-    description: Symbolic shape inference dies with SIGFPE when it divides by the size of an empty tensor, as in var and std.
+    description: Symbolic shape inference dies with SIGFPE when it divides by zero for an empty tensor, as in var, std and split.
     example: paddle.var(Tensor([0, 5],"float32"), 1)
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -4901,6 +5340,25 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_crash
         stage: static
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: compat.split
+        device: cpu
+        mode: cinn_vs_dygraph
+        category: paddle_crash
+        stage: static
+        config: Tensor\(\[[^\]]*\b0\b
+  - id: symbolic-shape-empty-of-no-sizes
+    severity: medium
+    description: Symbolic shape inference raises when the shape of paddle.empty is a tensor with no entries, which stands for a 0-D result.
+    example: paddle.empty(Tensor([0],"int64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: empty
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: data of input dim_expr shape is null
         config: Tensor\(\[[^\]]*\b0\b
   - id: symbolic-shape-graph-sampling
     severity: medium
@@ -4913,21 +5371,29 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_error
         error: Shape of ShapeOrData is not a vector
-  - id: symbolic-shape-lu-unpack
+  - id: symbolic-shape-reshape-zero
     severity: medium
-    description: Symbolic shape inference raises when lu_unpack is not asked for all of its outputs.
-    example: paddle.linalg.lu_unpack(Tensor([3, 3],"float64",stop_gradient=True), Tensor([3],"int32"), unpack_pivots=False)
+    description: Symbolic shape inference reads every 0 in the shape of a reshape as "keep this size", so it raises where an empty tensor is flattened, as in cummax and take.
+    example: paddle.flatten(Tensor([2, 0],"int64"))
     settings: {mode: cinn_vs_dygraph}
     match:
-      - api: [linalg.lu_unpack, Tensor.lu_unpack]
+      - api: [flatten, Tensor.flatten, cummax, Tensor.cummax, cummin, Tensor.cummin, take, Tensor.take]
         device: cpu
         mode: cinn_vs_dygraph
         stage: static forward
         symptom: error
-        error: Fail to GetShapeOrDataForValue
+        error: size of data should be the same as value
+        config: Tensor\(\[[^\]]*\b0\b
+      - api: [logcumsumexp, Tensor.logcumsumexp, pdist, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: The value \(0\) should be equal to expr
+        config: Tensor\(\[[^\]]*\b0\b
   - id: symbolic-shape-segment-pool
     severity: medium
-    description: Symbolic shape inference raises for every pooling but the mean, so the call cannot be compiled for CINN.
+    description: Symbolic shape inference raises on an output that is not computed, as in segment pooling other than the mean and in lu_unpack without all of its outputs.
     example: paddle.geometric.segment_sum(Tensor([3, 3],"float32"), Tensor([3],"int32"))
     settings: {mode: cinn_vs_dygraph}
     match:
@@ -4935,6 +5401,12 @@ causes:
         device: cpu
         mode: cinn_vs_dygraph
         category: paddle_error
+        error: Fail to GetShapeOrDataForValue
+      - api: [linalg.lu_unpack, Tensor.lu_unpack]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
         error: Fail to GetShapeOrDataForValue
   - id: symbolic-shape-solve-vector
     severity: medium
@@ -4947,18 +5419,6 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_error
         error: cannot create std::vector larger than max_size
-  - id: symbolic-shape-split-empty
-    severity: critical
-    description: Symbolic shape inference dies with SIGFPE when an empty axis is split into no pieces.
-    example: paddle.compat.split(Tensor([0, 2],"float32"), 3)
-    settings: {mode: cinn_vs_dygraph}
-    match:
-      - api: compat.split
-        device: cpu
-        mode: cinn_vs_dygraph
-        category: paddle_crash
-        stage: static
-        config: Tensor\(\[[^\]]*\b0\b
   - id: take-raise-mode-unchecked
     severity: lowest
     description: With mode="raise", an index below -size is taken instead of raising.
@@ -4981,15 +5441,6 @@ causes:
         category: paddle_edge
         stage: compare
         profile: [inf, minus_inf_rows]
-  - id: to-sparse-csr-no-gradient
-    severity: critical
-    description: The input silently gets no gradient, although to_sparse_coo passes it on.
-    example: paddle.Tensor.to_sparse_csr(Tensor([3, 5],"float32"))
-    match:
-      - api: Tensor.to_sparse_csr
-        device: cpu
-        mode: accuracy
-        symptom: missing
   - id: tolist-bfloat16
     severity: critical
     description: tolist gives the bits of bfloat16 numbers as integers.
@@ -5061,6 +5512,17 @@ causes:
         category: [paddle_unchecked, paddle_crash]
         profile: ordinary
         severity: lowest
+  - id: unique-consecutive-empty-slices
+    severity: critical
+    description: Equal slices with no elements are not merged, and the inverse and the counts are empty instead of having an entry for each slice.
+    example: paddle.unique_consecutive(Tensor([0, 8],"int64"), True, True, 1)
+    match:
+      - api: [unique_consecutive, Tensor.unique_consecutive]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        symptom: shape
+        config: Tensor\(\[[^\]]*\b0\b
   - id: unique-empty-shape
     severity: critical
     description: An empty input keeps its shape; right is the flattened [0].
@@ -5090,16 +5552,6 @@ causes:
         category: paddle_crash
         stage: backward
         pattern: output
-  - id: var-unbiased-with-correction
-    severity: medium
-    description: unbiased beside a correction raises, though the docstring says that correction is then ignored.
-    example: paddle.var(Tensor([4, 3],"float32"), unbiased=True, correction=2)
-    match:
-      - api: [var, Tensor.var, std, Tensor.std]
-        device: cpu
-        stage: dygraph forward
-        symptom: error
-        error: Only one of unbiased and correction
   - id: view-write-loses-gradient
     severity: critical
     description: What is added in place to a view reaches its base, but gets no gradient through the base.
@@ -5156,7 +5608,7 @@ causes:
         symptom: value
   - id: zero-norm-gradient
     severity: critical
-    description: The count of non-zero elements over several axes gets a gradient that is not zero, and varies from run to run.
+    description: The count of non-zero elements over several axes gets a gradient of 1 wherever the upstream gradient is 1 or more; 0 is right.
     example: paddle.linalg.vector_norm(Tensor([2, 3, 4],"float32"), 0, [0,2])
     match:
       - api: linalg.vector_norm
@@ -5178,6 +5630,23 @@ causes:
         stage: compare backward
         pattern: none
         symptom: shape
+  - id: argmax-skips-nan
+    severity: lowest
+    reportable: false
+    description: argmax and argmin skip a NaN that is not first, unlike in torch; no docstring says what they should give.
+    example: paddle.argmin(Tensor([7],"float32"))
+    settings: {values: all}
+    match:
+      - api: [argmax, Tensor.argmax, argmin, Tensor.argmin, compat.max, compat.min]
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: ['*nan*', same_inf]
+      - api: [compat.max, compat.min]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: [nan, same_nan]
   - id: assign-list-no-gradient
     severity: critical
     reportable: false
@@ -5220,6 +5689,20 @@ causes:
         mode: accuracy
         symptom: nan
         config: \b0[,\]].*"float
+  - id: batch-norm-infinite-weight
+    severity: lowest
+    reportable: false
+    description: Dygraph folds the mean into the bias, so an infinite weight gives NaN where the formula, and prim, give an infinity.
+    example: paddle.nn.functional.batch_norm(Tensor([3, 4, 5],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), training=True, data_format="NCL")
+    settings: {mode: cinn_vs_dygraph, values: all}
+    match:
+      - api: [nn.functional.batch_norm, nn.BatchNorm*.__call__]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: [inf_in_others, same_inf]
+        symptom: nan
+        error: static -?inf, dygraph nan
   - id: bce-logarithm-floor
     severity: high
     reportable: false
@@ -5300,6 +5783,17 @@ causes:
         symptom: error
         error: are mismatching|are inconsistent
         config: output_padding
+  - id: cross-entropy-default-ignore-index
+    severity: high
+    reportable: false
+    description: With the default ignore_index, labels of -100 still count in the mean, unlike in torch; the docstring says that a negative value ignores no label.
+    example: paddle.nn.functional.cross_entropy(Tensor([4, 10],"float64",stop_gradient=True), Tensor([4],"int64"))
+    match:
+      - api: [nn.functional.cross_entropy, nn.CrossEntropyLoss.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare
+        profile: ignored_labels
   - id: eig-tiny-matrix
     severity: lowest
     reportable: false
@@ -5359,6 +5853,11 @@ causes:
         stage: dygraph forward
         symptom: error
         error: range of \[0, 0\)|num is 0
+      - api: [baddbmm, Tensor.baddbmm, baddbmm_, Tensor.baddbmm_]
+        device: cpu
+        stage: dygraph forward
+        error: not been initialized
+        config: Tensor\(\[(\d+, )*0[,\]]
   - id: equal-fractional-number
     severity: critical
     reportable: false
@@ -5422,16 +5921,27 @@ causes:
         category: paddle_edge
         stage: compare
         profile: extreme_integers
-  - id: floor-divide-number-dtype
+  - id: flash-attention-grouped-query
+    severity: medium
+    reportable: false
+    description: The CPU fallback raises on grouped-query heads, but the docstring allows neither float32 nor a device without flash attention.
+    example: paddle.nn.functional.flash_attn_qkvpacked(Tensor([1, 6, 4, 2, 8],"float32"))
+    match:
+      - api: [nn.functional.flash_attn_qkvpacked, nn.functional.flash_attention.flash_attention]
+        device: cpu
+        category: paddle_error
+        error: Input\(X\) and Input\(Y\) has error dim
+  - id: flash-attention-ignores-scale
     severity: critical
     reportable: false
-    description: int32 floor-divided by a Python int gives int64; the operator and the promotion guide give int32.
-    example: paddle.floor_divide(Tensor([5],"int32"), -3)
+    description: The CPU fallback ignores softmax_scale, but the docstring lists neither that argument nor float32, and its own dtypes cannot run on a CPU.
+    example: paddle.nn.functional.flash_attention.flash_attention(Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), Tensor([1, 6, 2, 8],"float32"), softmax_scale=0.75)
     match:
-      - api: [floor_divide, Tensor.floor_divide, floor_divide_, Tensor.floor_divide_]
+      - api: nn.functional.flash_attention.flash_attention
         device: cpu
+        mode: accuracy
         category: paddle_accuracy
-        symptom: dtype
+        config: softmax_scale=\d
   - id: fractional-max-pool-rounding
     severity: critical
     reportable: false
@@ -5444,10 +5954,21 @@ causes:
         profile: ordinary
         symptom: value
         config: (, |random_u=)0\.6[,)]
+  - id: gammainc-in-place-frozen-input
+    severity: medium
+    reportable: false
+    description: The backward pass of gammainc_ and gammaincc_ raises when only x wants a gradient, which Paddle neither implements nor promises.
+    example: paddle.gammaincc_(Tensor([5],"float32"), Tensor([5],"float32",stop_gradient=True))
+    match:
+      - api: [gammainc_, gammaincc_, Tensor.gammainc_, Tensor.gammaincc_]
+        device: cpu
+        stage: dygraph backward
+        symptom: error
+        error: MetaTensor is not initialized
   - id: hidden-epsilon
     severity: low
     reportable: false
-    description: An epsilon that the docstring does not give costs a float64 result some digits.
+    description: An epsilon that the docstring does not give costs a float64 result some digits, or stands in a gradient that should be 0.
     example: paddle.audio.functional.hz_to_mel(Tensor([3, 7],"float64"))
     match:
       - api: [nn.functional.cosine_embedding_loss, nn.CosineEmbeddingLoss.__call__, nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__, audio.functional.hz_to_mel, audio.functional.compute_fbank_matrix, nn.utils.clip_grad_norm_, nn.functional.embedding_renorm_]
@@ -5463,10 +5984,17 @@ causes:
         mode: accuracy
         stage: compare
         profile: [tiny, squares_underflow]
+      - api: [nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        profile: same_zeros
+        symptom: value
+        error: torch -?0\.0 .*input=-?0\.0, positive=-?0\.0, negative=-?0\.0
   - id: histogram-huge-range
     severity: lowest
     reportable: false
-    description: A finite range that float32, or the integer dtype, cannot hold is refused; right is the counts.
+    description: A finite range that float32, or the integer dtype, cannot hold is refused, or gives edges of NaN.
     example: paddle.histogram(Tensor([9],"float64"), 4)
     settings: {values: all}
     match:
@@ -5474,6 +6002,13 @@ causes:
         device: cpu
         profile: [huge, extreme_integers, squares_overflow]
         error: range of
+      - api: [histogram_bin_edges, Tensor.histogram_bin_edges]
+        dtype: float64
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: [huge, squares_overflow]
+        symptom: nan
   - id: hsigmoid-loss-clip
     severity: high
     reportable: false
@@ -5620,6 +6155,18 @@ causes:
         stage: compare
         profile: [inf, minus_inf_rows]
         config: '[ =]0(\.0)?[,)]'
+  - id: lkj-cvine-batch
+    severity: medium
+    reportable: false
+    description: The cvine method raises for a concentration with more than one axis, but the docstring promises only a float.
+    example: paddle.distribution.LKJCholesky(3, Tensor([2, 3],"float32"), "cvine").sample([200])
+    match:
+      - api: distribution.LKJCholesky.sample
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: ReshapeOp is invalid
+        config: cvine
   - id: log-det-saturates
     severity: high
     reportable: false
@@ -5657,6 +6204,18 @@ causes:
         stage: compare
         pattern: none
         config: -math\.inf
+  - id: lstsq-no-gradient
+    severity: critical
+    reportable: false
+    description: lstsq has no backward pass, and its docstring does not promise one.
+    example: paddle.linalg.lstsq(Tensor([3, 7],"float64"), Tensor([3, 2],"float64"))
+    match:
+      - api: [linalg.lstsq, Tensor.lstsq]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        pattern: none
+        symptom: missing
   - id: matrix-exp-backward-huge
     severity: lowest
     reportable: false
@@ -5793,32 +6352,21 @@ causes:
         pattern: none
         symptom: [missing, value]
         error: gradient of pos_weight
-  - id: optimizer-with-nan
-    severity: lowest
+  - id: onednn-batch-norm-keeps-statistics
+    severity: critical
     reportable: false
-    description: Once a gradient or a parameter is NaN or infinite, some optimizers spread it otherwise than their formulas do.
-    example: paddle.optimizer.Adamax(0.1, parameters=[Tensor([4, 5],"float32")])
-    settings: {values: all}
+    description: With use_global_stats=False, a batch norm in eval mode updates its running statistics in dygraph, but not with oneDNN; a predictor seldom needs that.
+    example: paddle.nn.BatchNorm2D(3, use_global_stats=False).eval()(Tensor([4, 3, 2, 2],"float32"))
+    settings: {mode: inference}
     match:
-      - api: [optimizer.Adam.step, optimizer.AdamW.step, optimizer.Adamax.step]
+      - api: nn.BatchNorm*.__call__
         device: cpu
-        mode: accuracy
+        mode: inference
         stage: compare forward
-        profile: ['*nan*', '*inf*']
-        symptom: nan
-        error: moment2_max|inf_norm
-      - api: optimizer.SGD.step
-        device: cpu
-        mode: accuracy
-        stage: compare forward
-        profile: ['*nan*', '*inf*']
-        config: auto_skip_clip=True
-      - api: optimizer.Rprop.step
-        device: cpu
-        mode: accuracy
-        stage: compare forward
-        profile: ['*nan*', '*inf*']
-        symptom: nan
+        symptom: value
+        culprit: oneDNN kernel
+        error: _(mean|variance) after the call
+        config: use_global_stats=False|trainable_statistics=True
   - id: overflow-on-huge-values
     severity: lowest
     reportable: false
@@ -5919,6 +6467,26 @@ causes:
         mode: accuracy
         stage: compare
         profile: [huge, squares_overflow, tiny, squares_underflow]
+      - api: ['nn.InstanceNorm?D.__call__', nn.functional.swiglu]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: huge
+        symptom: nan
+        error: dygraph nan
+  - id: poisson-nll-label-gradient
+    severity: critical
+    reportable: false
+    description: With full=True the gradient of a label of 0 is NaN, as in torch; the label is a count, which is not trained.
+    example: paddle.nn.functional.poisson_nll_loss(Tensor([12],"float32"), Tensor([12],"float32"), full=True)
+    match:
+      - api: nn.functional.poisson_nll_loss
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        pattern: none
+        symptom: nan
+        error: gradient of label
   - id: prim-addmm-beta-zero
     severity: lowest
     reportable: false
@@ -5932,6 +6500,32 @@ causes:
         stage: compare forward
         profile: ['*nan*', '*inf*']
         config: beta=0
+  - id: prim-heaviside-nan
+    severity: lowest
+    reportable: false
+    description: heaviside of NaN is NaN under prim and 0 in dygraph; the docstring gives neither.
+    example: paddle.heaviside(Tensor([2, 3],"float32"), Tensor([3],"float32"))
+    settings: {mode: cinn_vs_dygraph, values: all}
+    match:
+      - api: [heaviside, Tensor.heaviside]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: [nan, same_nan]
+        symptom: nan
+  - id: prim-lerp-infinities
+    severity: lowest
+    reportable: false
+    description: Prim computes lerp from the other end, so it gives NaN for an infinite y and an infinity for an infinite x; the formula, and dygraph, do the opposite.
+    example: paddle.lerp(Tensor([4],"float32"), Tensor([4],"float32"), 0.5)
+    settings: {mode: cinn_vs_dygraph, values: all}
+    match:
+      - api: [lerp, Tensor.lerp, Tensor.lerp_]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: '*inf*'
+        symptom: nan
   - id: probabilities-clipped
     severity: lowest
     reportable: false
@@ -5968,6 +6562,24 @@ causes:
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
         symptom: nan
+      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: [inf, minus_inf_rows]
+        symptom: nan
+  - id: quantile-q-no-gradient
+    severity: critical
+    reportable: false
+    description: A tensor q gets no gradient, and the docstring does not promise one.
+    example: paddle.quantile(Tensor([4, 7],"float64"), Tensor([2],"float64"), 1)
+    match:
+      - api: [quantile, Tensor.quantile, nanquantile, Tensor.nanquantile]
+        device: cpu
+        mode: accuracy
+        stage: compare backward
+        pattern: none
+        symptom: missing
   - id: rnn-backward-after-eval
     severity: medium
     reportable: false
@@ -6007,6 +6619,37 @@ causes:
         mode: accuracy
         category: paddle_edge
         symptom: nan
+  - id: rprop-infinite-parameter
+    severity: lowest
+    reportable: false
+    description: Rprop adds 0 times the parameter to its gradient, so a parameter that is not finite turns itself and its state into NaN.
+    example: paddle.optimizer.Rprop(0.1, parameters=[Tensor([4, 5],"float32")])
+    settings: {values: all}
+    match:
+      - api: optimizer.Rprop.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        error: dygraph nan
+  - id: rprop-multi-precision
+    severity: critical
+    reportable: false
+    description: On a CPU, Rprop with multi_precision does not update its master weights, but the docstring offers that option only for a GPU.
+    example: paddle.optimizer.Rprop(0.1, parameters=[Tensor([4, 5],"bfloat16")], multi_precision=True)
+    match:
+      - api: optimizer.Rprop.step
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: type of data we are trying
+        config: multi_precision=True
+      - api: optimizer.Rprop.step
+        device: cpu
+        mode: accuracy
+        stage: compare forward
+        config: multi_precision=True
   - id: second-order-batch-norm-eval
     severity: medium
     reportable: false
@@ -6045,14 +6688,14 @@ causes:
         stage: [compare forward, compare backward]
         config: '"div"'
   - id: set-view-beyond-storage
-    severity: critical
+    severity: lowest
     reportable: false
     description: A shape and stride that reach beyond the storage are accepted, so the tensor reads memory that it does not own.
     example: paddle.Tensor.set_(Tensor([3],"float32"), Tensor([6],"float32"), list[4], list[2])
     match:
       - api: Tensor.set_
         device: cpu
-        symptom: property
+        category: paddle_unchecked
         error: the view reaches
   - id: sparse-transpose-negative-axis
     severity: medium
@@ -6083,6 +6726,18 @@ causes:
         stage: inference forward
         symptom: error
         error: type of data we are trying
+  - id: static-cpu-drops-gradient
+    severity: critical
+    reportable: false
+    description: In static mode Tensor.cpu() passes no gradient on, which its docstring for that mode gives as a limit.
+    example: paddle.Tensor.cpu(Tensor([3],"float32"))
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: Tensor.cpu
+        device: cpu
+        mode: '*_vs_dygraph'
+        stage: compare backward
+        pattern: none
   - id: static-in-place-is-not
     severity: critical
     reportable: false
@@ -6221,36 +6876,40 @@ causes:
         mode: '*_vs_dygraph'
         stage: compare backward
         pattern: none
-  - id: swish-gradient-huge
-    severity: lowest
-    reportable: false
-    description: For a huge positive x the gradient of swish and swiglu is 0 instead of 1.
-    example: paddle.nn.functional.swish(Tensor([6],"float64"))
-    settings: {values: all}
-    match:
-      - api: [nn.functional.swish, nn.Swish.__call__]
-        device: cpu
-        mode: accuracy
-        category: paddle_edge
-        stage: compare backward
-        profile: [huge, squares_overflow]
-      - api: [incubate.nn.functional.swiglu, nn.functional.swiglu]
-        device: cpu
-        mode: accuracy
-        category: paddle_edge
-        stage: compare backward
-        profile: [huge, squares_overflow]
-  - id: take-along-axis-float-indices
+  - id: static-write-through-view
     severity: critical
     reportable: false
-    description: Float indices are accepted on CPU and give uninitialised memory instead of an error.
+    description: In static mode a basic index gives a copy instead of a view, as Paddle's indexing guide says, so a write through it is lost.
+    example: x = Tensor([3, 4],"float32"); a = paddle.scale(x, 2.0); v = a[0]; v[1] = 5.0; return a
+    settings: {mode: static_vs_dygraph}
+    match:
+      - api: [Tensor.__setitem__, Tensor.__getitem__]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        stage: compare forward
+        symptom: value
+        culprit: [none, unoptimised predictor]
+        error: only beside
+  - id: take-along-axis-float-indices
+    severity: lowest
+    reportable: false
+    description: Float indices are taken on a CPU, and give uninitialised memory instead of an error.
     example: paddle.take_along_axis(Tensor([3, 4],"float32"), Tensor([3, 2],"float32"), 1)
-    flaky: true
     match:
       - api: [take_along_axis, Tensor.take_along_axis]
         device: cpu
-        stage: compare forward
-        config: \), Tensor\(\[[^\]]*\],"float
+        category: paddle_unchecked
+        error: indices must be int32 or int64
+  - id: to-sparse-csr-no-gradient
+    severity: critical
+    reportable: false
+    description: to_sparse_csr has no backward pass, unlike to_sparse_coo, and no docstring promises one.
+    example: paddle.Tensor.to_sparse_csr(Tensor([3, 5],"float32"))
+    match:
+      - api: Tensor.to_sparse_csr
+        device: cpu
+        mode: accuracy
+        symptom: missing
   - id: triplet-loss-nan-raises
     severity: lowest
     reportable: false
@@ -6262,6 +6921,13 @@ causes:
         device: cpu
         mode: accuracy
         category: paddle_edge
+        error: should be greater than 0
+      - api: [nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__]
+        device: cpu
+        mode: '*_vs_dygraph'
+        category: paddle_edge
+        stage: dygraph forward
+        symptom: error
         error: should be greater than 0
   - id: undocumented-dtype
     severity: medium
@@ -6370,6 +7036,17 @@ causes:
         stage: dygraph forward
         symptom: error
         error: align_corners option can only
+  - id: var-unbiased-with-correction
+    severity: medium
+    reportable: false
+    description: unbiased beside a correction is refused on purpose with a clear message, though the docstring says that correction is then ignored.
+    example: paddle.var(Tensor([4, 3],"float32"), unbiased=True, correction=2)
+    match:
+      - api: [var, Tensor.var, std, Tensor.std]
+        device: cpu
+        stage: dygraph forward
+        symptom: error
+        error: Only one of unbiased and correction
   - id: weight-quantize-no-rows
     severity: critical
     reportable: false
