@@ -8,6 +8,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,7 @@ from apitest.config.program import Program
 from apitest.config.sites import name_call
 from apitest.core.errors import OutOfTime
 from apitest.core.outcome import Outcome
+from apitest.core.pattern import Pattern
 from apitest.core.roles import Progress
 from apitest.core.shapes import Shapes
 from apitest.core.verdict import FAILING, NEEDS_TORCH, Finding, Verdict
@@ -67,6 +69,9 @@ class Checker:
 
     after_crash = False
     """A worker sets this before a line that has just killed another worker."""
+
+    crashed_pattern: Pattern | None = None
+    """It is then run first, since all that came before it was sound and may be slow."""
 
     _crash_figures = ""
     """As JSON, for the finding that the parent makes if the worker dies."""
@@ -209,6 +214,8 @@ class Checker:
             verdict.backward_skipped = "no input is differentiable"
         if self.after_crash and (kernels := self._kernels_of(case)):
             self._crash_figures = json.dumps({"kernels": kernels})
+        if (pattern := self.crashed_pattern) and self.mode.runs_plain_dygraph and self.mode.subject:
+            self.mode.subject.run(case.under(pattern), replace(inputs, pattern=pattern))
         try:
             self._check_fully(case, inputs, verdict)
         except OutOfTime:

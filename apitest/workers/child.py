@@ -23,6 +23,7 @@ from typing import Any, NoReturn
 from apitest.config.call import TensorSpec
 from apitest.config.files import Line
 from apitest.core.errors import UsageError
+from apitest.core.pattern import Pattern
 from apitest.core.records import encode
 from apitest.core.roles import Progress
 from apitest.core.verdict import FAILING, Verdict
@@ -179,10 +180,15 @@ class Child:
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
     def run(
-        self, batch: list[tuple[Any, ...]], allowance: Allowance, confirming: bool, native_trace: bool
+        self,
+        batch: list[tuple[Any, ...]],
+        allowance: Allowance,
+        confirming: bool,
+        native_trace: bool,
+        crashed_pattern: Pattern | None,
     ) -> None:
         gc.enable()  # It is off while libraries load, which it would slow down.
-        self.checker.after_crash = confirming
+        self.checker.after_crash, self.checker.crashed_pattern = confirming, crashed_pattern
         self.crash_reporter.enable(native_trace)
         self.limit_memory(allowance.ceiling)
         numbers, settings = self.board.numbers, self.setup.settings

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from apitest.config.files import Line
 from apitest.config.names import api_of
+from apitest.core.pattern import TWICE, Pattern
 from apitest.core.records import Record
 from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.workers.devices import Gpu
@@ -48,6 +49,16 @@ class SoloCase:
     def crashes(self) -> set[KindOfCrash]:
         """The kinds of those that it has had."""
         return {kind_of_crash(attempt.record) for attempt in self.failures if attempt.fatal}
+
+    @property
+    def crashed_pattern(self) -> Pattern | None:
+        """The gradient pattern that killed the last worker, if nothing had been found before it."""
+        findings = self.failures[-1].record["findings"] if self.crashes else []
+        if len(findings) != 1 or "pattern" not in findings[0] or findings[0].get("order") == 2:
+            return None
+        pattern = Pattern(findings[0]["pattern"]["kind"], findings[0]["pattern"]["name"])
+        # The second pass is part of the first run, so nothing had been compared yet.
+        return None if pattern == TWICE else pattern
 
     def must_retry(self, attempt: Attempt, *, host_full: bool, elsewhere: bool) -> bool:
         """Takes note of a failure. `elsewhere` tells whether there is another GPU to try."""

@@ -48,7 +48,8 @@ class Worker:
         self.process.clear_results()
         numbers = self.process.board.numbers
         numbers[POSITION], numbers[STARTED], numbers[END] = -1, 0, len(self.batch)
-        self.process.send(("run", list(map(tuple, self.batch)), allowance, confirming, native_trace))
+        pattern = self.solo.crashed_pattern if self.solo else None
+        self.process.send(("run", list(map(tuple, self.batch)), allowance, confirming, native_trace, pattern))
         self.running = True
         self.batches += 1
         self.since = time.monotonic()

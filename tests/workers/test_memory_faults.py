@@ -125,6 +125,31 @@ def test_a_crash_under_a_pattern_keeps_what_was_found_before_it(tmp_path):
     assert after["category"] == "pass"
 
 
+def test_a_crash_under_a_pattern_is_confirmed_by_that_pattern_alone(tmp_path):
+    plugin, log = tmp_path / "crash.py", tmp_path / "backward_passes"
+    plugin.write_text(
+        "import os, paddle\n"
+        "multiply = paddle.multiply\n"
+        "def note(gradient):\n"
+        f"    print(os.getpid(), file=open({str(log)!r}, 'a'), flush=True)\n"
+        "def wrong(x, y):\n"
+        "    if y.stop_gradient and not x.stop_gradient:\n"
+        "        os.abort()\n"
+        "    out = multiply(x, y)\n"
+        "    if not out.stop_gradient:\n"
+        "        out.register_hook(note)\n"
+        "    return out\n"
+        "paddle.multiply = wrong\n"
+    )
+    with Pool(Settings("paddle_only", plugins=(str(plugin),)), Resources(workers=1)) as pool:
+        (record,) = pool.check(['paddle.multiply(Tensor([5],"float32"), Tensor([5],"float32"))'])
+    assert [(found["symptom"], found["pattern"]["name"]) for found in record["findings"]] == [
+        ("SIGABRT", "x")
+    ]
+    assert record["output"].count("C++ Traceback") == 1  # Only the second worker prints it.
+    assert len(set(log.read_text().split())) == 1
+
+
 def test_every_crash_in_a_second_pass_keeps_what_the_first_one_showed(tmp_path):
     plugin = tmp_path / "two_faults.py"
     plugin.write_text(
