@@ -7,19 +7,17 @@ process that has imported only numpy and Paddle, and must fail as its example di
 """
 
 import argparse
-import os
 import signal
 import subprocess
 import sys
 from collections import defaultdict
-from contextlib import suppress
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 from apitest.config.files import Line
 from apitest.core.errors import UsageError
 from apitest.modes.checker import Checker
+from apitest.modes.isolated import in_a_fork
 from apitest.settings import Settings
 from apitest.sweep.known_file import load_causes
 from apitest.sweep.pool import Pool
@@ -60,29 +58,19 @@ def with_own_findings(record, cause, settings):
     return record | {"findings": findings}
 
 
-def in_a_fork(write):
-    """Why `write` failed, or None. It runs the failing call again, which may damage the heap."""
+def why_not_written(write):
+    """Empty if it was. `write` runs the failing call again, which may damage the heap."""
 
-    def report(connection):
-        for stream in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    def attempt():
         signal.alarm(3 * TIMEOUT)
         try:
             write()
-            connection.send(None)
         except UsageError as error:
-            connection.send(str(error).partition(". To see")[0])
+            return str(error).partition(". To see")[0]
+        return ""
 
-    context = get_context("fork")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=report, args=(theirs,))
-    process.start()
-    theirs.close()
-    reason = "The process that wrote it died"
-    with suppress(EOFError):
-        reason = ours.recv()
-    process.join()
-    return reason
+    reason = in_a_fork(attempt)
+    return "The process that wrote it died" if reason is None else reason
 
 
 def doubt_about_script(record, settings, versions, script, runner):
@@ -90,7 +78,7 @@ def doubt_about_script(record, settings, versions, script, runner):
     if not record["findings"]:
         return "The example did not show it"
     for thorough in (False, True):
-        if reason := in_a_fork(partial(write_reproducer, record, settings, script, versions, thorough)):
+        if reason := why_not_written(partial(write_reproducer, record, settings, script, versions, thorough)):
             return f"No script: {reason}"
         print(script, file=runner.stdin, flush=True)
         status = int(runner.stdout.readline())
