@@ -5,7 +5,7 @@ import time
 import timeit
 
 from apitest.config.parser import parse
-from apitest.config.suites import suites
+from apitest.config.suites import files_of_suites
 from apitest.corpus.calls import read_calls
 from apitest.corpus.mutate import Mutator
 from apitest.corpus.mutations import MUTATIONS
@@ -47,4 +47,4 @@ def main(files: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [str(file) for file in suites()["docstrings"]])
+    main(sys.argv[1:] or files_of_suites("docstrings"))

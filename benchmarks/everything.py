@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from apitest.config.files import read_lines
-from apitest.config.suites import suites
+from apitest.config.suites import files_of_suites
 
 LINE = 'paddle.nn.functional.softmax(Tensor([8, 100],"float32"), )'
 FAILING_LINE = 'paddle.nn.functional.group_norm(Tensor([16, 32, 24],"float32"), 4, )'
@@ -60,7 +60,7 @@ def measure(*command):
 
 def write_inputs(folder):
     names = ("docstrings", "families", "spellings", "dtype", "strided", "zero_size")
-    files = [str(file) for name in names for file in suites()[name]]
+    files = files_of_suites(*names)
     # Paddle misreads such a factor as some thousands, and that one call would hide everything else.
     runaway = re.compile(r'scale_factor=.*Tensor\(\[\d*\],"bfloat16"')
     lines = sorted({line.config for line in read_lines(files) if not runaway.search(line.config)})

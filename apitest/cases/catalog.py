@@ -148,12 +148,17 @@ class Catalog:
             return None
 
 
+def owner_of(namespace: str) -> Any:
+    """The module of that name, or the class `paddle.Tensor`."""
+    if namespace == "paddle.Tensor":
+        return importlib.import_module("paddle").Tensor
+    return importlib.import_module(namespace)
+
+
 def _paddle_member(name: str) -> Any:
     namespace, _, attribute = name.rpartition(".")
     try:
-        is_method = namespace == "paddle.Tensor"
-        owner = importlib.import_module("paddle").Tensor if is_method else importlib.import_module(namespace)
-        return getattr(owner, attribute)
+        return getattr(owner_of(namespace), attribute)
     except (ImportError, AttributeError):
         raise Missing(f"this build of Paddle has no {name}") from None
 

@@ -4,7 +4,7 @@ import textwrap
 from argparse import ArgumentParser, Namespace
 
 from apitest.cli import sources, values
-from apitest.config.suites import suites
+from apitest.config.suites import files_of_suites, suites
 
 _WIDTH = 110
 
@@ -51,7 +51,7 @@ def run(args: Namespace) -> int:
         _print_exemptions(args.plugin, in_full=True)
         return 0
     if not (args.files or args.suite):
-        args.suite = [str(file) for files in suites().values() for file in files]
+        args.suite = files_of_suites(*suites())
     calls = [call for _, call in sources.calls_from(args)]
     from apitest.corpus import coverage
 

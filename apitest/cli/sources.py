@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apitest.cli import values
-from apitest.config.suites import known_lists, suites
+from apitest.config.suites import files_of_suites, known_lists, suites
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
 from apitest.core.text import printable
@@ -25,7 +25,7 @@ def suite_files(text: str) -> list[str]:
         if name not in shipped:
             choices = get_close_matches(name, shipped, 1) or [name for name in shipped if "/" not in name]
             raise ArgumentTypeError(f"unknown suite {name!r}; try {', '.join(choices)}")
-    return [str(file) for name in values.names(text) for file in shipped[name]]
+    return files_of_suites(*values.names(text))
 
 
 def known_file(text: str) -> str:

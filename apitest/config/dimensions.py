@@ -67,6 +67,10 @@ def values(program: Program) -> Iterator[tuple[Path, Any]]:
             yield (statement.name,), statement.value
 
 
+def tensors_by_path(program: Program) -> dict[Path, TensorSpec]:
+    return {path: value for path, value in values(program) if type(value) is TensorSpec}
+
+
 def is_axis_keyword(keyword: str) -> bool:
     return bool(_AXIS_KEYWORD.search(keyword))
 

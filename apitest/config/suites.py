@@ -4,7 +4,8 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the directory inside the package, and a checkout beside it.
-DIRECTORY = next((d for d in [_PACKAGE / "api_configs"] if d.is_dir()), _PACKAGE.parent / "api_configs")
+_IN_A_WHEEL = _PACKAGE / "api_configs"
+DIRECTORY = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _PACKAGE.parent / "api_configs"
 
 
 def suites() -> dict[str, list[Path]]:
@@ -15,6 +16,11 @@ def suites() -> dict[str, list[Path]]:
         for holder in (*name.parents[:-1], name):
             found.setdefault(holder.as_posix(), []).append(file)
     return found
+
+
+def files_of_suites(*names: str) -> list[str]:
+    shipped = suites()
+    return [str(file) for name in names for file in shipped[name]]
 
 
 def known_lists() -> dict[str, Path]:

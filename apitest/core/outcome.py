@@ -62,6 +62,9 @@ class Outcome:
     passes_agree: bool = False
     """Under `Inputs.repeats_backward`: whether both passes gave the very same gradients."""
 
+    def output_tensors(self) -> list[HostTensor]:
+        return [output for output in (self.outputs or {}).values() if type(output) is HostTensor]
+
     @property
     def status(self) -> str:
         return f"{self.failure.kind} in {self.failure.stage.rpartition(' ')[2]}" if self.failure else "ok"

@@ -14,6 +14,15 @@ _LEAST_SAVING = 16
 _ALIGNMENT = 16
 
 
+def row_major(shape: Sequence[int], step: int = 1) -> tuple[int, ...]:
+    """With `step` elements from one to the next along the last axis."""
+    return tuple(step * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def column_major(shape: Sequence[int], step: int = 1) -> tuple[int, ...]:
+    return row_major(shape[::-1], step)[::-1]
+
+
 def span(shape: Sequence[int], strides: Sequence[int]) -> int:
     """Elements from the first to the last, gaps included."""
     return 1 + sum((size - 1) * stride for size, stride in zip(shape, strides)) if all(shape) else 0
@@ -48,6 +57,6 @@ def far_strides(shape: Sequence[int], axis: int) -> tuple[int, ...] | None:
     if shape[axis] < 3 or not all(shape):
         return None
     others = [1 if at == axis else size for at, size in enumerate(shape)]
-    strides = [math.prod(others[at + 1 :]) for at in range(len(shape))]
+    strides = list(row_major(others))
     strides[axis] = _ALIGNMENT * math.ceil(INT32_LIMIT / (_ALIGNMENT * (shape[axis] - 1)))
     return tuple(strides) if is_mostly_gaps(shape, strides) else None

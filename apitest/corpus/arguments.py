@@ -7,7 +7,8 @@ import numpy as np
 import paddle
 
 from apitest.config.call import Call, DtypeArg, Instance, Place, TensorSpec
-from apitest.config.parser import MAX_DEPTH
+from apitest.config.parser import MAX_DEPTH, MAX_LENGTH
+from apitest.config.printer import format_call
 from apitest.core.dtypes import DTYPES
 from apitest.runners.paddle_tensors import paddle_literal
 
@@ -41,6 +42,12 @@ def describe_call(
     # A name labels the result, and layers number theirs, which would make every call distinct.
     named = {key: describer.describe(value) for key, value in kwargs.items() if key != "name"}
     return Call(api, positional, named), describer.tensors
+
+
+def line_of(call: Call) -> str:
+    if len(line := format_call(call)) > MAX_LENGTH:
+        raise Indescribable("a long list")
+    return line
 
 
 class _Describer:

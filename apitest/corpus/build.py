@@ -12,7 +12,7 @@ from apitest.config.objects import class_of
 from apitest.config.parser import parse
 from apitest.config.printer import format_call, format_program
 from apitest.config.program import Program
-from apitest.config.suites import DIRECTORY, suites
+from apitest.config.suites import DIRECTORY, files_of_suites
 from apitest.corpus.calls import elements, read_calls, write_lines
 from apitest.corpus.mutate import Mutator
 from apitest.corpus.mutations import MUTATIONS
@@ -30,7 +30,7 @@ _probe = cache(Probe)
 
 
 def _programs_of(*names: str) -> Iterator[Program]:
-    return (program for _, program in read_calls(str(file) for name in names for file in suites()[name]))
+    return (program for _, program in read_calls(files_of_suites(*names)))
 
 
 def with_every_gradient(line: str) -> str:

@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+from apitest.core.crashing import crash_without_a_report, drop_output
+from apitest.workers.machine import mapped_memory
 from apitest.workers.process import name_of_status
 
 Task = Callable[[Callable[[str], None]], None]
@@ -21,7 +23,8 @@ _FORBIDDEN = (
     *("socket.", "subprocess.", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.kill"),
     *("os.link", "os.symlink", "os.chmod", "os.chown", "os.utime", "os.truncate"),
 )
-_PATHS_CHANGED = {"os.mkdir": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
+_PATHS_CHANGED = {"open": 1, "os.mkdir": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
+"""By audit event, how many of its first arguments are paths that it changes."""
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _MOST_MEMORY = 4 << 30
 
@@ -78,36 +81,31 @@ def _be_the_child(task: Task, directory: Path, writer: int, seconds: float) -> N
 def _confine(directory: Path, seconds: float) -> None:
     os.chdir(directory)
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(directory)
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for descriptor in range(3):
-        os.dup2(nowhere, descriptor)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    drop_output()
+    crash_without_a_report()
     sys.stdout = sys.stderr = os.fdopen(1, "w", encoding="utf-8", closefd=False)
     sys.dont_write_bytecode = True
     # The kernel enforces these, so they hold for Paddle's C++ too.
-    memory = _MOST_MEMORY + _data_bytes()
-    for limit, most in (
-        (resource.RLIMIT_FSIZE, 0),
-        (resource.RLIMIT_CORE, 0),
-        (resource.RLIMIT_DATA, memory),
-    ):
-        allowed = resource.getrlimit(limit)[1]
-        resource.setrlimit(limit, (most if allowed == resource.RLIM_INFINITY else min(most, allowed),) * 2)
+    _lower_limit(resource.RLIMIT_FSIZE, 0)
+    _lower_limit(resource.RLIMIT_DATA, _MOST_MEMORY + mapped_memory())
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    if paddle := sys.modules.get("paddle"):
-        # Paddle's handler can deadlock on a corrupted heap.
-        paddle.disable_signal_handler()
     signal.setitimer(signal.ITIMER_REAL, seconds)
     sys.addaudithook(partial(_audit, directory))
 
 
-def _data_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+def _lower_limit(limit: int, most: int) -> None:
+    allowed = resource.getrlimit(limit)[1]
+    if allowed != resource.RLIM_INFINITY:
+        most = min(most, allowed)
+    resource.setrlimit(limit, (most, most))
 
 
 def _audit(directory: Path, event: str, arguments: tuple[Any, ...]) -> None:
     if event.startswith(_FORBIDDEN):
         raise PermissionError(f"{event} is not allowed here")
-    changed = bool(arguments[2] & _WRITING) if event == "open" else _PATHS_CHANGED.get(event, 0)
-    for path in arguments[:changed]:
+    if event == "open" and not arguments[2] & _WRITING:
+        return
+    for path in arguments[: _PATHS_CHANGED.get(event, 0)]:
         if not isinstance(path, int) and not Path(os.fsdecode(path)).resolve().is_relative_to(directory):
             raise PermissionError(f"{path} is outside the temporary directory")

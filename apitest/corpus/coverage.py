@@ -15,7 +15,7 @@ from apitest.corpus.mutate import MOST_ELEMENTS_TO_TRY
 from apitest.corpus.probe import Probe
 from apitest.corpus.surface import (
     CLASS_KINDS,
-    METHODS,
+    TENSOR_CLASS,
     kind_of_class,
     public_apis,
     public_classes,
@@ -76,7 +76,7 @@ def measure(programs: Iterable[Program], probe: Probe) -> list[Row]:
 
 def identity(api: str, apis: dict[str, Any]) -> Any:
     """Two names of one function share their lines. A method needs its own."""
-    return api if api.startswith(f"{METHODS}.") else id(apis[api])
+    return api if api.startswith(f"{TENSOR_CLASS}.") else id(apis[api])
 
 
 def _row(api: str, programs: list[Program], probe: Probe, apis: dict[str, Any]) -> Row:
@@ -108,14 +108,15 @@ def _row(api: str, programs: list[Program], probe: Probe, apis: dict[str, Any]) 
 
 
 def _small(programs: list[Program]) -> list[Program]:
-    return sorted((p for p in programs if elements(p) <= MOST_ELEMENTS_TO_TRY), key=_promise)
+    return sorted((p for p in programs if elements(p) <= MOST_ELEMENTS_TO_TRY), key=_most_telling_first)
 
 
 def _is_empty(program: Program) -> bool:
     return not all(tensor.size for tensor in program.tensors())
 
 
-def _promise(program: Program) -> tuple[bool, bool]:
+def _most_telling_first(program: Program) -> tuple[bool, bool]:
+    """Floats can have a gradient, and tensors that are small but not empty are quick to try."""
     tensors = program.tensors()
     return not any(DTYPES[t.dtype].inexact for t in tensors), not all(0 < t.size < 10_000 for t in tensors)
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 import paddle
@@ -21,6 +20,15 @@ _NOT_OFFLINE = re.compile(
 )
 _PROMPTED = re.compile(r"^\s*(?:>>>|\.\.\.)(?: (.*))?$", re.MULTILINE)
 _OTHER_DEVICE = re.compile(r"set_device\(|enable_static\(")
+
+
+class _Relay:
+    """Passes a tracer's lines on. Each child process sets `emit` to its own pipe."""
+
+    emit: Callable[[str], None]
+
+    def __call__(self, line: str) -> None:
+        self.emit(line)
 
 
 def examples() -> dict[str, str]:
@@ -40,21 +48,19 @@ def code_of(docstring: str) -> str:
 
 
 def trace_examples(sources: dict[str, str], warn: Callable[[str], None]) -> Iterator[str]:
-    report: list[Any] = [None]
+    relay = _Relay()
     # The children inherit the tracer, and this process calls nothing.
-    with Tracer(lambda line: report[0](line)):
+    with Tracer(relay):
         for name, code in sources.items():
-            lines, problem = run_confined(partial(_run, code, report))
+            lines, problem = run_confined(partial(_run, code, relay))
             if problem:
                 warn(f"the example of {name} {problem}")
             yield from lines
 
 
-def _run(code: str, report: list[Any], emit: Callable[[str], None]) -> None:
+def _run(code: str, relay: _Relay, emit: Callable[[str], None]) -> None:
     """One statement at a time: after one that needs a GPU, the next may well run."""
-    report[0] = emit
-    # Paddle's handler can deadlock on a corrupted heap.
-    paddle.disable_signal_handler()
+    relay.emit = emit
     for seed in (random.seed, np.random.seed, paddle.seed):
         seed(0)
     names = {"__name__": "__main__", "paddle": paddle}

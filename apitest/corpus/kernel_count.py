@@ -1,6 +1,5 @@
 """Which kernels a script ran, and which of them no traced line runs."""
 
-import functools
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -32,7 +31,8 @@ class KernelCount:
             (paddle, "grad", self._in_backward),
             (paddle.autograd.py_layer.PyLayerBackward, "backward", self._in_own_backward),
         ):
-            undo.enter_context(patch.object(owner, name, _noting(getattr(owner, name), kernels)))
+            decorate = _noted_in(kernels)
+            undo.enter_context(patch.object(owner, name, decorate(getattr(owner, name))))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -64,12 +64,3 @@ def _noted_in(kernels: set[str]) -> Iterator[None]:
     before = counts()
     yield
     kernels |= _run_since(before)
-
-
-def _noting(function: Any, kernels: set[str]) -> Any:
-    @functools.wraps(function)
-    def noting(*args: Any, **kwargs: Any) -> Any:
-        with _noted_in(kernels):
-            return function(*args, **kwargs)
-
-    return noting

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from apitest.config.call import DtypeArg, TensorSpec
 from apitest.config.dimensions import Site, SizeGroup, is_item, resize, size_groups, value_at
 from apitest.config.program import Program
+from apitest.core.strides import column_major, row_major
 from apitest.specs.helpers.storage import depends_on_layout
 
 BIG = 2**31
@@ -140,12 +141,10 @@ def renaming(old: str, new: str) -> Callable[[Any], Any]:
 def _transposed(tensor: TensorSpec) -> TensorSpec:
     if not tensor.size or sum(size > 1 for size in tensor.shape) < 2:
         return tensor
-    strides = tuple(math.prod(tensor.shape[:axis]) for axis in range(len(tensor.shape)))
-    return replace(tensor, contiguous=False, strides=strides)
+    return replace(tensor, contiguous=False, strides=column_major(tensor.shape))
 
 
 def _with_gaps(tensor: TensorSpec) -> TensorSpec:
     if tensor.size < 2:
         return tensor
-    strides = tuple(2 * math.prod(tensor.shape[axis + 1 :]) for axis in range(len(tensor.shape)))
-    return replace(tensor, contiguous=False, strides=strides)
+    return replace(tensor, contiguous=False, strides=row_major(tensor.shape, step=2))

@@ -19,9 +19,7 @@ import paddle
 from apitest.cases.catalog import Catalog, Missing
 from apitest.config.call import Call, Instance, TensorSpec
 from apitest.config.objects import CALL, LAYER_DTYPES, STEP, is_class
-from apitest.config.parser import MAX_LENGTH
-from apitest.config.printer import format_call
-from apitest.corpus.arguments import Indescribable, describe_call, reason_of
+from apitest.corpus.arguments import Indescribable, describe_call, line_of, reason_of
 from apitest.corpus.kernel_count import KernelCount
 from apitest.corpus.optimizer_lines import with_parameters, without_parameters
 from apitest.runners.paddle_tensors import dtype_of
@@ -137,9 +135,7 @@ class ObjectTracer:
 
     def _unseen_lines(self, api: str, describe: Describe, *call: Any) -> list[str]:
         try:
-            lines = [*map(format_call, describe(*call))]
-            if any(len(line) > MAX_LENGTH for line in lines):
-                raise Indescribable("a long list")
+            lines = list(map(line_of, describe(*call)))
         except _OwnClass:
             return []
         except Exception as error:
@@ -185,13 +181,8 @@ class ObjectTracer:
         tensor = next(iter((*args, *kwargs.values())))
         instance = self._instance_of(initializer)
         assert instance
-        return [
-            Call(
-                f"{instance.api}.{CALL}",
-                (instance, TensorSpec(tuple(tensor.shape), dtype_of(tensor).name)),
-                {},
-            )
-        ]
+        spec = TensorSpec(tuple(tensor.shape), dtype_of(tensor).name)
+        return [Call(f"{instance.api}.{CALL}", (instance, spec), {})]
 
     def _optimizer_step(self, optimizer: Any, *_: Any) -> list[Call]:
         if optimizer not in self._steps:

@@ -9,6 +9,7 @@ from typing import Any
 import paddle
 
 from apitest.config.call import Instance, TensorSpec
+from apitest.core.sampling import spread
 from apitest.corpus.arguments import Indescribable, InstanceOf, describe_call
 from apitest.runners.paddle_tensors import dtype_of
 
@@ -97,7 +98,7 @@ def _few_of(parameters: list[Any], optimizer: Any) -> list[Chosen]:
     return [
         (TensorSpec(shape, dtype), dict(answers))
         for (dtype, *answers), shapes in kinds.items()
-        for shape in _spread(sorted(shapes, key=lambda shape: (math.prod(shape), shape)))
+        for shape in spread(sorted(shapes, key=lambda shape: (math.prod(shape), shape)), MOST_SHAPES)
     ]
 
 
@@ -105,9 +106,3 @@ def _shortened(shape: tuple[int, ...]) -> tuple[int, ...]:
     if math.prod(shape) <= MOST_ELEMENTS:
         return shape
     return max(MOST_ELEMENTS // math.prod(shape[1:]), 1), *shape[1:]
-
-
-def _spread(items: list[Any]) -> list[Any]:
-    if len(items) <= MOST_SHAPES:
-        return items
-    return [items[place * (len(items) - 1) // (MOST_SHAPES - 1)] for place in range(MOST_SHAPES)]

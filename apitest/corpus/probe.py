@@ -6,24 +6,18 @@ and its valid values. That happens in a process of its own, since Paddle may cra
 
 import contextlib
 import json
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from apitest.cases.case import Case
 from apitest.cases.catalog import Catalog, Missing, Refused
-from apitest.cases.step import Plain, Step
-from apitest.config.call import Call
 from apitest.config.operators import METHODS
 from apitest.config.printer import format_call
 from apitest.config.program import Program
 from apitest.core.outcome import Outcome
-from apitest.core.tensors import HostTensor
 from apitest.corpus.confinement import run_confined
-from apitest.inputs.draw import Slot
+from apitest.corpus.quiet import without_warnings
 from apitest.modes.frameworks import import_framework
 from apitest.specs.registry import Spec, load_specs
 from apitest.specs.toolkit import nothing_required
@@ -40,8 +34,7 @@ class Trial(NamedTuple):
 
 class Probe:
     def __init__(self, plugins: tuple[str, ...] = ()) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with without_warnings():
             import_framework("paddle")
             import_framework("torch")
         import torch
@@ -84,8 +77,7 @@ class Probe:
 
     def _run(self, program: Program, backward: bool, must_judge: bool) -> Outcome | None:
         assert program.lone_call, "a longer program takes a trial"
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
+        with without_warnings():
             try:
                 case = self._case_of(program, backward)
                 outcome = self._runner.run(case, inputs := case.source.draw())
@@ -131,8 +123,7 @@ class Probe:
         return Trial(*json.loads(answers[0])) if answers else Trial(None)
 
     def _answer(self, program: Program, backward: bool, emit: Callable[[str], None]) -> None:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
+        with without_warnings():
             emit(json.dumps(self._trial_here(program, backward)))
 
     def _trial_here(self, program: Program, backward: bool) -> Trial:
@@ -155,19 +146,10 @@ class Probe:
             return Trial(None)
         sizes = [slot.spec.size for step in case.steps for slot in step.slots]
         calls = [
-            (step.api.name, format_call(_alone(step))) for step in case.steps if step.slots or not step.plain
+            (step.api.name, format_call(step.alone())) for step in case.steps if step.slots or not step.plain
         ]
         return Trial(True, max([_result_size(outcome), *sizes]), calls)
 
 
 def _result_size(outcome: Outcome) -> int:
-    return sum(out.values.size for out in (outcome.outputs or {}).values() if type(out) is HostTensor)
-
-
-def _alone(step: Step) -> Call:
-    def written_out(leaf: Any) -> Any:
-        if type(leaf) is Slot:
-            return leaf.spec
-        return leaf.value if type(leaf) is Plain else leaf
-
-    return step.call.map(written_out)
+    return sum(out.values.size for out in outcome.output_tensors())

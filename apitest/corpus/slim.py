@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from heapq import heapify, heappop, heappush
+from itertools import groupby
 from typing import Any
 
 from apitest.config.call import Call, Instance, TensorSpec
@@ -66,11 +67,7 @@ def _call_pattern(call: Call) -> Hashable:
 
 def _runs(items: Iterable[Hashable]) -> list[Hashable]:
     """Without immediate repeats, so that a list's length is not a difference of dtype or rank."""
-    found: list[Hashable] = []
-    for item in items:
-        if not found or found[-1] != item:
-            found.append(item)
-    return found
+    return [item for item, _ in groupby(items)]
 
 
 def _pattern(value: Any) -> tuple[Any, ...]:

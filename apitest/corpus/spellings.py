@@ -10,7 +10,7 @@ from apitest.config.call import Call, TensorSpec
 from apitest.config.program import Program
 from apitest.core.tensors import HostTensor
 from apitest.corpus.probe import Probe
-from apitest.corpus.surface import METHODS, computing_apis
+from apitest.corpus.surface import TENSOR_CLASS, computing_apis
 from apitest.specs.registry import Spec
 
 _LINES_EACH = 2
@@ -42,7 +42,7 @@ def _stem(api: str) -> str:
 def _is_valid(call: Call, probe: Probe) -> bool:
     in_place = probe.catalog.find(call.api).in_place
     first = call.args[0] if call.args else None
-    if type(first) is not TensorSpec and (in_place or call.api.startswith(METHODS)):
+    if type(first) is not TensorSpec and (in_place or call.api.startswith(TENSOR_CLASS)):
         return False
     if (outcome := probe.outcome(Program.of(call))) is None:
         return False

@@ -1,19 +1,19 @@
 """The public functions, Tensor methods and classes of the installed Paddle."""
 
-import importlib
 import inspect
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from apitest.cases.catalog import owner_of
 from apitest.cases.newer_apis import is_exported_tensor_api
 from apitest.config.allowed import NAMESPACES, refusal
 from apitest.config.objects import is_class
 from apitest.core.yaml_file import load_versioned
 from apitest.specs.registry import load_specs
 
-METHODS = "paddle.Tensor"
+TENSOR_CLASS = "paddle.Tensor"
 _NOT_PUBLIC = ("apitest.kernels", "paddle._C_ops", "paddle.tensor")
 OTHER_CLASSES = "other classes"
 _KIND_BY_NAMESPACE = {
@@ -39,7 +39,7 @@ def public_apis() -> dict[str, Any]:
             if attribute.startswith("_") and refusal(name):
                 continue
             # Modules also hold the helpers that they import, but `paddle` leaves real APIs out of `__all__`.
-            if namespace in ("paddle", METHODS) or name in declared or attribute in _exported(namespace):
+            if namespace in ("paddle", TENSOR_CLASS) or name in declared or attribute in _exported(namespace):
                 found[name] = value
     return found
 
@@ -82,14 +82,6 @@ def _is_closed(name: str) -> bool:
     return function is None or not is_exported_tensor_api(name, function)
 
 
-def owner_of(namespace: str) -> Any:
-    return (
-        importlib.import_module("paddle").Tensor
-        if namespace == METHODS
-        else importlib.import_module(namespace)
-    )
-
-
 def _exported(namespace: str) -> list[str]:
     return getattr(owner_of(namespace), "__all__", [])
 
@@ -100,7 +92,7 @@ def _members(namespace: str) -> Iterator[tuple[str, Any]]:
     except ImportError:
         return
     for attribute, value in sorted(vars(owner).items()):
-        if inspect.isroutine(value) or (namespace == METHODS and inspect.isdatadescriptor(value)):
+        if inspect.isroutine(value) or (namespace == TENSOR_CLASS and inspect.isdatadescriptor(value)):
             yield attribute, value
 
 

@@ -16,17 +16,16 @@ from typing import Any
 
 import paddle
 
+from apitest.cases.catalog import owner_of
 from apitest.config.call import Call
-from apitest.config.parser import MAX_LENGTH
-from apitest.config.printer import format_call
-from apitest.corpus.arguments import Indescribable, describe_call, reason_of
+from apitest.corpus.arguments import describe_call, line_of, reason_of
 from apitest.corpus.dataflow import Dataflow
-from apitest.corpus.surface import METHODS, computing_apis, owner_of
+from apitest.corpus.surface import TENSOR_CLASS, computing_apis
 from apitest.specs.signature import Signature
 
 Describe = Callable[[str, tuple[Any, ...], dict[str, Any]], tuple[Call, list[Any]]]
 # These only read a tensor's description, and Paddle's own code does so all the time.
-_TOO_COMMON = frozenset(f"{METHODS}.{name}" for name in ("shape", "ndim", "size", "dim", "ndimension"))
+_TOO_COMMON = frozenset(f"{TENSOR_CLASS}.{name}" for name in ("shape", "ndim", "size", "dim", "ndimension"))
 # The old name stands for another object, a wrapper, so only a table can tell. Paddle 3.0 lacks the keys.
 _OLDER_NAMES = {
     "paddle.linalg.matmul": "paddle.matmul",
@@ -68,7 +67,7 @@ class Tracer:
         usual_names: dict[int, str] = {}
         for name, original in sorted(computing_apis().items(), key=_long_standing_first):
             namespace, _, attribute = name.rpartition(".")
-            if namespace != METHODS:
+            if namespace != TENSOR_CLASS:
                 usual_name = usual_names.setdefault(id(original), _OLDER_NAMES.get(name, name))
                 if id(original) not in functions:
                     functions[id(original)] = self._function(usual_name, original, usual_name)
@@ -79,7 +78,7 @@ class Tracer:
                     function.__module__, function.__qualname__ = namespace, attribute
                 self._replace(owner_of(namespace), attribute, function)
             elif name not in _TOO_COMMON:
-                self._replace(owner_of(METHODS), attribute, self._member(name, original))
+                self._replace(owner_of(TENSOR_CLASS), attribute, self._member(name, original))
         # The convolution layers go around the public functions.
         if convolve := getattr(paddle.nn.functional.conv, "_conv_nd", None):
             describe = functools.partial(_describe_convolution, Signature.of(convolve))
@@ -151,9 +150,7 @@ class Tracer:
         """What to do with the result (None if no line can describe the call), and if the line is new."""
         try:
             call, tensors = describe(api, args, kwargs)
-            line = format_call(call)
-            if len(line) > MAX_LENGTH:
-                raise Indescribable("a long list")
+            line = line_of(call)
             operands = self._flow.values_of(tensors) if self._flow else []
         except Exception as error:
             # Whatever the arguments are, the program must go on.

@@ -11,6 +11,7 @@ from apitest.config.call import TensorSpec, map_leaves
 from apitest.core.dtypes import DType
 from apitest.core.outcome import Output
 from apitest.core.pattern import Pattern
+from apitest.core.strides import column_major
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Draw, Limits, Slot
@@ -219,7 +220,7 @@ def strides_of(slot: Slot) -> tuple[int, ...] | None:
 
 def scattered_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     """Column-major with gaps, so that even a vector is not contiguous."""
-    return tuple(2 * int(np.prod(shape[:axis])) for axis in range(len(shape)))
+    return column_major(shape, step=2)
 
 
 def same_values(one: Inputs, other: Inputs) -> bool:

@@ -9,7 +9,7 @@ from apitest.config.call import find
 from apitest.config.dimensions import is_axis_keyword
 from apitest.core.outcome import Failure, Outcome
 from apitest.core.roles import PADDLE, REFERENCE
-from apitest.core.tensors import HostTensor, same_results
+from apitest.core.tensors import same_results
 from apitest.core.verdict import ACCEPTED, Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _SMALL = 1 << 20
 """In elements. With inputs this small, a failed allocation may be Paddle's way to reject a negative size."""
-_OTHER_FILL = 0x3C
 _ENDS_THE_CASE = ("cuda", "overrun", "oom")
 
 
@@ -75,10 +74,8 @@ class InvalidCallCheck:
     def _proof(self, case: Case, inputs: Inputs, ran: Outcome, refusal: Failure) -> Finding | None:
         """That Paddle should not have run it."""
         stage = f"{ran.runner} forward"
-        results = (ran.outputs or {}).values()
-        if any(not slot.size for slot in case.slots) and not any(
-            type(result) is HostTensor and result.values.size for result in results
-        ):
+        has_empty_input = not all(slot.size for slot in case.slots)
+        if has_empty_input and not any(result.values.size for result in ran.output_tensors()):
             return None
         if rule := _broken_rule(case, refusal):
             return Finding("paddle_unchecked", stage, ACCEPTED, f"Paddle ran an invalid call: {rule}")
@@ -94,7 +91,7 @@ class InvalidCallCheck:
         if case.is_uninitialised or new_memory.current_fill() is None:
             return False
         run = self._mode.rerun_baseline if ran.role == "baseline" else self._mode.tested_runner().run
-        with new_memory.filled_with(_OTHER_FILL), padding.other_patterns():
+        with new_memory.filled_with(new_memory.FINITE), padding.other_patterns():
             again = run(case, replace(inputs, upstream=None))
         is_steady = self._mode.settings.device == "cpu"  # Elsewhere atomic sums differ from run to run.
         if not (is_steady and again and again.outputs and ran.outputs):
@@ -106,7 +103,7 @@ def _rejects(case: Case, outcome: Outcome) -> bool:
     if outcome.outputs is not None or (failure := outcome.failure) is None:
         return False
     if failure.kind == "oom":
-        return sum(slot.size for slot in case.slots) < _SMALL
+        return case.input_size < _SMALL
     return failure.kind == "error" or is_device_assert(failure)
 
 

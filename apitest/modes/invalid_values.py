@@ -11,6 +11,7 @@ from apitest.cases.case import Case
 from apitest.core.verdict import ACCEPTED, Finding, Verdict
 from apitest.inputs.invalid import Planted
 from apitest.modes.base import Mode, note_failures
+from apitest.modes.isolated import in_a_fork
 from apitest.runners.base import is_device_assert
 
 _Answer = Literal["rejected", "asserted", "not run"] | Finding
@@ -63,9 +64,6 @@ class InvalidValueCheck:
         return found.findings[0]
 
     def _answer_in_a_copy(self, profile: str, planted: Planted) -> _Answer:
-        # Imported late: the kernel modes need no Paddle.
-        from apitest.modes.isolated import in_a_fork
-
         answer = in_a_fork(partial(self._answer_unwatched, profile, planted))
         return answer or self._taken("Paddle died or hung on a value that is out of range")
 

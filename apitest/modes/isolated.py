@@ -1,15 +1,13 @@
 """Try something that may kill the process, in a copy of the process. Not for a process that uses a GPU."""
 
-import faulthandler
 import multiprocessing
-import os
 import signal
 import tempfile
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
-import paddle
+from apitest.core.crashing import crash_without_a_report, drop_output
 
 T = TypeVar("T")
 
@@ -34,10 +32,7 @@ def in_a_fork(work: Callable[[], T]) -> T | None:
 
 def _answer(work: Callable[[], object], connection: Connection, scratch: str) -> None:
     tempfile.tempdir = scratch
-    for descriptor in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-    # Reporting a crash is slow, and can deadlock on a corrupted heap.
-    faulthandler.disable()
-    paddle.disable_signal_handler()
+    drop_output()
+    crash_without_a_report()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     connection.send(work())

@@ -10,7 +10,7 @@ _MOST_ELEMENTS = 1 << 20
 
 def kernels_of(case: Case, settings: Settings) -> list[str]:
     """Runs the forward pass of a lone call once more. Empty for a program, a large call or one that fails."""
-    if not case.is_lone_call or settings.invalid or sum(slot.size for slot in case.slots) > _MOST_ELEMENTS:
+    if not case.is_lone_call or settings.invalid or case.input_size > _MOST_ELEMENTS:
         return []
     # Imported late: the kernel modes need no Paddle.
     from apitest.runners.dygraph import DygraphRunner

@@ -4,10 +4,9 @@ The runner's own full backward pass is the expected value, so this needs no refe
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,12 +14,12 @@ from apitest.cases.case import Case
 from apitest.compare.sides import Rerun, Sides
 from apitest.core.outcome import Outcome
 from apitest.core.pattern import TWICE, Pattern
+from apitest.core.sampling import spread
 from apitest.core.tensors import HostTensor, same_results
 from apitest.core.verdict import FAILING, Finding, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode, note_failures
 
-T = TypeVar("T")
 _COSTLY = 2**16
 """Input elements from which a gross difference is not worth the full arbitration."""
 _MOST_OF_A_LIST = 3
@@ -84,13 +83,6 @@ def patterns_of(case: Case, inputs: Inputs, full: Outcome) -> list[Pattern]:
     if _can_repeat(inputs):
         patterns.append(TWICE)
     return patterns
-
-
-def spread(items: Sequence[T], most: int) -> list[T]:
-    """The first, the last, and some between."""
-    if len(items) <= most:
-        return list(items)
-    return [items[round(number * (len(items) - 1) / (most - 1))] for number in range(most)]
 
 
 class PatternCheck:

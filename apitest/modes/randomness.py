@@ -10,7 +10,7 @@ import numpy as np
 from apitest.cases.case import Case
 from apitest.cases.step import Step
 from apitest.core.outcome import Outcome, Output
-from apitest.core.tensors import HostTensor, same_bits
+from apitest.core.tensors import same_bits
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.specs.helpers.sample_pool import Pool, pooled_in
@@ -79,11 +79,11 @@ def check_distribution(
 
 
 def _drawn(outcome: Outcome) -> list[np.ndarray]:
-    return [output.values for output in (outcome.outputs or {}).values() if type(output) is HostTensor]
+    return [output.values for output in outcome.output_tensors()]
 
 
 def _most_draws(case: Case, first: Outcome) -> int:
-    elements = sum(values.size for values in _drawn(first)) + sum(slot.size for slot in case.slots)
+    elements = sum(values.size for values in _drawn(first)) + case.input_size
     return max(min(MOST_DRAWS, _MOST_ELEMENTS // max(elements, 1)), 1)
 
 

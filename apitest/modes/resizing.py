@@ -12,7 +12,6 @@ from apitest.config.program import Program
 from apitest.core.outcome import Outcome
 from apitest.core.roles import Progress
 from apitest.core.shapes import Shapes, encoded
-from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
 
 MakeCase = Callable[[Program, Callable[[Progress], None]], Case]
@@ -93,7 +92,7 @@ def _candidates(shapes: Shapes, declared: Shapes, output_shapes: list[tuple[int,
 
 
 def _output_shapes(outcome: Outcome) -> list[tuple[int, ...]]:
-    return [output.values.shape for output in (outcome.outputs or {}).values() if type(output) is HostTensor]
+    return [output.values.shape for output in outcome.output_tensors()]
 
 
 def _ranks(case: Case, outcome: Outcome) -> list[int]:

@@ -9,10 +9,11 @@ from apitest.config.sites import name_call
 from apitest.core.outcome import GRADIENT_SUFFIX, Outcome
 from apitest.core.pattern import Pattern
 from apitest.core.roles import REFERENCE
+from apitest.core.sampling import spread
 from apitest.core.verdict import FAILING, UNJUDGED, Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
-from apitest.modes.patterns import PatternCheck, spread
+from apitest.modes.patterns import PatternCheck
 from apitest.programs.call_by_call import Broken, CallByCall, agree
 from apitest.programs.cutting import first_failing_step
 from apitest.runners.base import FrameworkRunner

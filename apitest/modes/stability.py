@@ -103,7 +103,7 @@ class Stability(Mode):
 
     def _run_on_other_memory(self, case: Case, inputs: Inputs, first: Outcome, number: int) -> Outcome:
         """New tensors start with another byte in each run, so that an unwritten element changes."""
-        byte = 60 + number % RUNS
+        byte = new_memory.FINITE + number % RUNS
         if self.settings.device != "cpu":
             self._leave_in_pool(first, byte)
         with new_memory.filled_with(byte):

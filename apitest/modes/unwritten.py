@@ -1,5 +1,6 @@
 """Find results that Paddle never wrote, even where both sides of a comparison leave them alike."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,9 +13,6 @@ from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
 from apitest.runners import new_memory
 
-_FINITE = 0x3C
-"""A modest number in every float type."""
-
 
 def check_written(mode: Mode, case: Case, inputs: Inputs, verdict: Verdict) -> None:
     """New memory holds all ones. A result that seems to hold them too is computed again on other memory."""
@@ -26,7 +24,7 @@ def check_written(mode: Mode, case: Case, inputs: Inputs, verdict: Verdict) -> N
     suspects = {key: tensor for key, tensor in _results(first) if _may_hold_all_ones(tensor.values)}
     if not suspects or case.is_uninitialised:
         return
-    with new_memory.filled_with(_FINITE):
+    with new_memory.filled_with(new_memory.FINITE):
         again = runner.run(case, inputs)
     for (name, is_gradient), second in _results(again):
         suspect = suspects.get((name, is_gradient))
@@ -57,8 +55,8 @@ def _may_hold_all_ones(values: np.ndarray) -> bool:
     if values.dtype.kind == "c":
         return _may_hold_all_ones(values.ravel().view(values.real.dtype))
     if values.dtype.kind == "f":
-        largest = values.max()  # NaN if any element is, and it needs no mask of a big tensor's size.
-        return largest != largest
+        # The largest is NaN if any element is, and finding it needs no mask of a big tensor's size.
+        return math.isnan(values.max())
     return bool(_like_all_ones(values).any())
 
 

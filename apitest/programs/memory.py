@@ -10,6 +10,7 @@ import paddle
 from apitest.cases.step import Overlap, Step
 from apitest.cases.values import Values, items_of
 from apitest.config.program import Ref
+from apitest.core.strides import offsets
 
 
 class SharedMemory:
@@ -88,7 +89,4 @@ def _addresses(tensor: Any) -> np.ndarray:
         strides, start = tensor.strides, tensor.offset
     else:
         strides, start = tensor.stride(), tensor.storage_offset() * tensor.element_size()
-    offsets = np.zeros((), np.int64)
-    for size, stride in zip(tensor.shape, strides):
-        offsets = np.add.outer(offsets, np.arange(size) * stride)
-    return offsets.reshape(-1) * tensor.element_size() + start
+    return offsets(tuple(tensor.shape), strides).reshape(-1) * tensor.element_size() + start

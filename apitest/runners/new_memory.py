@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 ALL_ONES = 0xFF
 """NaN in every float type, and -1 in every signed integer type."""
+FINITE = 0x3C
+"""A modest number in every float type."""
 _M_PERTURB = -6
 _mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
 _byte: int | None = None

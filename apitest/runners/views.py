@@ -1,6 +1,5 @@
 """Paddle's eager mode, given views into larger buffers in place of contiguous tensors."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,6 +10,7 @@ import paddle
 
 from apitest.cases.case import Case
 from apitest.core.outcome import Failure, Outcome
+from apitest.core.strides import column_major, row_major
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
@@ -23,14 +23,10 @@ _MARGIN = 3
 """Elements before and after a view. Odd, so that the view is not aligned for vector loads."""
 
 
-def _row_major(shape: Shape) -> Shape:
-    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-
-
 LAYOUTS: dict[str, Callable[[Shape], tuple[Shape, int]]] = {
-    "transposed": lambda shape: (_row_major(shape[::-1])[::-1], 0),
-    "stepped": lambda shape: (tuple(2 * stride for stride in _row_major(shape)), _MARGIN),
-    "offset": lambda shape: (_row_major(shape), _MARGIN),
+    "transposed": lambda shape: (column_major(shape), 0),
+    "stepped": lambda shape: (row_major(shape, step=2), _MARGIN),
+    "offset": lambda shape: (row_major(shape), _MARGIN),
 }
 """The strides and the offset that each layout gives to a shape."""
 

@@ -87,6 +87,11 @@ class Spec:
         return str(getattr(self.reference or self.function, "__module__", ""))
 
     @property
+    def family(self) -> str:
+        """The name of the file that declares it."""
+        return self.home.rpartition(".")[2]
+
+    @property
     def lacks_reference(self) -> bool:
         """Whether it is the user's code alone, whose gradients only finite differences can check."""
         return self.function is not None and self.reference is None

@@ -5,12 +5,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from apitest.config.names import apis_of
 from apitest.config.parser import ParseError, parse
 from apitest.config.program import Program, Ref, refs_in
 from apitest.core.records import Result
+from apitest.core.sampling import spread
 from apitest.settings import Settings
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.severity import failing_findings, failure_record
@@ -19,7 +20,6 @@ from apitest.triage.contrast import Condition, Example, contrast, example_of
 from apitest.triage.fewer_calls import Forms, read_forms
 from apitest.triage.group import Group
 
-T = TypeVar("T")
 _MOST_PARSED = 15_000
 """Calls that are looked into, of those that fail and of those that pass, shared between the groups."""
 _FEWEST_PER_GROUP, _MOST_PER_GROUP = 6, 500
@@ -84,7 +84,7 @@ class Explainer:
     def _explain(self, group: Group, sample: int) -> None:
         cause, worst = group.cause, group.by_severity[group.severity]
         shortest = heapq.nsmallest(sample // 3, worst, key=lambda result: len(result.config))
-        sampled = dict.fromkeys(shortest + _spread(group.results, sample))
+        sampled = dict.fromkeys(shortest + spread(group.results, sample))
         failing = {result: self._failing_example(result) for result in sampled}
 
         def size(result: Result) -> tuple[int, bool, float, int]:
@@ -111,7 +111,7 @@ class Explainer:
         elif not all(failing.values()):
             return
         elif passed:
-            passing = filter(None, map(self._example, _spread(passed, sample)))
+            passing = filter(None, map(self._example, spread(passed, sample)))
             group.condition = contrast([*filter(None, failing.values())], [*passing])
         elif cause.operation not in self._passed_in_programs:
             group.condition = Condition(
@@ -177,10 +177,6 @@ def _held_up(cause: Cause, others: frozenset[Cause]) -> bool:
     if not cause.values:
         return cause.order == 1 and (went_on or not cause.pattern)
     return went_on and not any((other.values, other.stage) == (cause.values, cause.stage) for other in others)
-
-
-def _spread(items: list[T], most: int) -> list[T]:
-    return items if len(items) <= most else [items[n * len(items) // most] for n in range(most)]
 
 
 def _named_call(result: Result) -> dict[str, Any]:

@@ -5,14 +5,13 @@ A child process fits them, and takes notes before each call. The last notes are 
 
 import faulthandler
 import multiprocessing
-import os
 import pickle
-import resource
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, TypeVar
 
+from apitest.core.crashing import crash_without_a_report, drop_output
 from apitest.core.errors import UsageError
 from apitest.core.records import Record
 from apitest.settings import Settings
@@ -39,12 +38,8 @@ def last_notes(record: Record, settings: Settings, take_notes: Callable[["Case"]
 
 
 def _fit(record: Record, settings: Settings, take_notes: Callable[["Case"], object], path: Path) -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for descriptor in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    drop_output()
     # Imported late: the parent needs no framework.
-    import paddle
-
     from apitest.modes.checker import Checker
     from apitest.programs.watching import prepare_watched
 
@@ -56,6 +51,5 @@ def _fit(record: Record, settings: Settings, take_notes: Callable[["Case"], obje
         faulthandler.dump_traceback_later(record["seconds"] + _SPARE_SECONDS, exit=True)
 
     catalog = Checker(settings).catalog
-    # Paddle's handler can deadlock on a corrupted heap.
-    paddle.disable_signal_handler()
+    crash_without_a_report()
     watch(prepare_watched(record["config"], catalog, settings, watch))

@@ -187,7 +187,7 @@ def _declared_family(api: str) -> str:
     specs = load_specs()
     function = api.replace("paddle.Tensor.", "paddle.").removesuffix("_")
     spec = specs.get(api) or specs.get(class_of(api) or function)
-    return spec.reference.__module__.rpartition(".")[2] if spec and spec.reference else "other"
+    return spec.family if spec and spec.reference else "other"
 
 
 def _join_untraced_crashes(groups: dict[Cause, Group]) -> None:

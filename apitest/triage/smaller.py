@@ -17,21 +17,22 @@ def weight(program: Program) -> tuple[int, ...]:
     """What shrinking lowers. An empty tensor weighs as its other axes do."""
     values = [value for _, value in dimensions.values(program)]
     tensors = program.tensors()
+    with_options = [tensor for tensor in tensors if tensor != TensorSpec(tensor.shape, tensor.dtype)]
     return (
         len(program.calls()),
         len(refs_in(program.results)),
         sum(replace(t, shape=tuple(size or 1 for size in t.shape)).size for t in tensors),
         len(values),
-        sum(len(tensor.shape) + (tensor != TensorSpec(tensor.shape, tensor.dtype)) for tensor in tensors),
+        sum(len(tensor.shape) for tensor in tensors) + len(with_options),
         sum(abs(value) for value in values if type(value) is int),
     )
 
 
 def smaller_programs(program: Program) -> Iterator[Program]:
     far = {
-        path: value
-        for path, value in dimensions.values(program)
-        if type(value) is TensorSpec and value.strides and span(value.shape, value.strides) > INT32_LIMIT
+        path: tensor
+        for path, tensor in dimensions.tensors_by_path(program).items()
+        if tensor.strides and span(tensor.shape, tensor.strides) > INT32_LIMIT
     }
     for smaller in _smaller_programs(program):
         yield smaller
@@ -42,7 +43,7 @@ def smaller_programs(program: Program) -> Iterator[Program]:
 def starts_to_broadcast(program: Program, smaller: Program) -> bool:
     """Whether tensors that had the same size or rank now fit only by broadcasting."""
     old, new = (
-        {path: value.shape for path, value in dimensions.values(side) if type(value) is TensorSpec}
+        {path: tensor.shape for path, tensor in dimensions.tensors_by_path(side).items()}
         for side in (program, smaller)
     )
     kept = [path for path in old if path in new]
@@ -60,8 +61,8 @@ def starts_to_broadcast(program: Program, smaller: Program) -> bool:
 
 def _as_far_apart(program: Program, far: dict[dimensions.Path, TensorSpec]) -> Program:
     """A new shape loses its strides, but the failure may need an offset past 2^31."""
-    for path, value in list(dimensions.values(program)):
-        if path in far and type(value) is TensorSpec and value.shape and not value.contiguous:
+    for path, value in dimensions.tensors_by_path(program).items():
+        if path in far and value.shape and not value.contiguous:
             old = far[path].strides or ()
             axis = max(old.index(max(old)) + len(value.shape) - len(old), 0)
             strides = value.strides or far_strides(value.shape, axis)
@@ -140,7 +141,7 @@ def _without_an_argument(program: Program) -> Iterator[Program]:
 
 def _with_fewer_axes(program: Program) -> Iterator[Program]:
     everything = list(dimensions.values(program))
-    ranks = {path: len(value.shape) for path, value in everything if type(value) is TensorSpec}
+    ranks = {path: len(tensor.shape) for path, tensor in dimensions.tensors_by_path(program).items()}
     most = max(ranks.values(), default=0)
     lists = [path for path, value in everything if dimensions.is_integer_list(value) and len(value) == most]
     numbers = [(path, value) for path, value in everything if type(value) is int and 0 < value < most]

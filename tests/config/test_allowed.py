@@ -6,13 +6,12 @@ import sys
 import paddle
 import pytest
 
-from apitest.cases.catalog import Catalog, Missing, Refused
+from apitest.cases.catalog import Catalog, Missing, Refused, owner_of
 from apitest.cases.newer_apis import is_exported_tensor_api
 from apitest.config.allowed import NAMESPACES, listed_apis, refusal
 from apitest.config.files import Line, read_lines
 from apitest.config.names import apis_of
 from apitest.config.suites import DIRECTORY
-from apitest.corpus.surface import owner_of
 from apitest.modes.checker import Checker
 from apitest.settings import Settings
 from apitest.specs.registry import Spec, load_specs

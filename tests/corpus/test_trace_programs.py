@@ -8,13 +8,13 @@ import numpy as np
 import paddle
 import pytest
 
+from apitest.cases.catalog import owner_of
 from apitest.cli.main import main
 from apitest.config.operators import GETITEM
 from apitest.config.parser import MAX_STATEMENTS, parse
 from apitest.config.program import Ref, refs_in
 from apitest.corpus.models import MODELS
 from apitest.corpus.pieces import Value
-from apitest.corpus.surface import owner_of
 from apitest.corpus.tracer import Tracer
 from apitest.runners.paddle_tensors import paddle_literal
 from tests.corpus.test_trace import training_step

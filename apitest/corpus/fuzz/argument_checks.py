@@ -5,16 +5,15 @@ refuse such a line, and the sweep would call that a failure.
 """
 
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
+from unittest.mock import patch
 
 import paddle
 
 from apitest.cases.catalog import Catalog, Missing, Refused
 from apitest.cases.values import Values
 from apitest.config.call import Call, TensorSpec
+from apitest.corpus.quiet import without_warnings
 from apitest.programs.objects import lone_step
 from apitest.runners.dygraph import DygraphRunner
 from apitest.triage.causes import without_particulars
@@ -48,12 +47,12 @@ class ArgumentChecks:
         as_checked = {} if exact_dtypes else _AS_CHECKED
         step = lone_step(call, self._catalog)
         with (
-            warnings.catch_warnings(),
-            _without_call_stacks(),
+            without_warnings(),
+            # Paddle notes Python's call stack in each op, which takes longer than all the rest.
+            patch.object(sys, "tracebacklimit", 0, create=True),
             paddle.base.framework._dygraph_guard(None),
             paddle.static.program_guard(paddle.static.Program(), paddle.static.Program()),
         ):
-            warnings.simplefilter("ignore")
             try:
                 tensors = [
                     paddle.static.data(f"x{s.index}", s.shape, as_checked.get(s.dtype.name, s.dtype.name))
@@ -71,14 +70,3 @@ class ArgumentChecks:
             return replace(call, api=self._catalog.find(call.api.removesuffix("_")).name)
         except (Missing, Refused):
             return call
-
-
-@contextmanager
-def _without_call_stacks() -> Iterator[None]:
-    """Paddle notes Python's call stack in each op, which takes longer than all the rest."""
-    before = getattr(sys, "tracebacklimit", None)
-    sys.tracebacklimit = 0
-    try:
-        yield
-    finally:
-        sys.tracebacklimit = before

@@ -28,7 +28,8 @@ def with_other_value(random: Random, call: Call, parameter: Parameter) -> Call |
     old = named.get(name, parameter.default)
     value = _other_value(random, call, parameter, old)
     if value is _LEFT_OUT:
-        return replace(call, kwargs=named) if named.pop(name, _LEFT_OUT) is not _LEFT_OUT else None
+        del named[name]
+        return replace(call, kwargs=named)
     if value is None or value == old:
         return None
     named[name] = value
@@ -150,19 +151,13 @@ def _integer(random: Random, parameter: Parameter, like: int, shape: tuple[int, 
 
 
 def _float(random: Random, parameter: Parameter, like: float) -> float:
-    known = [
-        like,
-        *find(float, [parameter.seen, parameter.default]),
-        *find(int, [parameter.seen, parameter.default]),
-    ]
+    examples = [parameter.seen, parameter.default]
+    known = [like, *find(float, examples), *find(int, examples)]
     value = random.choice([*_FLOATS, like / 2, like * 10 if abs(like) < 0.1 else like * 2])
     if min(known) >= 0 and max(known) < 1 <= value:
         return round(random.uniform(0.05, 0.95), 2)
-    return (
-        -value
-        if any(number < 0 and number != -1 for number in known) and random.random() < 0.4
-        else float(value)
-    )
+    may_be_negative = any(number < 0 and number != -1 for number in known)
+    return -value if may_be_negative and random.random() < 0.4 else float(value)
 
 
 def _other_list(random: Random, parameter: Parameter, like: Any, shape: tuple[int, ...]) -> Any:

@@ -10,7 +10,6 @@ from apitest.config.dimensions import is_item, resize
 from apitest.config.objects import receiver_of
 from apitest.config.printer import format_call
 from apitest.config.program import Program
-from apitest.core.tensors import HostTensor
 from apitest.corpus.calls import elements
 from apitest.corpus.fuzz import forms, shapes
 from apitest.corpus.fuzz.argument_checks import ArgumentChecks
@@ -221,8 +220,7 @@ class Walk:
         written = call if as_it_is else self._written(call)
         if not (outcome := self._probe.outcome(Program.of(written), must_judge=True)):
             return False
-        outputs = [out for out in (outcome.outputs or {}).values() if type(out) is HostTensor]
-        results = [TensorSpec(out.values.shape, out.dtype.name) for out in outputs]
+        results = [TensorSpec(out.values.shape, out.dtype.name) for out in outcome.output_tensors()]
         if sum(result.size for result in results) > 4 * self._most or not self._is_sound(written, results):
             return False
         if self._asks_paddle and not self._paddle_takes(written):

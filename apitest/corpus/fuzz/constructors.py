@@ -8,7 +8,7 @@ from apitest.cases.step import Api
 from apitest.config.call import Call, Instance, TensorSpec, find
 from apitest.config.objects import receiver_of
 from apitest.corpus.fuzz.documentation import described
-from apitest.corpus.fuzz.keywords import by_position, takes_keywords
+from apitest.corpus.fuzz.keywords import by_position, named_arguments, takes_keywords
 from apitest.corpus.fuzz.parameters import LEFT_ALONE, Subject
 
 
@@ -41,8 +41,7 @@ def _by_name(instance: Instance, api: Api) -> dict[str, Any] | None:
     signature = api.signature
     if api.spec.rebind or not takes_keywords(api) or len(instance.args) > len(signature.positional):
         return None
-    keywords = {signature.parameter_for(keyword): value for keyword, value in instance.kwargs.items()}
-    return dict(zip(signature.positional, instance.args)) | keywords
+    return named_arguments(instance, signature)
 
 
 def _known_values(name: str, api: Api, subject: Subject) -> list[Any]:

@@ -11,7 +11,7 @@ from apitest.cases.step import Operand, Plain, Step
 from apitest.cases.values import Path, Values, items_of, map_items
 from apitest.config.call import Call, TensorSpec
 from apitest.config.objects import objects_in
-from apitest.config.operators import METHODS
+from apitest.config.operators import SETITEM
 from apitest.config.program import Ref, Statement, refs_in
 from apitest.corpus.spellings import fits_in_place
 from apitest.inputs.generate import InputSource
@@ -104,7 +104,7 @@ class Draft:
             self._most = max(self._most, form.spec.size)
         if type(call := statement.value) is Call:
             self.calls[statement.name] = call
-            if call.api == f"{METHODS}__setitem__":
+            if call.api == SETITEM:
                 self.effects.add(statement.name)
                 self.tensors.pop(statement.name, None)
                 self.returned += [ref.name for ref in refs_in(call.args[:1])]

@@ -56,6 +56,11 @@ class Generator(ABC):
     def attempt(self) -> Program | None:
         """One more program, or None if this attempt gave none. It may repeat an earlier one."""
 
+    def attempt_for_another(self, number: int, random: Random) -> Program | None:
+        """As a part of another generator, which counts the attempts and seeds them."""
+        self.number, self.random = number, random
+        return self.attempt()
+
     def attempts(self, first: int = 0) -> Iterator[str]:
         """Each attempt's line, or an empty one."""
         for self.number in count(first):  # noqa: B020
@@ -117,6 +122,4 @@ class Mixture(Generator):
 
     def attempt(self) -> Program | None:
         turn, place = divmod(self.number, len(self._parts))
-        part = self._parts[place]
-        part.number, part.random = turn, self.random
-        return part.attempt()
+        return self._parts[place].attempt_for_another(turn, self.random)

@@ -66,8 +66,8 @@ class InvalidProgramGenerator(Generator):
         self._runner = ReferenceRunner()
 
     def attempt(self) -> Program | None:
-        self._valid.number, self._valid.random = self.number, self.random
-        if not (program := self._valid.attempt()) or program.lone_call:
+        program = self._valid.attempt_for_another(self.number, self.random)
+        if not program or program.lone_call:
             return None
         last = program.statements[-1]
         if type(last.value) is not Call:

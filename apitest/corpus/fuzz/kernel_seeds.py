@@ -1,11 +1,8 @@
 """The lines from which the fuzzing of each kernel starts, and which lines a kernel must take."""
 
 import math
-import warnings
 from collections import defaultdict
 from typing import NamedTuple
-
-import numpy as np
 
 from apitest.cases.case import Case
 from apitest.cases.catalog import Catalog, Missing, Refused
@@ -16,9 +13,10 @@ from apitest.config.patterns import stands_for
 from apitest.config.printer import format_program
 from apitest.config.program import Program
 from apitest.config.spelling import did_you_mean, nearest_apis
-from apitest.config.suites import suites
+from apitest.config.suites import files_of_suites
 from apitest.core.errors import UsageError
 from apitest.corpus.fuzz.generator import Request
+from apitest.corpus.quiet import without_warnings
 from apitest.modes import MODES
 from apitest.modes.frameworks import import_framework
 from apitest.specs.registry import load_specs
@@ -48,8 +46,7 @@ class KernelProbe:
     """Asks a kernel's contract and its reference. It runs no kernel, and never imports Paddle."""
 
     def __init__(self, plugins: tuple[str, ...]) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with without_warnings():
             for framework in MODES["kernel"].frameworks:
                 import_framework(framework)
             specs = load_specs(plugins)
@@ -79,8 +76,7 @@ class KernelProbe:
         if kernel is None:
             hint = did_you_mean(nearest_apis(call.api, self.kernels.names))
             return f"{call.api} is no declared kernel, and none stands in for it.{hint}"
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
+        with without_warnings():
             try:
                 case = Case.of_call(call, with_defaults(api, kernel), 0, True, lambda stage: None)
                 if kernel.valid and not kernel.valid(case.step.args):
@@ -97,7 +93,7 @@ def seeds_of(request: Request, probe: KernelProbe) -> list[list[Program]]:
         raise UsageError(f"Give a line of {probe.added_by_plugins[0]} to start from, with --config.")
     named = [name for pattern in request.patterns for name in _named(pattern, probe.kernels.names)]
     wanted = named if named or request.given else probe.kernels.names
-    lines = read_lines([str(file) for file in suites()["kernels"]])
+    lines = read_lines(files_of_suites("kernels"))
     shipped = [parse(line.config) for line in lines if line.config.partition("(")[0] in wanted]
     seeds: dict[str, list[Program]] = defaultdict(list)
     for program in (*request.given, *shipped):

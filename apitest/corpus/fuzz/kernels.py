@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from apitest.config.call import TensorSpec
-from apitest.config.dimensions import Site, resize, size_groups, values, with_value
+from apitest.config.dimensions import Site, resize, size_groups, tensors_by_path, value_at, with_value
 from apitest.config.program import Program
 from apitest.core.dtypes import DTYPES
 from apitest.core.errors import UsageError
@@ -80,7 +79,7 @@ class _Walk:
             if self._random.random() < _CHANCE_OF_ANOTHER_CHANGE:
                 self.change_rank()
             self.change_sizes()
-        tensors = [(path, value) for path, value in values(self.program) if type(value) is TensorSpec]
+        tensors = tensors_by_path(self.program).items()
         sites = [Site(path, axis) for path, tensor in tensors for axis in range(len(tensor.shape))]
         for step in range(len(sites)):
             if self._spread(sites[(turn + step) % len(sites)]):
@@ -90,10 +89,10 @@ class _Walk:
         """In the narrowest dtype that is valid, since on a GPU the whole span takes memory."""
         assert site.axis is not None
         program = self.program
-        tensor = dict(values(program))[site.path]
+        tensor = value_at(program, site.path)
         if tensor.shape[site.axis] == 2:
             program = resize(program, next(g for g in size_groups(program) if g.size == 2).sites, 3)
-            tensor = dict(values(program))[site.path]
+            tensor = value_at(program, site.path)
         if not (strides := far_strides(tensor.shape, site.axis)):
             return False
         program = with_value(program, site.path, replace(tensor, contiguous=False, strides=strides))

@@ -1,14 +1,23 @@
 """Move a call's arguments between positions and keywords. A call is easiest to change with all named."""
 
+from typing import Any
+
 from apitest.cases.step import Api
 from apitest.config.call import Call, TensorSpec
 from apitest.config.objects import objects_in
 from apitest.inputs.draw import Slot
+from apitest.specs.signature import Signature
 
 
 def takes_keywords(api: Api) -> bool:
     """Whether the names in its signature are Paddle's own."""
     return api.signature is not api.spec.signature and bool(api.signature.names)
+
+
+def named_arguments(call: Call, signature: Signature) -> dict[str, Any]:
+    """Only those that the call gives, each under its parameter's own name."""
+    keywords = {signature.parameter_for(keyword): value for keyword, value in call.kwargs.items()}
+    return dict(zip(signature.positional, call.args)) | keywords
 
 
 def by_keyword(call: Call, api: Api) -> Call:
@@ -20,8 +29,7 @@ def by_keyword(call: Call, api: Api) -> Call:
         return call
     if call.kwargs and not takes_keywords(api):
         return call
-    named = dict(zip(signature.positional, call.args))
-    named |= {signature.parameter_for(keyword): value for keyword, value in call.kwargs.items()}
+    named = named_arguments(call, signature)
     named.pop("name", None)
     return Call(call.api, (), named) if set(named) <= set(signature.names) else call
 

@@ -72,10 +72,8 @@ def _tensor(random: Random, tensor: TensorSpec, tensors: list[TensorSpec]) -> Te
     shape = list(tensor.shape)
     place = random.randrange(max(len(shape), 1))
     if not shape or random.random() < 0.3:
-        fewer, more = (
-            shape[:place] + shape[place + 1 :],
-            [*shape[:place], random.choice((1, 2)), *shape[place:]],
-        )
+        fewer = shape[:place] + shape[place + 1 :]
+        more = [*shape[:place], random.choice((1, 2)), *shape[place:]]
         shape = random.choice([fewer, fewer, more, more, [], shape[-1:]])
     else:
         size, other = shape[place], random.choice(_sizes(tensors))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from apitest.config.call import Call, TensorSpec
-from apitest.config.operators import GETITEM, METHODS
+from apitest.config.operators import GETITEM, METHODS, SETITEM
 from apitest.config.program import Ref
 from apitest.corpus.fuzz.arguments import refactored
 from apitest.corpus.fuzz.subscripts import basic_subscript
@@ -150,7 +150,7 @@ def _write(writer: Writer, choose: Choose, value: Ref) -> None:
     spec = draft.tensors[target.name]
     # A graph refuses an in-place API on a view.
     if is_view or (spec.shape and random.random() < 0.6):
-        call = _call(f"{METHODS}__setitem__", target, basic_subscript(random, spec.shape), 5.0)
+        call = _call(SETITEM, target, basic_subscript(random, spec.shape), 5.0)
     else:
         call = _call(
             f"{METHODS}{random.choice(('add_', 'subtract_'))}", target, TensorSpec(spec.shape, spec.dtype)

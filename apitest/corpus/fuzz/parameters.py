@@ -49,11 +49,8 @@ class Subject:
         """Whether the docs say so. References often broadcast where Paddle does not promise to."""
         functions = (self.catalog.find(name).function for name in self.target.names)
         is_operator = any(name.endswith("__") and not class_of(name) for name in self.target.names)
-        return (
-            is_operator
-            or self.is_general
-            and any("broadcast" in (function.__doc__ or "").lower() for function in functions)
-        )
+        is_documented = any("broadcast" in (function.__doc__ or "").lower() for function in functions)
+        return is_operator or (self.is_general and is_documented)
 
     @cached_property
     def has_fixed_rank(self) -> bool:

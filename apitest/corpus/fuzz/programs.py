@@ -1,10 +1,7 @@
 """Make connected programs of several calls: new ones, and changed copies of the user's."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from apitest.config.call import Call, TensorSpec
 from apitest.config.operators import GETITEM
@@ -20,6 +17,7 @@ from apitest.corpus.fuzz.writer import Writer
 from apitest.corpus.mutations import renaming, takes_strides
 from apitest.corpus.own_code import ReferenceOrOwnCode
 from apitest.corpus.probe import Probe
+from apitest.corpus.quiet import without_warnings
 
 _TRIES_A_CALL = 12
 _FLOATS = ("float32", "float64")
@@ -45,8 +43,7 @@ class ProgramGenerator(Generator):
     def attempt(self) -> Program | None:
         draft = Draft(self._catalog, self._runner, self.random.getrandbits(32))
         writer = Writer(draft, self.random, self._catalog, self._checks)
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
+        with without_warnings():
             if self._given and not (self._makes_new and self.number % 2):
                 return self._changed(writer, self.random.choice(self._given))
             if not (self._start(writer) and self._grow(writer, self.request.ops)):
@@ -84,10 +81,8 @@ class ProgramGenerator(Generator):
 
     def _value_to_use(self, draft: Draft) -> Ref | None:
         """Mostly the latest, which makes a chain, unless it has too few elements to show much."""
-        names = [
-            name for name in draft.tensors if name in draft.calls and refs_in(draft.calls[name])
-        ] or list(draft.tensors)
-        if not names:
+        computed = [name for name in draft.tensors if name in draft.calls and refs_in(draft.calls[name])]
+        if not (names := computed or list(draft.tensors)):
             return None
         latest = draft.unused[-1] if draft.unused and draft.unused[-1] in names else names[-1]
         if self.random.random() < (0.85 if draft.tensors[latest].size > 3 else 0.3):

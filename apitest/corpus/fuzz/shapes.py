@@ -3,8 +3,7 @@
 from dataclasses import replace
 from random import Random
 
-from apitest.config.call import TensorSpec
-from apitest.config.dimensions import Path, Site, resize, size_groups, values, with_value
+from apitest.config.dimensions import Site, resize, size_groups, tensors_by_path, with_value
 from apitest.config.program import Program
 from apitest.corpus.calls import elements
 from apitest.corpus.mutations import site_sets
@@ -49,7 +48,7 @@ def other_size(random: Random, old: int) -> int:
 
 def broadcast(random: Random, program: Program) -> Program:
     """One tensor has some axes of size 1, or lacks its leading ones."""
-    tensors = _tensors(program)
+    tensors = list(tensors_by_path(program).items())
     if len(tensors) < 2:
         return program
     path, tensor = random.choice(tensors)
@@ -75,7 +74,7 @@ def model_like(random: Random) -> tuple[int, ...]:
 
 def reranked(random: Random, program: Program, may_broadcast: bool) -> Program:
     """A tensor gains or loses an axis, and mostly others do with it."""
-    if not (tensors := _tensors(program)):
+    if not (tensors := list(tensors_by_path(program).items())):
         return program
     chosen = random.choice(tensors) if may_broadcast else tensors[0]
     rank = len(chosen[1].shape)
@@ -95,21 +94,15 @@ def reranked(random: Random, program: Program, may_broadcast: bool) -> Program:
 
 def restrided(random: Random, program: Program) -> Program:
     """Some tensors become views: transposed, with gaps, or both."""
-    for path, tensor in _tensors(program):
+    for path, tensor in tensors_by_path(program).items():
         if tensor.size > 1 and random.random() < 0.7:
-            strides, step = (
-                [0] * len(tensor.shape),
-                random.choice((1, 2) if len(tensor.shape) > 1 else (2, 3)),
-            )
+            strides = [0] * len(tensor.shape)
+            step = random.choice((1, 2) if len(tensor.shape) > 1 else (2, 3))
             for axis in random.sample(range(len(strides)), len(strides)):
                 strides[axis] = step
                 step *= tensor.shape[axis] + random.choice((0, 0, 1))
             program = with_value(program, path, replace(tensor, contiguous=False, strides=tuple(strides)))
     return program
-
-
-def _tensors(program: Program) -> list[tuple[Path, TensorSpec]]:
-    return [(path, value) for path, value in values(program) if type(value) is TensorSpec]
 
 
 def followed(random: Random, shape: Shape, old: Shape, new: Shape) -> Shape:

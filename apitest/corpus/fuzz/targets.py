@@ -13,7 +13,7 @@ from apitest.config.objects import class_of, is_class
 from apitest.config.parser import parse
 from apitest.config.patterns import stands_for
 from apitest.config.spelling import did_you_mean, nearest_apis
-from apitest.config.suites import suites
+from apitest.config.suites import files_of_suites
 from apitest.core.errors import UsageError
 from apitest.corpus.fuzz.generator import Request
 from apitest.specs.registry import Spec, load_specs
@@ -55,7 +55,7 @@ def targets_of(request: Request, catalog: Catalog) -> list[Target]:
     named = {pattern: _named(pattern, everything) for pattern in request.patterns}
     if named or not request.given:
         wanted = {target for targets in named.values() for target in targets} or set(everything)
-        for call in shipped_calls(name for target in wanted for name in target.names):
+        for call in _shipped_calls(name for target in wanted for name in target.names):
             by_name[call.api].seeds.append(call)
     for pattern, targets in named.items():
         if not any(target.seeds for target in targets):
@@ -73,9 +73,9 @@ def by_owner(targets: Iterable[Target]) -> list[list[Target]]:
     return list(groups.values())
 
 
-def shipped_calls(apis: Iterable[str], suite_names: Iterable[str] = _SEED_SUITES) -> Iterator[Call]:
-    wanted, shipped = set(apis), suites()
-    for line in read_lines([str(file) for name in suite_names for file in shipped[name]]):
+def _shipped_calls(apis: Iterable[str]) -> Iterator[Call]:
+    wanted = set(apis)
+    for line in read_lines(files_of_suites(*_SEED_SUITES)):
         if wanted.issuperset(apis_of(line.config)) and (call := parse(line.config).lone_call):
             yield call
 

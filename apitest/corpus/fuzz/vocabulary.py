@@ -77,7 +77,7 @@ class Word:
     def __init__(self, target: Target, catalog: Catalog, checks: ArgumentChecks | None) -> None:
         """With `checks`, only what runs in a graph and gives the same result each time is kept."""
         self.target, self._catalog, self._checks = target, catalog, checks
-        self.family = family_of(target)
+        self.family = target.spec.family
 
     @cached_property
     def subject(self) -> Subject:
@@ -126,11 +126,6 @@ class Word:
                     for rank in (len(tensor.shape), None):
                         places[DTYPES[tensor.dtype].kind, rank].append((template, place))
         return places
-
-
-def family_of(target: Target) -> str:
-    """The name of the file that declares it."""
-    return target.spec.home.rpartition(".")[2]
 
 
 def suits_programs(target: Target) -> bool:

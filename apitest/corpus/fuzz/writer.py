@@ -48,7 +48,8 @@ class Writer:
             return self._add(word, template, call, operands) if place == 0 and not other else None
         for free in template.free:
             if free != place:
-                operands[free], other = other or self._operand_like(tensors[free], word), None
+                operands[free] = other or self._operand_like(tensors[free], word)
+                other = None  # It takes only the first free place.
         return self._add(word, template, call, operands)
 
     def _varied(self, word: Word, call: Call) -> Call:

@@ -7,13 +7,11 @@ import numpy as np
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor
 from apitest.runners import padding
-from apitest.runners.new_memory import ALL_ONES
+from apitest.runners.new_memory import ALL_ONES, FINITE
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.frameworks import Framework
 from apitest.triage.repro.source import Block
 
-_OTHER_FILL = 0x3C
-"""A modest number in every float type."""
 DYING_AT_ONCE = [
     "# Paddle's handler prints C++ frames, but can hang on a damaged heap.",
     "paddle.disable_signal_handler()",
@@ -75,7 +73,7 @@ def on_two_fills(
     return framework.to_numpy(result, like), [
         filling(framework.device),
         f"first = {run}",
-        filling(framework.device, _OTHER_FILL),
+        filling(framework.device, FINITE),
         f'np.testing.assert_array_equal({run}, first, "the result comes from memory that was never written")',
     ]
 
