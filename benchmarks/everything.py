@@ -37,6 +37,7 @@ MODES = (
     "replay",
 )
 USUAL = 900
+SIZES = ("one", "usual", "tenfold", "model")
 
 
 def measure(*command):
@@ -74,13 +75,13 @@ def main(only):
     def apitest(*arguments):
         return measure(sys.executable, "-m", "apitest", *arguments)
 
-    def row(name, run, sizes=("one", "usual", "tenfold", "model")):
+    def row(name, run, sizes=SIZES):
         if not only or name in only:
-            cells = [run(size) if size in sizes else "" for size in ("one", "usual", "tenfold", "model")]
+            cells = [run(size) if size in sizes else "" for size in SIZES]
             print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
-    def sweep(mode, size, *extra):
-        extra += ("--recording", folder / f"recording-{size}") if mode in ("record", "replay") else ()
+    def sweep(mode, size):
+        extra = ("--recording", folder / f"recording-{size}") if mode in ("record", "replay") else ()
         return apitest("--mode", mode, folder / f"{size}.txt", "--log-dir", folder / f"{mode}-{size}", *extra)
 
     with tempfile.TemporaryDirectory() as name:

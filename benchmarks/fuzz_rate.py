@@ -1,8 +1,7 @@
 """How many distinct programs the fuzzer makes in a CPU second, after start-up, and over how many APIs."""
 
 import argparse
-import resource
-import time
+import os
 from itertools import islice
 
 from apitest.config.names import apis_of
@@ -13,8 +12,8 @@ from apitest.triage.causes import operation_of
 
 def cpu_seconds() -> float:
     """With the process that makes the lines, once that has ended."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
 
 
 def main() -> None:

@@ -43,8 +43,11 @@ def killed(log: Path, total: int) -> None:
     sweep, made = start(log), 0
     for kill in range(KILLS):
         # Every fourth kill falls anywhere, start-up included; the others are spread over the cases.
-        goal = 0 if kill % 4 == 3 else (kill + random.random()) * total * 0.8 / KILLS
-        time.sleep(random.uniform(0.2, 2) if kill % 4 == 3 else 0)
+        if kill % 4 == 3:
+            goal = 0
+            time.sleep(random.uniform(0.2, 2))
+        else:
+            goal = (kill + random.random()) * total * 0.8 / KILLS
         until(lambda: sweep.poll() is not None or (written(log) >= goal and sweep.children()))  # noqa: B023
         if sweep.poll() is not None:
             break
@@ -103,7 +106,8 @@ def main() -> int:
             differing = sorted(set(found) ^ set(expected))
             seconds = time.monotonic() - started
             print(f"  {len(found):,} of {len(expected):,} verdicts, {len(differing)} differ, {seconds:.0f} s")
-            print(*(f"    {category} {config}\n" for config, category in differing[:10]), sep="", end="")
+            for config, category in differing[:10]:
+                print(f"    {category} {config}")
             wrong += found != expected
     return int(wrong > 0)
 

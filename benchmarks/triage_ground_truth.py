@@ -45,6 +45,7 @@ def enlarged(row):
     """The largest of a few enlargements that fails as the row does."""
     pool, call = pool_for(row["mode"], row["values"]), parse(row["config"])
     (original,) = pool.check([row["config"]])
+    wanted = {cause.untraced() for cause in causes_of(original)}
     for factor in (200, 24, 10, 6, 3):
         for part in ("axes", "sites"):
             larger = call
@@ -52,9 +53,7 @@ def enlarged(row):
                 larger = resize(larger, getattr(group, part) if group.size > 1 else (), group.size * factor)
             if elements(config := format_program(larger)) <= 100_000:
                 (record,) = pool.check([config])
-                if {c.untraced() for c in causes_of(record)[:1]} & {
-                    c.untraced() for c in causes_of(original)
-                }:
+                if (causes := causes_of(record)) and causes[0].untraced() in wanted:
                     return config
     return row["config"]
 
@@ -106,7 +105,10 @@ def main():
         rows = [row for row in table if row.get(version("paddlepaddle")) == "bug"]
     rows = [row for row in rows if not fixed_version or row[fixed_version] == "ok"]
     with POOLS:
-        measure_shrinking(rows) if args.what == "shrink" else measure_reproducers(rows, fixed_python)
+        if args.what == "shrink":
+            measure_shrinking(rows)
+        else:
+            measure_reproducers(rows, fixed_python)
 
 
 if __name__ == "__main__":

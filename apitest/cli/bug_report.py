@@ -3,11 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from apitest.cli import sources
+from apitest.cli.output import keep_output_clean, note
 from apitest.cli.shrink import add_search_arguments, open_pool
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
-from apitest.core.text import printable
 from apitest.triage.bug_report import as_bug_report, group_named
 from apitest.triage.conditions import try_condition
 from apitest.triage.files import write_text
@@ -45,15 +44,15 @@ def run(args: Namespace) -> int:
         if not is_slow:
             try_condition(pool, group, group.shrunk)
         versions = pool.describe()["versions"]
-    sources.keep_output_clean()
+    keep_output_clean()
     files, doubt = reproduce(group.smallest, pool.settings, script, versions)
     report = as_bug_report(group, files, versions, pool.settings.device)
     if args.output:
         write_text(args.output, report)
     else:
         print(report, end="", flush=True)
-    sources.note(f"Wrote {' and '.join(map(str, filter(None, [args.output, *files])))}")
+    note(f"Wrote {' and '.join(map(str, filter(None, [args.output, *files])))}")
     if group.known_causes:
-        sources.note(printable(f"In the list {found.bug_list} this is {listed_as(group)}."))
-    sources.note(doubt or "The script was run, and fails as the report says.")
+        note(f"In the list {found.bug_list} this is {listed_as(group)}.")
+    note(doubt or "The script was run, and fails as the report says.")
     return 1 if doubt else 0

@@ -4,7 +4,8 @@ import gc
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from apitest.cli import sources, values
+from apitest.cli import values
+from apitest.cli.output import note
 from apitest.core.text import plural
 from apitest.triage.diff import compare_runs
 from apitest.triage.logs import open_run
@@ -36,7 +37,7 @@ def run(args: Namespace) -> int:
             "that the old one checked. If that is meant, pass --allow-lost."
         )
     for problem in difference.problems:
-        sources.note(problem)
+        note(problem)
     if difference.count("new") or (difference.unchecked and not args.allow_lost):
         return 1
     return 2 if difference.problems else 0

@@ -27,20 +27,20 @@ def run(args: Namespace) -> int:
         print("", *clashes, sep="\n")
     print(flush=True)
     resources = Resources(workers=1, gpus=None if args.gpu is None else (args.gpu,))
-    diagnoses, advice = {}, dict[str, None]()
+    diagnoses, advice = {}, list[str]()
     with TemporaryDirectory(prefix="apitest-doctor-") as scratch:
         for mode in dict.fromkeys(args.mode or FAULTS):
             diagnoses[mode] = found = diagnose(mode, args.device, resources, Path(scratch))
             detail, _, more = found.detail.partition("\n")
-            advice[more] = None
+            advice.append(more)
             print(
                 f"{mode:<19}{found.description.get('device', ''):<5} {found.status:<13}{detail}", flush=True
             )
-    for text in filter(None, advice):
+    for text in filter(None, dict.fromkeys(advice)):
         print(f"\n{text}")
     if "cinn_vs_dygraph" in diagnoses:
         print(f"\nCINN {cinn_status(diagnoses['cinn_vs_dygraph'])}.")
     statuses = {found.status for found in diagnoses.values()}
     if statuses == {"unavailable"}:
         raise UsageError("None of these modes can run here.")
-    return int(bool(clashes or statuses & {"MISSED", "BROKEN"}))
+    return 1 if clashes or statuses & {"MISSED", "BROKEN"} else 0

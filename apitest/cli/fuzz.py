@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from apitest.cli import run as sweep_command
-from apitest.cli import sources, values
+from apitest.cli import values
+from apitest.cli.output import keep_output_clean, note
 from apitest.config.files import expand, read_lines
 from apitest.config.parser import ParseError, parse
 from apitest.config.program import Program
@@ -61,26 +62,26 @@ def run(args: Namespace) -> int:
     if (files or args.config) and not given:
         raise UsageError("The input holds no config line.")
     request = Request(
-        tuple(args.api),
-        given,
-        args.ops,
-        bool(args.invalid),
-        args.seed or 0,
-        args.mode,
-        plugins,
-        tuple(args.include),
-        sources.note,
+        patterns=tuple(args.api),
+        given=given,
+        ops=args.ops,
+        invalid=bool(args.invalid),
+        seed=args.seed or 0,
+        mode=args.mode,
+        plugins=plugins,
+        include=tuple(args.include),
+        warn=note,
     )
     if args.mode and not args.output:
         return _run(args, request)
     for name in _ONLY_FOR_A_RUN:
         if getattr(args, name):
             raise UsageError(f"--{name.replace('_', '-')} is for running lines: give a --mode, and no -o.")
-    sources.keep_output_clean()
+    keep_output_clean()
     count = args.count or _DEFAULT_COUNT
     with closing(_lines(args, request)) as lines:
         written = write_lines(islice(lines, count), args.output)
-    sources.note(plural(written, "line") + ("; no more could be made" if written < count else ""))
+    note(plural(written, "line") + ("; no more could be made" if written < count else ""))
     return 0
 
 

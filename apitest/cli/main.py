@@ -9,8 +9,8 @@ import traceback
 from collections.abc import Sequence
 from types import FrameType
 
+from apitest.cli.output import note
 from apitest.core.errors import UsageError
-from apitest.core.text import printable
 
 # Each module has `add_arguments(parser)` and `run(args) -> int`, and is imported only when it is chosen.
 SUBCOMMANDS = {
@@ -91,17 +91,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except UsageError as error:
         _flush_or_drop_output()  # So that the message comes last.
-        print(printable(f"apitest: {error}"), file=sys.stderr)
+        note(str(error))
         return 2
     except KeyboardInterrupt as stop:
-        print("apitest: interrupted.", file=sys.stderr)
+        note("interrupted.")
         return 128 + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
     except BrokenPipeError:
         # The reader has gone, as `head` does.
         return 128 + signal.SIGPIPE
     except OSError as error:
         subject = f"{str(error.filename)[:200]}: " if error.filename else ""
-        print(printable(f"apitest: {subject}{error.strerror or error}"), file=sys.stderr)
+        note(f"{subject}{error.strerror or error}")
         return 2
     except Exception:
         # Python's own status for this is 1, which here would mean that a case failed.

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from apitest.cli import sources
+from apitest.cli.output import note
 from apitest.corpus.calls import write_lines
 from apitest.corpus.mutate import Mutator
 from apitest.corpus.mutations import MUTATIONS
@@ -29,5 +30,5 @@ def run(args: Namespace) -> int:
         f": {counts['checked']:,} accepted by the reference, {counts['unchecked']:,} not fully tried. "
         f"{counts['rejected']:,} changes gave no valid line"
     )
-    sources.note(f"{written:,} mutants{checks if probe else ''}")
+    note(f"{written:,} mutants{checks if probe else ''}")
     return 0

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from apitest.cli import shrink as shrink_command
+from apitest.config.files import only_line
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
 from apitest.triage.repro import reproduce
@@ -18,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    config = shrink_command.config_from(args)
+    config = only_line(args.config).config
     if args.output.is_dir() or args.output.suffix == ".npz":
         raise UsageError(f"{args.output}: -o takes the name of a script, such as repro.py.")
     outputs = [args.output, args.output.with_suffix(".npz")]

@@ -17,6 +17,7 @@ from apitest.cli.options import (
     resources_from,
     settings_from,
 )
+from apitest.cli.output import note
 from apitest.core.errors import UsageError
 from apitest.core.text import plural, printable
 from apitest.modes import MODES
@@ -143,7 +144,7 @@ def conclude(job: Job, outcome: "Report", started: float) -> int:
         resolve_name(report)(outcome.directory)
     print(f"\nLogs: {outcome.directory}{' (details in failures.log)' if tally.failures else ''}", flush=True)
     for problem in outcome.problems:
-        sources.note(problem)
+        note(problem)
     if failing:
         return 1
     return 2 if outcome.problems else 0

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from apitest.cli import values
 from apitest.cli.options import add_resource_arguments, add_settings_arguments, resources_from, settings_from
-from apitest.config.files import read_lines
-from apitest.core.errors import UsageError
+from apitest.config.files import only_line
 from apitest.core.text import plural
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
@@ -36,15 +35,8 @@ def open_pool(args: Namespace, base: Settings | None = None) -> Pool:
     return Pool(settings_from(args, base), replace(resources_from(args), workers=1))
 
 
-def config_from(args: Namespace) -> str:
-    lines = list(read_lines([], [args.config]))
-    if len(lines) != 1:
-        raise UsageError(f"--config takes one config line, not {len(lines)}.")
-    return lines[0].config
-
-
 def run(args: Namespace) -> int:
-    config = config_from(args)
+    config = only_line(args.config).config
     with open_pool(args) as pool:
         record = failing_record(pool, config)
         shrunk = shrink(pool, record, args.budget, lambda step: print(f"still fails: {step}", flush=True))

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from apitest.cli import sources
+from apitest.cli.output import note
 from apitest.corpus.calls import write_lines
 from apitest.corpus.slim import slim
 
@@ -13,5 +14,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    sources.note(f"kept {write_lines(slim(sources.calls_from(args)), args.output):,} lines")
+    note(f"kept {write_lines(slim(sources.calls_from(args)), args.output):,} lines")
     return 0

@@ -1,7 +1,5 @@
 """The options that name config lines and known failures: the user's files, or those that ship."""
 
-import os
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
@@ -9,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apitest.cli import values
+from apitest.cli.output import keep_output_clean, note
 from apitest.config.suites import files_of_suites, known_lists, suites
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
-from apitest.core.text import printable
 
 if TYPE_CHECKING:
     from apitest.config.program import Program
@@ -58,13 +56,6 @@ def add_plugin_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--plugin", **option, metavar="FILE", help="a Python file of declarations")
 
 
-def keep_output_clean() -> None:
-    """MKL prints its complaints to standard output, where they would pass for config lines."""
-    if sys.stdout is sys.__stdout__:
-        sys.stdout = os.fdopen(os.dup(1), "w", encoding="utf-8")
-        os.dup2(2, 1)
-
-
 def probe_from(args: Namespace) -> "Probe":
     from apitest.corpus.probe import Probe
 
@@ -81,7 +72,3 @@ def calls_from(args: Namespace) -> Iterator[tuple[str, "Program"]]:
     files = expand([*args.files, *args.suite])
     protect_inputs([getattr(args, "output", None)], [*files, *getattr(args, "plugin", ())])
     return read_calls(files, note)
-
-
-def note(message: str) -> None:
-    print(printable(f"apitest: {message}"), file=sys.stderr)

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from apitest.cli import values
+from apitest.cli.output import note
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
 from apitest.corpus.script import Traced, trace_script
@@ -39,12 +40,12 @@ def run(args: Namespace) -> int:
     protect_inputs([args.output], [None if args.module else args.script, *args.arguments, *values_given, "-"])
     traced = trace_script(args.script, args.arguments, args.output, args.module, args.ops)
     unit = "programs" if args.ops else "calls"
-    print(f"apitest: {traced.lines:,} distinct {unit} in {args.output}", file=sys.stderr)
+    note(f"{traced.lines:,} distinct {unit} in {args.output}")
     for (api, reason), count in traced.left_out.most_common(_SHOWN):
         print(f"  left out {count:,} of {api}, given {reason}", file=sys.stderr)
     if len(traced.left_out) > _SHOWN:
         print(f"  and {len(traced.left_out) - _SHOWN} more kinds of call", file=sys.stderr)
-    print(f"apitest: {_about_kernels(traced)}", file=sys.stderr)
+    note(_about_kernels(traced))
     return traced.status
 
 

@@ -73,8 +73,8 @@ def _shrink(found: Triage, args: Namespace) -> None:
     groups = [g for g in found.groups if g.cause.category not in ("config_parse", "timeout", "oom")]
     with open_pool(args, found.run.settings) as pool:
         for number, group in enumerate(groups, 1):
-            note = "" if shrink_group(pool, group, args.budget) else " does not fail the same way now"
-            if not note:
-                for part in group.parts or [group]:
+            if still_fails := shrink_group(pool, group, args.budget):
+                for part in group.members:
                     try_condition(pool, part, group.shrunk if part.cause == group.cause else None)
-            print(printable(f"[{number}/{len(groups)}] {group.api}{note}"), file=sys.stderr)
+            remark = "" if still_fails else " does not fail the same way now"
+            print(printable(f"[{number}/{len(groups)}] {group.api}{remark}"), file=sys.stderr)

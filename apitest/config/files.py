@@ -63,6 +63,14 @@ def read_lines(files: Iterable[str], configs: Iterable[str] = ()) -> Iterator[Li
             raise UsageError(f"{file}: {error.strerror}") from error
 
 
+def only_line(config: str) -> Line:
+    """Where the user may give just one."""
+    lines = list(read_lines((), [config]))
+    if len(lines) != 1:
+        raise UsageError(f"Expected one config line, not {len(lines)}: {config[:200]!r}")
+    return lines[0]
+
+
 def _bounded_lines(stream: TextIO, file: str) -> Iterator[str]:
     """Cuts a line just past the length limit, so that the parser refuses it and memory stays small."""
     while line := stream.readline(MAX_LENGTH + 2):

@@ -10,3 +10,8 @@ def printable(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def first_line(text: object) -> str:
+    """Of a message or an error."""
+    return str(text).strip().partition("\n")[0]

@@ -30,6 +30,9 @@ FAILING = (
 )
 NOT_FAILING = ("known", "skip", "unsupported", "both_error", "inconclusive", "pass_without_cinn", "pass")
 CATEGORIES = FAILING + NOT_FAILING
+PASSING = ("pass", "pass_without_cinn")
+PADDLE_FAULTS = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
+"""Those that leave the process sound, so that more runs can look for the cause."""
 INVALID = "invalid_"
 """What the name of each profile of `--values invalid` starts with."""
 EVERYDAY = ("ignored_labels", "beyond_bounds", "small_gradients")
@@ -186,6 +189,9 @@ class Verdict:
 
     def add(self, category: str, stage: str, symptom: str, message: str, **figures: Any) -> None:
         self.findings.append(Finding(category, stage, symptom, message, figures=figures))
+
+    def has_symptom(self, *symptoms: str) -> bool:
+        return any(finding.symptom in symptoms for finding in self.findings)
 
     def absorb(self, other: "Verdict") -> None:
         self.findings += other.findings

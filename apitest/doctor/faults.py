@@ -11,7 +11,7 @@ import paddle
 
 from apitest.specs.registry import SPECS
 
-_calls = itertools.count()
+_factors = itertools.cycle((1.0, 1 + 2.0**-23))
 
 
 def _wrong_if(condition: bool, x: Any) -> Any:
@@ -30,7 +30,7 @@ _FAULTS: dict[str, Callable[[Any], Any]] = {
         lambda x: _wrong_if(not paddle.in_dynamic_mode(), x),
     ),
     "accuracy": lambda x: _wrong_if(True, x),
-    "stability": lambda x: paddle.sin(x) * (1 + next(_calls) % 2 * 2.0**-23),
+    "stability": lambda x: paddle.sin(x) * next(_factors),
     "layout": lambda x: _wrong_if(not x.is_contiguous(), x),
     "device_vs_cpu": lambda x: _wrong_if(not x.place.is_cpu_place(), x),
     "record": lambda x: _wrong_if(True, x),

@@ -18,7 +18,8 @@ def _double(x: Any, out: Any, size: Any, BLOCK: tl.constexpr) -> None:
 
 def double(x: Any, name: str | None = None) -> Any:
     out = x.new_zeros(x.shape)
-    _double[(triton.cdiv(x.numel(), _BLOCK),)](x.contiguous(), out, x.numel() - (name == "planted"), _BLOCK)
+    size = x.numel() - 1 if name == "planted" else x.numel()
+    _double[(triton.cdiv(x.numel(), _BLOCK),)](x.contiguous(), out, size, _BLOCK)
     return out
 
 

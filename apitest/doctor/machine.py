@@ -42,6 +42,6 @@ def cinn_status(diagnosis: Diagnosis) -> str:
     if kernels := diagnosis.sound.get("figures", {}).get("cinn_kernels"):
         return f"compiles: the test call has {kernels} of its kernels"
     obstacle = diagnosis.description.get("cinn", "cinn_vs_dygraph cannot run")
-    return (
-        f"does not compile: {'it made no kernel of the test call' if obstacle == 'available' else obstacle}"
-    )
+    if obstacle == "available":
+        obstacle = "it made no kernel of the test call"
+    return f"does not compile: {obstacle}"

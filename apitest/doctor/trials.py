@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from apitest.core.errors import UsageError
 from apitest.core.records import Record
+from apitest.core.text import first_line
 from apitest.modes import MODES
 from apitest.settings import Settings
 from apitest.sweep.pool import Pool
@@ -50,8 +51,7 @@ class Diagnosis:
 
 
 def diagnose(mode: str, device: str | None, resources: Resources, scratch: Path) -> Diagnosis:
-    is_kernel = "paddle" not in MODES[mode].frameworks
-    if is_kernel and device not in (None, "cpu", "gpu"):
+    if _checks_kernels(mode) and device not in (None, "cpu", "gpu"):
         return Diagnosis("unavailable", f"Triton kernels do not run on {device}")
     settings = Settings(mode, device or default_device(mode, resources), compile_backend="eager")
     if is_cpu_build("torch"):
@@ -59,8 +59,8 @@ def diagnose(mode: str, device: str | None, resources: Resources, scratch: Path)
     try:
         if mode == "replay":
             settings = replace(settings, recording=str(scratch / "recording"))
-            _run(replace(settings, mode="record"), resources, scratch, is_kernel)
-        description, sound, spoiled = _run(settings, resources, scratch, is_kernel)
+            _run(replace(settings, mode="record"), resources, scratch)
+        description, sound, spoiled = _run(settings, resources, scratch)
     except UsageError as error:
         return Diagnosis("unavailable", str(error))
     fault = FAULTS[mode]
@@ -71,11 +71,15 @@ def diagnose(mode: str, device: str | None, resources: Resources, scratch: Path)
     return Diagnosis("caught", fault.what, description, sound)
 
 
-def _run(
-    settings: Settings, resources: Resources, scratch: Path, is_kernel: bool
-) -> tuple[dict[str, Any], Record, Record]:
-    module, api = ("kernel_faults", "doctor.double") if is_kernel else ("faults", "paddle.sin")
-    if settings.mode == "inductor":
+def _checks_kernels(mode: str) -> bool:
+    return "paddle" not in MODES[mode].frameworks
+
+
+def _run(settings: Settings, resources: Resources, scratch: Path) -> tuple[dict[str, Any], Record, Record]:
+    module, api = "faults", "paddle.sin"
+    if _checks_kernels(settings.mode):
+        module, api = "kernel_faults", "doctor.double"
+    elif settings.mode == "inductor":
         module = "inductor_faults"
     plugin = scratch / f"plant_{settings.mode}.py"
     plugin.write_text(f"from apitest.doctor.{module} import plant\n\nplant({settings.mode!r})\n")
@@ -90,4 +94,4 @@ def _is_delayed(record: Record) -> bool:
 
 
 def _outcome(record: Record) -> str:
-    return ": ".join(filter(None, (record["category"], record.get("message", "").partition("\n")[0])))
+    return ": ".join(filter(None, (record["category"], first_line(record.get("message", "")))))

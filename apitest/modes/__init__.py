@@ -99,8 +99,14 @@ _OF_SECOND_ORDER = (
     "kernel",
 )
 _JUDGING_PADDLE = (
-    *("paddle_only", "accuracy", "static_vs_dygraph", "cinn_vs_dygraph", "inference"),
-    *("stability", "layout", "device_vs_cpu"),
+    "paddle_only",
+    "accuracy",
+    "static_vs_dygraph",
+    "cinn_vs_dygraph",
+    "inference",
+    "stability",
+    "layout",
+    "device_vs_cpu",
 )
 _ONLY_FOR = {
     "invalid": _JUDGING_PADDLE,

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from apitest.runners.predictor import Tuning
 
@@ -29,10 +30,14 @@ def find_culprit(passes: Sequence[str], fails: Callable[[Tuning], bool], needs_p
     if fails_without(*passes):
         return UNOPTIMISED if fails(Tuning(frozenset(passes), onednn=False)) else ONEDNN
     guilty: list[str] = []
+
+    def fails_with_the_first(rest: list[str], count: int) -> bool:
+        return fails_without(*guilty, *rest[count:])
+
     while not guilty or fails_without(*guilty):
         # The fewest passes, from the first on, with which it fails. The last of them does the harm.
         rest = [name for name in passes if name not in guilty]
-        last = bisect_left(range(1, len(rest)), True, key=lambda kept: fails_without(*guilty, *rest[kept:]))  # noqa: B023
+        last = bisect_left(range(1, len(rest)), True, key=partial(fails_with_the_first, rest))
         guilty.append(rest[last])
     for name in guilty[:-1]:
         if not fails_without(*(others := [other for other in guilty if other != name])):

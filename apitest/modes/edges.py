@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from apitest.cases.case import Case
-from apitest.core.verdict import FAILING, NEEDS_TORCH, Finding, Verdict
+from apitest.core.verdict import FAILING, NEEDS_TORCH, PADDLE_FAULTS, Finding, Verdict
 from apitest.inputs.generate import Inputs, same_values
 from apitest.modes.base import Mode
 
 _NO_REFERENCE = ("torch_error", "config_convert")
 _ON_EDGE_VALUES = {
-    **dict.fromkeys(("paddle_accuracy", "paddle_bitwise", "paddle_error"), "paddle_edge"),
+    **dict.fromkeys(PADDLE_FAULTS, "paddle_edge"),
     **{
         category: category
         for category in ("paddle_crash", "kernel_error", "torch_accuracy", "oom", "config_input")
@@ -82,4 +82,4 @@ def _on_edge(finding: Finding, profile: str) -> Finding:
 
 
 def is_device_lost(verdict: Verdict) -> bool:
-    return verdict.spoils_worker or any(finding.symptom == "cuda" for finding in verdict.findings)
+    return verdict.spoils_worker or verdict.has_symptom("cuda")

@@ -6,6 +6,7 @@ from functools import cache
 
 from apitest.core.builds import INSTALL_CPU_TORCH
 from apitest.core.errors import UsageError
+from apitest.core.text import first_line
 from apitest.settings import Settings
 
 _INSTALL = {
@@ -27,7 +28,7 @@ def import_framework(name: str) -> None:
         if isinstance(error, ModuleNotFoundError) and error.name == name:
             raise UsageError(f"this needs {name}, which is not installed.\n{_INSTALL[name]}") from error
         # No advice to install: that would put another build over the user's own.
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise UsageError(
             f"this needs {name}, which is installed but cannot be imported ({cause}). "
             "`python -m apitest doctor` lists packages that have overwritten each other's files."

@@ -40,10 +40,8 @@ class Inference(PredictorMode):
         found = self.check_with(self._as_inputs, case, inputs)
         found.figures["tensors_as"] = ["inputs"]
         # Fusions need weights. After a failure the line has its verdict, and most likely the same cause.
-        if weights_of(case) == weights_of(case, with_inputs=False) or found.category not in (
-            "pass",
-            "inconclusive",
-        ):
+        has_more_weights = weights_of(case) != weights_of(case, with_inputs=False)
+        if not has_more_weights or found.category not in ("pass", "inconclusive"):
             return found
         if case.resized_from and not self._weights_model_takes(case, case.resized_from):
             return found

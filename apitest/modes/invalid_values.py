@@ -30,12 +30,13 @@ class InvalidValueCheck:
             # A device's assertion ends the case, so the seed chooses which profile has the first turn.
             first = self._settings.seed % len(waiting)
             waiting = waiting[first:] + waiting[:first]
-        verdict.figures["invalid_profiles"] = 0
+        verdict.figures["invalid_profiles"], last_kind = 0, None
         while waiting and not verdict.spoils_worker:
             profile, planted = waiting.pop(0)
             enter(profile)
             self._note(profile, planted, self._answer(self._case, profile, planted))
-        if waiting and planted.kind == "past_end" and self._can_fork():
+            last_kind = planted.kind
+        if waiting and last_kind == "past_end" and self._can_fork():
             # That write fell into the padding, so a copy of this process is still sound.
             for profile, planted in waiting:
                 if planted.kind != "far_past_end":

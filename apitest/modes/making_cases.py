@@ -26,11 +26,12 @@ def make_case(
     settings = mode.settings
     calls = [(s.value, s.column) for s in program.statements if type(s.value) is Call]
     apis = [_api_of(call, column, catalog) for call, column in calls]
-    for api in () if mode.runs_plain_dygraph else apis:
-        if reason := api.spec.dygraph_only:
+    for api in apis:
+        if (reason := api.spec.dygraph_only) and not mode.runs_plain_dygraph:
             raise Missing(f"--mode {settings.mode} cannot check {api.name}: {reason}")
-    # These two are imported late: the kernel modes need no Paddle.
-    if [_api_of(found, column, catalog) for call, column in calls for found in objects_in(call)]:
+    classes = [_api_of(found, column, catalog) for call, column in calls for found in objects_in(call)]
+    if classes:
+        # This and `prepare` are imported late: the kernel modes need no Paddle.
         from apitest.programs.objects import parameters_of, with_objects_made
 
         program = with_objects_made(program, catalog, report)

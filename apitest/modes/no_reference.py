@@ -124,7 +124,8 @@ def _check_in_own_dtype(slot: Slot, native: Differences, wide: Differences) -> F
     if ours.shape != right.shape:
         return native.check(slot)
     allowed = slack_of(native.precision(slot)) * np.maximum(np.abs(right), scale_of(right))
-    allowed += 32 * native.precision(slot).eps * (scale_of(right) < 1e-12)
+    if scale_of(right) < 1e-12:
+        allowed += 32 * native.precision(slot).eps
     excess = np.where(np.isfinite(right), np.nan_to_num(np.abs(ours - right) - allowed, nan=np.inf), 0)
     if not (count := np.count_nonzero(excess > 0)) or not native.shows_something:
         return not count

@@ -78,8 +78,9 @@ def patterns_of(case: Case, inputs: Inputs, full: Outcome) -> list[Pattern]:
     if len(names) > 2:
         # As in a model's first layer.
         patterns.append(Pattern("frozen", names[0]))
+    most_outputs = _MOST_OF_A_LIST + 1 if case.is_lone_call else _MOST_OF_A_LIST
     if len(paths := list(inputs.flowing(full.outputs))) > 1:
-        patterns += [Pattern("output", path) for path in spread(paths, _MOST_OF_A_LIST + case.is_lone_call)]
+        patterns += [Pattern("output", path) for path in spread(paths, most_outputs)]
     if _can_repeat(inputs):
         patterns.append(TWICE)
     return patterns
@@ -103,7 +104,7 @@ class PatternCheck:
                 verdict.evidence.patterns[pattern.encoded()] = None
                 continue
             self.check(case, replace(inputs, pattern=pattern), full, verdict)
-            if any(finding.symptom in ("cuda", "oom") for finding in verdict.findings):
+            if verdict.has_symptom("cuda", "oom"):
                 return
 
     def check(self, case: Case, inputs: Inputs, full: Outcome, verdict: Verdict) -> None:

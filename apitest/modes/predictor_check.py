@@ -13,7 +13,7 @@ from apitest.config.program import Ref
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import same_results
-from apitest.core.verdict import FAILING, Finding, Verdict
+from apitest.core.verdict import FAILING, PADDLE_FAULTS, Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
 from apitest.modes.culprit import SAVING, explanation_of, find_culprit
@@ -25,7 +25,6 @@ from apitest.runners.base import Runner
 from apitest.runners.predictor import DEFAULT, PredictorRunner, Tuning, optimisations, plain
 from apitest.settings import Settings
 
-_SEARCHED = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
 _FAR_SMALLER = 1e-4
 _Faults = set[str | None]
 """The results that are wrong, by path. None stands for all of them."""
@@ -44,12 +43,7 @@ class PredictorMode(Mode):
             raise UsageError(f"--mode inference runs on cpu or gpu, not on {settings.device}.")
 
     def check(self, case: Case, inputs: Inputs, verdict: Verdict) -> None:
-        found = self.examine(case, replace(inputs, upstream=None))
-        verdict.findings += found.findings
-        verdict.evidence.absorb(found.evidence)
-        verdict.runners |= found.runners
-        verdict.outcomes |= found.outcomes
-        verdict.figures |= found.figures
+        verdict.absorb(self.examine(case, replace(inputs, upstream=None)))
         verdict.backward_skipped = "a predictor has no backward pass"
 
     def rerun_baseline(self, case: Case, inputs: Inputs) -> Outcome:
@@ -94,7 +88,7 @@ class PredictorCheck:
             ):
                 # A pass has made an op for which there is no kernel.
                 finding.category, finding.symptom = "paddle_error", "error"
-            if is_the_predictors and finding.category in _SEARCHED:
+            if is_the_predictors and finding.category in PADDLE_FAULTS:
                 part, values = (finding.proof.case, finding.proof.inputs) if finding.proof else (case, inputs)
                 if part not in searches:
                     judged = _errors([f for f in found.findings if f.proof and f.proof.case is part])

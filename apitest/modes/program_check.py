@@ -12,14 +12,14 @@ from apitest.config.sites import name_call
 from apitest.core.outcome import Outcome, Output
 from apitest.core.roles import REFERENCE
 from apitest.core.tensors import HostTensor
-from apitest.core.verdict import NEEDS_TORCH, UNJUDGED, Finding, Verdict
+from apitest.core.verdict import NEEDS_TORCH, PADDLE_FAULTS, UNJUDGED, Finding, Verdict
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
 from apitest.programs.call_by_call import Broken, CallByCall, agree
 from apitest.programs.cutting import first_failing_step
 
-_WRONG = ("paddle_accuracy", "paddle_bitwise", "paddle_error", "torch_accuracy")
+_WRONG = (*PADDLE_FAULTS, "torch_accuracy")
 """What running less of the program can say more about."""
 _ROUNDING_MAY_EXPLAIN = ("value", "nan", "inf", "shape", "missing", "ill-conditioned", NEEDS_TORCH)
 _Pair = tuple[Outcome, Outcome]
@@ -68,7 +68,7 @@ class ProgramCheck:
         mode, case, inputs = self._mode, self._case, self._inputs
         mode.check(replace(case, thorough=mode.parts_are_costly), inputs, verdict)
         suspect = [finding for finding in verdict.findings if _is_suspect(finding)]
-        if not suspect or any(finding.symptom in ("cuda", "oom") for finding in verdict.findings):
+        if not suspect or verdict.has_symptom("cuda", "oom"):
             return
         is_costly_edge = mode.parts_are_costly and inputs.profile != ORDINARY
         if is_costly_edge and not any(finding.category in _WRONG for finding in suspect):

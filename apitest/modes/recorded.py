@@ -55,9 +55,6 @@ class Record(Mode):
             verdict.backward_skipped = "it was recorded, for a replay to compare"
         return note_failures(verdict, outcome)
 
-    def end_case(self) -> None:
-        self._runner.end_case()
-
 
 class _Playback:
     name = RUNNER

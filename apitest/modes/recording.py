@@ -27,6 +27,7 @@ FORMAT = 1
 RUNNER = "recorded"
 _MANIFEST = "recording.json"
 _MOST_GUESSES = 256
+_SIGNS_OF_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, ValueError, KeyError, TypeError, AttributeError)
 _FACTS = {"paddle", "device", "seed", "amp", "backward", "values", "static"}
 _FIRST_PROFILES = """
     zeros zeros_in_others same_zeros zero_rows ties nan nan_in_others same_nan inf inf_in_others
@@ -140,18 +141,9 @@ class Recording:
             if not path.with_suffix(".unfinished").exists():
                 raise Unusable("not-recorded", f"{self.directory} has no record of this call") from None
             message = "The recording process crashed in this call, or was stopped and not resumed."
-            return Outcome(RUNNER, failure=Failure(f"{RUNNER} forward", "error", message)), _differentiable(
-                case
-            )
-        except (
-            OSError,
-            EOFError,
-            zipfile.BadZipFile,
-            ValueError,
-            KeyError,
-            TypeError,
-            AttributeError,
-        ) as error:
+            crashed = Outcome(RUNNER, failure=Failure(f"{RUNNER} forward", "error", message))
+            return crashed, _differentiable(case)
+        except _SIGNS_OF_DAMAGE as error:
             raise Unusable("damaged", f"{path} is damaged ({error}). Record this call again.") from None
         if wanted is None or (upstream and inputs.upstream and upstream != _upstream_digest(inputs, outcome)):
             raise Unusable(

@@ -1,6 +1,7 @@
 """Check second derivatives: a mode checks the case whose results are the first gradients."""
 
 from dataclasses import replace
+from functools import partial
 
 from apitest.cases.case import Case
 from apitest.cases.second_order import second_order_of
@@ -10,7 +11,7 @@ from apitest.core.outcome import GRADIENT_SUFFIX, Outcome
 from apitest.core.pattern import Pattern
 from apitest.core.roles import REFERENCE
 from apitest.core.sampling import spread
-from apitest.core.verdict import FAILING, UNJUDGED, Finding, Verdict
+from apitest.core.verdict import FAILING, PADDLE_FAULTS, UNJUDGED, Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
 from apitest.modes.patterns import PatternCheck
@@ -19,7 +20,6 @@ from apitest.programs.cutting import first_failing_step
 from apitest.runners.base import FrameworkRunner
 
 _MOST_ALONE = 4
-_WRONG = ("paddle_accuracy", "paddle_bitwise", "paddle_error")
 _LEAVES_ROOM = ("paddle_edge", "inconclusive", "pass_without_cinn")
 """After any other finding of the full backward pass, a second derivative could only repeat it."""
 
@@ -106,12 +106,12 @@ class SecondOrderCheck:
 
     def _look_into_program(self, found: Verdict) -> None:
         """Blames the calls that are wrong alone. If none is, their rounding may have added up."""
-        doubts = [f for f in found.findings if f.category in _WRONG or f.symptom == UNJUDGED]
-        if not doubts or any(finding.symptom in ("cuda", "oom") for finding in found.findings):
+        doubts = [f for f in found.findings if f.category in PADDLE_FAULTS or f.symptom == UNJUDGED]
+        if not doubts or found.has_symptom("cuda", "oom"):
             return
         alone = self._check_each_call(with_patterns=any(finding.pattern for finding in doubts))
         others = [finding for finding in found.findings if finding not in doubts]
-        if wrong := [finding for finding in alone.findings if finding.category in _WRONG]:
+        if wrong := [finding for finding in alone.findings if finding.category in PADDLE_FAULTS]:
             found.findings = wrong + others
         elif all(finding.symptom == UNJUDGED for finding in doubts):
             found.findings = alone.findings + others
@@ -132,12 +132,13 @@ class SecondOrderCheck:
         for part in chain.parts:
             inputs = replace(part.inputs, upstream=part.case.source.draw().upstream)
             first = subject.run(part.case, inputs)
-            alone = SecondOrderCheck(self._mode, part.case, inputs, first)._check(
-                part.case, first, with_patterns
-            )
+            check = SecondOrderCheck(self._mode, part.case, inputs, first)
+            alone = check._check(part.case, first, with_patterns)
             for finding in alone.findings:
                 finding.statement = part.step.name
-                name_call(finding, self._case.program, alone=True if finding.category in _WRONG else None)
+                name_call(
+                    finding, self._case.program, alone=True if finding.category in PADDLE_FAULTS else None
+                )
             found.findings += alone.findings
             names = [f"{name} in {part.step.name}" for name in alone.evidence.gradients]
             found.evidence.gradients |= dict.fromkeys(names)
@@ -146,9 +147,8 @@ class SecondOrderCheck:
     def _is_right_in_float64(self) -> bool:
         assert self._first and self._first.outputs
         case, inputs = second_order_of(self._case, self._inputs, self._first.outputs)
-        self._mode.check_second_order(
-            case, nudges.altered(case, inputs, None, widen=True), found := Verdict("")
-        )
+        found = Verdict("")
+        self._mode.check_second_order(case, nudges.altered(case, inputs, None, widen=True), found)
         return bool(found.evidence.gradients) and not any(finding.gradient for finding in found.findings)
 
     def _name_calls(self, findings: list[Finding]) -> None:
@@ -156,15 +156,15 @@ class SecondOrderCheck:
         subject, named = self._mode.subject, dict[tuple[str, bool], str]()
         assert subject
 
-        def fails(part: Case) -> bool:
-            found = self._check(part, subject.run(part, self._inputs), with_patterns=kind[1])
-            return any(other.category == kind[0] for other in found.findings)
+        def fails(category: str, with_patterns: bool, part: Case) -> bool:
+            found = self._check(part, subject.run(part, self._inputs), with_patterns)
+            return any(other.category == category for other in found.findings)
 
         for finding in findings:
             if finding.category in FAILING and finding.statement is None:
                 kind = finding.category, finding.pattern is not None
                 if kind not in named:
-                    named[kind] = first_failing_step(self._case, fails).name
+                    named[kind] = first_failing_step(self._case, partial(fails, *kind)).name
                 finding.statement = named[kind]
 
 

@@ -11,6 +11,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 from apitest.cases.case import Case
 from apitest.core.outcome import Outcome
+from apitest.core.text import first_line
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
 from apitest.runners.eager import EagerRunner
@@ -66,7 +67,7 @@ class GraphRunner(EagerRunner):
         except MemoryError:
             raise
         except Exception as error:
-            raise NotCaptured(f"{type(error).__name__}: {error}".strip().partition("\n")[0]) from error
+            raise NotCaptured(first_line(f"{type(error).__name__}: {error}")) from error
         finally:
             self._known, self._statement = {}, None
         # torch.compile refuses these, and their answers are already written into the graph.

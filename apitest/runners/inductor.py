@@ -22,6 +22,7 @@ from apitest.cases.case import Case
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Failure, Outcome
 from apitest.core.pattern import Pattern
+from apitest.core.text import first_line
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
 from apitest.runners.capture import Captured, GraphRunner, NotCaptured
@@ -91,7 +92,7 @@ class InductorRunner(GraphRunner):
     def failure(self, stage: str, error: Exception) -> Failure:
         is_dynamos = isinstance(error, TorchDynamoException) and not isinstance(error, _COMPILER_ERRORS)
         if is_dynamos or isinstance(error, NotCaptured):
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             return Failure(stage, "unsupported", f"the reference cannot be captured as one graph: {cause}")
         failure = super().failure(stage, error)
         if failure.kind in ("broken", "unsupported"):

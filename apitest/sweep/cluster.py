@@ -27,6 +27,7 @@ _NO_NODE_SECONDS = 300.0
 _ROLL_CALL_SECONDS = 1.0
 _PAUSE = 0.01
 _MOST_HELD = 20_000
+_LOST = "was lost, and the others take its work."
 
 
 def _connect(address: str) -> Any:
@@ -86,9 +87,8 @@ class Cluster:
 
     def close(self) -> None:
         with contextlib.suppress(Exception):  # Failing this, the nodes' leases run out.
-            for future in [
-                self._submit(at, node.dismiss, remote.key) for at, remote in self._remotes.items()
-            ]:
+            futures = [self._submit(at, node.dismiss, remote.key) for at, remote in self._remotes.items()]
+            for future in futures:
                 future.result(_CONNECT_SECONDS)
         with contextlib.suppress(Exception):
             self._client.close(_CONNECT_SECONDS)
@@ -108,7 +108,8 @@ class Cluster:
         yield []
 
     def _has_unsent(self) -> bool:
-        self._returned.extend(islice(self._source, 0 if self._returned else 1))
+        if not self._returned:
+            self._returned.extend(islice(self._source, 1))
         return bool(self._returned)
 
     def _submit(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -129,7 +130,7 @@ class Cluster:
             raise self._scheduler_lost() from error
         self._called_roll = now = time.monotonic()
         for address in set(self._remotes) - present:
-            self._drop(address, "was lost, and the others take its work.")
+            self._drop(address, _LOST)
         for address in present - set(self._remotes) - set(self._unfit):
             self._remotes[address] = _Remote()
             self._ask(address, self._order)
@@ -165,7 +166,7 @@ class Cluster:
             reply = remote.future.result(_CONNECT_SECONDS)
         if reply is None:
             # If it is still there, the next roll call starts it afresh.
-            self._drop(address, "was lost, and the others take its work." if remote.held else None)
+            self._drop(address, _LOST if remote.held else None)
             return []
         for notice in reply.notices:
             self._notify(f"Node {address}: {notice}")

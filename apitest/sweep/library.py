@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from apitest.config.files import Line, read_lines
+from apitest.config.files import only_line
 from apitest.core.errors import UsageError
+from apitest.core.output_files import PathLike
 from apitest.core.records import Record
 from apitest.core.verdict import FAILING
 from apitest.modes import validated
@@ -22,7 +23,6 @@ from apitest.sweep.tally import CHECKED
 from apitest.workers.devices import default_device
 from apitest.workers.resources import Resources
 
-PathLike = str | os.PathLike[str]
 _DEFAULT_RESOURCES = Resources()
 
 
@@ -82,7 +82,7 @@ def check_lines(
     """One verdict for each config, in order."""
     if isinstance(configs, str):
         raise UsageError("check_lines takes a list of lines; check_line takes one.")
-    lines = [_only_line(config) for config in configs]
+    lines = [only_line(config) for config in configs]
     with Pool(_settings(settings, resources), resources) as pool:
         return [Checked.of(record, pool.settings.invalid) for record in pool.check(lines)]
 
@@ -112,13 +112,6 @@ def sweep_files(
         raise UsageError(f"{' '.join(report.problems)} The logs are in {report.directory}.")
     tally = report.tally
     return Swept(report.directory, dict(tally.categories), tally.failures, dict(tally.severities))
-
-
-def _only_line(config: str) -> Line:
-    lines = list(read_lines((), [config]))
-    if len(lines) != 1:
-        raise UsageError(f"Expected one config line, not {len(lines)}: {config[:200]!r}")
-    return lines[0]
 
 
 def _settings(settings: Settings | str, resources: Resources) -> Settings:

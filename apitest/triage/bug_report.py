@@ -22,7 +22,7 @@ _LONGEST_TITLE = 160
 def group_named(found: Triage, name: str) -> Group:
     """By its id, or by its number in the order of harm."""
     numbered = {str(number): group for number, group in enumerate(found.groups, 1)}
-    by_id = {part.id: group for group in found.groups for part in group.parts or [group]}
+    by_id = {part.id: group for group in found.groups for part in group.members}
     if group := numbered.get(name) or by_id.get(name):
         return group
     groups = plural(len(found.groups), "group")

@@ -8,6 +8,7 @@ from apitest.config.names import apis_of, blamed_api
 from apitest.config.objects import class_of
 from apitest.core.dtype_names import DTYPE_NAMES
 from apitest.core.records import Record
+from apitest.core.text import first_line
 from apitest.core.verdict import INVALID, UNRECORDED
 from apitest.sweep.severity import Found, failing_findings, is_slight
 
@@ -43,7 +44,7 @@ _PATTERNS = {
     "twice": "in a second backward pass",
     "no-gradient": "when no input wants a gradient",
 }
-_BAD_MEMORY = ("SIGSEGV", "SIGABRT", "SIGBUS")
+BAD_MEMORY_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS")
 INVALID_VALUES = "invalid values"
 
 _PREAMBLE = re.compile(
@@ -135,7 +136,7 @@ def cause_of(record: Record, found: Found) -> Cause:
         symptom = "precision" if is_slight(found) and not detail else "value"
     elif symptom.startswith("SIG"):
         # Corrupted memory ends in any of these, by chance.
-        symptom = "memory" if symptom in _BAD_MEMORY else symptom
+        symptom = "memory" if symptom in BAD_MEMORY_SIGNALS else symptom
         detail = _telling_frame(native_frames(record))
     elif "differing" not in found["figures"] and symptom not in (UNRECORDED, "unrepeatable"):
         detail = without_particulars(found["message"])
@@ -187,7 +188,7 @@ def causes_of(record: Record) -> list[Cause]:
 @lru_cache(maxsize=4096)
 def without_particulars(message: str) -> str:
     """An error's first line, with a placeholder for each number, address, shape and dtype."""
-    line = _PREAMBLE.sub("", message).strip().partition("\n")[0].partition(" (at ")[0]
+    line = first_line(_PREAMBLE.sub("", message)).partition(" (at ")[0]
     return " ".join(_LISTS.sub(PLACEHOLDER, _PARTICULARS.sub(PLACEHOLDER, line[:400])).split())[:200]
 
 

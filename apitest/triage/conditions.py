@@ -12,7 +12,8 @@ from apitest.config.printer import format_call
 from apitest.core.records import Record
 from apitest.sweep.pool import Pool
 from apitest.sweep.severity import failing_findings
-from apitest.triage.causes import Cause, cause_of, kind_of_values
+from apitest.triage.causes import Cause, cause_of
+from apitest.triage.checks_made import ChecksMade
 from apitest.triage.contrast import Condition, Example, Term, arguments_of, example_of, with_argument
 from apitest.triage.group import Group
 
@@ -68,15 +69,7 @@ def _was_put_to_the_check(record: Record, cause: Cause, causes: list[Cause]) -> 
     """A call that is invalid, or that fails earlier for another reason, says nothing either way."""
     if not (record["category"].startswith("pass") or record["category"] == "paddle_edge"):
         return False
-    if any(other.values == cause.values for other in causes):
-        return False
-    evidence = record.get("evidence", {})
-    if cause.order == 2 and "second_derivatives" not in evidence:
-        return False
-    profiles = evidence.get("profiles")
-    if cause.values and profiles and cause.values not in map(kind_of_values, profiles):
-        return False
-    return bool(record["backward_compared"]) or "backward" not in cause.stage
+    return not any(other.values == cause.values for other in causes) and ChecksMade.of(record).cover(cause)
 
 
 def _counter_examples(term: Term, failing: list[Example], condition: Condition) -> Iterator[str]:

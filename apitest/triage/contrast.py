@@ -55,7 +55,7 @@ class Term:
     @property
     def unlikeliness(self) -> float:
         is_a_default = _ABSENT in self.values and not self.is_tensor
-        return 0.03 * (self.key[0] + len(self.values) + 3 * is_a_default)
+        return 0.03 * (self.key[0] + len(self.values) + (3 if is_a_default else 0))
 
     def __str__(self) -> str:
         values = sorted(value or ("None" if self.is_tensor else "left out") for value in self.values)

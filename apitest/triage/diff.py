@@ -8,7 +8,7 @@ from typing import NamedTuple
 from apitest.config.names import api_of
 from apitest.core.errors import UsageError
 from apitest.core.records import Result
-from apitest.core.verdict import FAILING, GRAVITY, UNRECORDED
+from apitest.core.verdict import FAILING, GRAVITY, PASSING, UNRECORDED
 from apitest.sweep.environment import environment_differences
 from apitest.sweep.records import unexcused
 from apitest.sweep.severity import failure_record
@@ -18,7 +18,6 @@ from apitest.triage.logs import Run
 
 KINDS = ("new", "fixed", "changed", "missing", "lost", "added")
 _FAILING = frozenset((*FAILING, "known"))
-_PASSING = ("pass", "pass_without_cinn")
 _COVERING = CHECKED - {"config_parse"}
 """The categories of lines that are a loss when they go."""
 _NOT_A_RULE = ("values", "backward", "plugins", "tolerances", "recording", "environment")
@@ -71,7 +70,7 @@ def _states(run: Run, counts: Counter[str]) -> Iterator[tuple[str, _State]]:
 
 
 def _extras(result: Result, run: Run) -> frozenset[str] | None:
-    if run.settings is None or result.category not in _PASSING:
+    if run.settings is None or result.category not in PASSING:
         return None
     checks = {
         "gradients": '"backward_compared":true' in result.encoded,
@@ -148,20 +147,17 @@ class _Comparer:
         if then is None:
             # A report of errors leaves out what passed.
             kind = "new" if self._old.is_error_report else "added"
-            return (
-                (kind, now.category, f"{now.words} (not in the old run)") if now.category in FAILING else None
-            )
+            words = f"{now.words} (not in the old run)"
+            return (kind, now.category, words) if now.category in FAILING else None
         if then.category in _COVERING and now.category not in CHECKED:
             return _between("lost", then, now)
         if not then.causes:
             return self._after_no_failure(then, now)
-        if not now.causes:
-            return (
-                self._gone(then.causes[0], then.words)
-                if now.category in _PASSING
-                else _between("changed", then, now)
-            )
-        return self._between_failures(then, now)
+        if now.causes:
+            return self._between_failures(then, now)
+        if now.category in PASSING:
+            return self._gone(then.causes[0], then.words)
+        return _between("changed", then, now)
 
     def _after_no_failure(self, then: _State, now: _State) -> _Told | None:
         if now.category in FAILING:
@@ -183,10 +179,10 @@ class _Comparer:
         came = [cause for cause in now.causes if cause not in then.causes]
         # Edge values are tried only once ordinary ones pass, so a failure on ordinary values hides the rest.
         was_on_edge, is_on_edge = (all(cause.values for cause in state.causes) for state in (then, now))
-        if came and now.category in FAILING and (not gone or was_on_edge > is_on_edge):
+        if came and now.category in FAILING and (not gone or (was_on_edge and not is_on_edge)):
             kind = "new" if any(_looks_for(self._old, cause) for cause in came) else "added"
             return kind, came[0].category, f"{headline(came[0])} (failed in another way before)"
-        if gone and (not came or is_on_edge > was_on_edge):
+        if gone and (not came or (is_on_edge and not was_on_edge)):
             return self._gone(gone[0], f"{headline(gone[0])} (still fails in another way)")
         if came:
             return "changed", came[0].category, f"{headline((gone or then.causes)[0])} -> {headline(came[0])}"

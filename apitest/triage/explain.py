@@ -5,7 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from apitest.config.names import apis_of
 from apitest.config.parser import ParseError, parse
@@ -15,7 +15,8 @@ from apitest.core.sampling import spread
 from apitest.settings import Settings
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.severity import failing_findings, failure_record
-from apitest.triage.causes import Cause, kind_of_values, operation_of
+from apitest.triage.causes import Cause, operation_of
+from apitest.triage.checks_made import ChecksMade
 from apitest.triage.contrast import Condition, Example, contrast, example_of
 from apitest.triage.fewer_calls import Forms, read_forms
 from apitest.triage.group import Group
@@ -24,22 +25,6 @@ _MOST_PARSED = 15_000
 """Calls that are looked into, of those that fail and of those that pass, shared between the groups."""
 _FEWEST_PER_GROUP, _MOST_PER_GROUP = 6, 500
 _PROFILES = re.compile(r'"profiles":\[([^\]]*)\]')
-
-
-class _Checks(NamedTuple):
-    """How far a passing call was checked."""
-
-    order: int
-    """Of the highest derivative that was compared; 0 for none."""
-    profiles: str | None
-    """As its record lists them. None if that was not noted."""
-
-    def cover(self, cause: Cause) -> bool:
-        if self.order < cause.order and ("backward" in cause.stage or cause.order == 2):
-            return False
-        if not cause.values or self.profiles is None:
-            return True
-        return cause.values in map(kind_of_values, self.profiles.replace('"', "").split(","))
 
 
 class Explainer:
@@ -52,7 +37,7 @@ class Explainer:
         self._held: dict[str, dict[tuple[int, str | None], list[str]]] = defaultdict(
             lambda: defaultdict(list)
         )
-        """By operation, and by the fields of `_Checks`."""
+        """By operation, and by the order and the profiles that were checked, which are still encoded."""
         self._passed_in_programs: set[str] = set()
         self._on_edge: dict[str, dict[frozenset[Cause], list[str]]] = defaultdict(lambda: defaultdict(list))
         """Configs that failed only on edge values, by operation and by all of their causes."""
@@ -92,13 +77,14 @@ class Explainer:
             is_empty, elements = (example.is_empty, example.elements) if example else (False, math.inf)
             return len(apis_of(result.config)), is_empty, elements, len(result.config)
 
-        group.example = failure_record(min(filter(set(worst).__contains__, failing), key=size))
+        most_harmful = set(worst)
+        group.example = failure_record(min((r for r in failing if r in most_harmful), key=size))
         group.is_only_empty = all(example and example.is_empty for example in failing.values())
         self._look_up(group, list(failing))
         held = [
             configs
-            for checks, configs in self._held[cause.operation].items()
-            if _Checks(*checks).cover(cause)
+            for (order, profiles), configs in self._held[cause.operation].items()
+            if ChecksMade(order, profiles and profiles.replace('"', "").split(",")).cover(cause)
         ]
         passed = [config for configs in (*held, self._failed_otherwise(cause)) for config in configs]
         group.passing = len(passed)
@@ -125,9 +111,8 @@ class Explainer:
             group.listed[None] = len(results)
             return
         for result in results:
-            group.listed[
-                self._listed.cause_of(result.config, failing_findings(failure_record(result))[0])
-            ] += 1
+            finding = failing_findings(failure_record(result))[0]
+            group.listed[self._listed.cause_of(result.config, finding)] += 1
 
     def _failed_otherwise(self, cause: Cause) -> list[str]:
         """Calls that failed on edge values, but were put to this check and passed it."""

@@ -65,6 +65,11 @@ class Group:
         return "g" + hashlib.sha256(words.encode(errors="replace")).hexdigest()[:8]
 
     @property
+    def members(self) -> list["Group"]:
+        """Its parts, or itself if it was joined from none."""
+        return self.parts or [self]
+
+    @property
     def results(self) -> list[Result]:
         """The most harmful first."""
         return [
@@ -120,7 +125,7 @@ class Group:
 
     def lesser_causes(self) -> list[str]:
         """What else went wrong in its cases, commonest first."""
-        own = {part.cause.untraced() for part in self.parts or [self]}
+        own = {part.cause.untraced() for part in self.members}
         causes = [cause.untraced() for cause, _ in self.lesser.most_common()]
         return list(dict.fromkeys(headline(cause) for cause in causes if cause not in own))
 

@@ -8,7 +8,7 @@ from apitest.config.names import apis_of, blamed_api
 from apitest.config.objects import class_of
 from apitest.config.suites import known_lists
 from apitest.core.records import Result
-from apitest.core.verdict import FAILING, GRAVITY
+from apitest.core.verdict import FAILING, GRAVITY, PASSING
 from apitest.sweep.known import KnownFailures
 from apitest.sweep.severity import (
     RANK,
@@ -27,7 +27,6 @@ from apitest.triage.logs import Run
 from apitest.triage.unchecked import Unchecked
 
 _FAILING = frozenset(FAILING)
-_PASSING = ("pass", "pass_without_cinn")
 _NO_BACKWARD = re.compile(r'"backward_skipped":"([^"]*)"')
 _GROSS = 0.1
 _WITHOUT_PADDLE = ("kernel", "inductor")
@@ -88,7 +87,7 @@ def triage(run: Run, known: KnownFailures | None = None) -> Triage:
             _add_failure(found, result, groups, explainer)
             continue
         apis = apis_of(result.config)
-        if category in _PASSING:
+        if category in PASSING:
             found.passes[apis[-1]] += 1
             if skipped := _NO_BACKWARD.search(result.encoded):
                 found.without_backward[skipped[1]] += 1
@@ -148,7 +147,7 @@ def _name_other_apis(found: Triage) -> None:
 
 def _harm(group: Group) -> tuple[object, ...]:
     """Within a severity: crashes and gross errors first, and of those the ones that are easiest to meet."""
-    rarity, category = min(map(_rarity, group.parts or [group])), GRAVITY[group.cause.category]
+    rarity, category = min(map(_rarity, group.members)), GRAVITY[group.cause.category]
     return RANK[group.severity], not _is_gross(group), rarity, -group.count, category, group.cause
 
 

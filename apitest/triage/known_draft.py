@@ -11,7 +11,7 @@ from apitest.core.verdict import UNRECORDED
 from apitest.settings import Settings
 from apitest.sweep.known_file import SHOWING_SETTINGS, VERSION
 from apitest.sweep.severity import RANK
-from apitest.triage.causes import PLACEHOLDER, Cause, headline
+from apitest.triage.causes import BAD_MEMORY_SIGNALS, PLACEHOLDER, Cause, headline
 from apitest.triage.group import Group
 from apitest.triage.groups import Sighting, Triage
 
@@ -25,7 +25,7 @@ def as_known(found: Triage) -> str:
     left = {cause: seen for cause, seen in found.sightings.items() if cause.category != "config_parse"}
     causes = []
     for group in found.groups:
-        own = [part.cause.untraced() for part in group.parts or [group]]
+        own = [part.cause.untraced() for part in group.members]
         if seen := {cause: left.pop(cause) for cause in own if cause in left}:
             causes.append(_cause(group, group.smallest["config"], seen, settings))
     causes += [_cause(Group(cause), seen.config, {cause: seen}, settings) for cause, seen in left.items()]
@@ -66,7 +66,7 @@ def _matcher(cause: Cause, seen: Sighting) -> dict[str, Any]:
     if cause.order == 2:
         matcher["order"] = 2
     if cause.symptom == "memory":
-        symptoms = ["SIGSEGV", "SIGABRT", "SIGBUS"]
+        symptoms = list(BAD_MEMORY_SIGNALS)
     matcher |= {"stage": cause.stage, "symptom": symptoms, "profile": profiles, "pattern": patterns}
     if cause.symptom == "precision":
         matcher["severity"] = severities  # Or it would excuse a gross error too.

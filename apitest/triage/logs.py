@@ -57,23 +57,26 @@ class Run:
 
     def _reported(self) -> Iterator[Result]:
         for config, finding in error_report.reported_findings(self.directory).items():
-            findings = [] if finding.category == "pass" else [finding]
-            yield Result.of(Verdict(config, 0, findings, backward_skipped=None).to_record())
+            yield _result_of(config, finding)
 
     def _listed(self) -> Iterator[Result]:
         seen = set()
         # A retest leaves a config in several lists; the gravest counts.
         for path, category in sorted(self.lists.items(), key=lambda item: GRAVITY[item[1]]):
             finding = Finding(category, UNRECORDED, UNRECORDED, f"listed in {path.name}")
-            findings = [] if category == "pass" else [finding]
             for line in read_lines([str(path)]):
                 if line.config not in seen:
                     seen.add(line.config)
-                    yield Result.of(Verdict(line.config, 0, findings, backward_skipped=None).to_record())
+                    yield _result_of(line.config, finding)
         checkpoint = self.directory / CHECKPOINT
         started = {line.config for line in read_lines([str(checkpoint)] if checkpoint.is_file() else [])}
         if unlisted := len(started - seen):
             self.gaps.append(f"Configs in {CHECKPOINT} that no list gives a result for: {unlisted:,}.")
+
+
+def _result_of(config: str, finding: Finding) -> Result:
+    findings = [] if finding.category == "pass" else [finding]
+    return Result.of(Verdict(config, 0, findings, backward_skipped=None).to_record())
 
 
 def open_run(directory: Path) -> Run:

@@ -64,9 +64,9 @@ def _shown(text: str) -> str:
 
 
 def _group(found: Triage, group: Group) -> dict[str, Any]:
-    finding, parts = group.finding, group.parts or [group]
+    finding, parts = group.finding, group.members
     figures = finding["figures"]
-    rows = figures.get("map") if isinstance(figures.get("map"), list) else []
+    rows = figures["map"] if isinstance(figures.get("map"), list) else []
     tensor = label(str(finding.get("tensor", "")), bool(finding.get("gradient")))
     return {
         "id": group.id,
@@ -93,7 +93,7 @@ def _group(found: Triage, group: Group) -> dict[str, Any]:
         "isShrunk": group.shrunk is not None,
         "statements": _statements(group.smallest["config"], finding.get("call", {}).get("statement")),
         "message": _shown(finding["message"]),
-        "map": [row for row in map(str, rows or ()) if _MAP_ROW.fullmatch(row)],
+        "map": [row for row in map(str, rows) if _MAP_ROW.fullmatch(row)],
         "mapOf": _shown(f"{tensor} {figures.get('shape')}"),
         "commands": list(commands(found, group).items()),
         "also": list(map(_shown, group.lesser_causes()[:_MOST_LESSER_CAUSES])),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from apitest.core.records import Result
+from apitest.core.text import first_line
 from apitest.triage.causes import without_particulars
 
 MOST_LINES = 200
@@ -43,12 +44,12 @@ def _why(result: Result) -> str:
         return "; ".join(map(str, result.record().get("known", ())))
     # Most of a sweep may be of one such category, and decoding whole records would take too long.
     message = _MESSAGE.search(result.encoded)
-    return _first_line(message[1]) if message else ""
+    return _decoded_first_line(message[1]) if message else ""
 
 
 @lru_cache(maxsize=1024)
-def _first_line(encoded: str) -> str:
+def _decoded_first_line(encoded: str) -> str:
     try:
-        return str(json.loads(encoded)).strip().partition("\n")[0]
+        return first_line(json.loads(encoded))
     except ValueError:
         return ""

@@ -12,6 +12,7 @@ import torch
 from apitest.cases.case import Case
 from apitest.config.program import RESULT
 from apitest.core.errors import UsageError
+from apitest.core.text import first_line
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.kernels import execution_backend
@@ -57,7 +58,7 @@ class KernelMode(Mode):
             with self.isolated(0):
                 compile_whole(lambda x: -x, backend)(torch.ones(8, device=self.device))
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             raise UsageError(f"--compile-backend {backend} cannot compile anything here: {cause}") from error
 
     @contextmanager
@@ -86,7 +87,7 @@ class KernelMode(Mode):
 
     def _note_device_fault(self, verdict: Verdict) -> None:
         """A fault in a rejected call, or in opcheck, would otherwise fail the worker's next case."""
-        if self.device.type != "cuda" or any(finding.symptom == "cuda" for finding in verdict.findings):
+        if self.device.type != "cuda" or verdict.has_symptom("cuda"):
             return
         try:
             torch.cuda.synchronize()

@@ -1,5 +1,6 @@
 """The benchmark's table, JSON and plot, made from a log directory."""
 
+import math
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -89,7 +90,7 @@ def _table(groups: dict[str, list[Row]]) -> str:
 
 def _plot(groups: dict[str, list[Row]], copy_gb_per_s: float, title: str) -> Any:
     columns = min(len(groups), 3)
-    height = -(-len(groups) // columns)
+    height = math.ceil(len(groups) / columns)
     figure = new_figure(title, 5 * columns, 3.6 * height)
     for position, (name, rows) in enumerate(groups.items(), 1):
         axes = figure.add_subplot(height, columns, position)
