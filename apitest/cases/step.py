@@ -103,8 +103,7 @@ class Step:
         self.arguments = self._with_those_of_the_receiver() if self.receiver else self.passed
         """For a method, also those of its object's constructor, and a layer's `training`."""
         self.args = self.spec.namespace_of(self.arguments)
-        mutates = self.spec.mutates
-        self.mutated = mutates(self.args) if callable(mutates) else mutates
+        self.mutated = self.spec.mutated_on(self.args)
         self._describe_slots(self.spec, self.arguments)
         if self.receiver and self.receiver.made.own:
             self._describe_own(self.receiver)
@@ -124,8 +123,7 @@ class Step:
 
     @property
     def is_random(self) -> bool:
-        random = self.spec.random
-        return bool(random(self.args)) if callable(random) else random
+        return self.spec.is_random_on(self.args)
 
     @property
     def has_no_defined_values(self) -> bool:

@@ -59,6 +59,9 @@ class Domain:
     limits: Callable[["Draw"], Limits | None] | None = None
     """For indices, labels and lengths: what `--values invalid` plants."""
 
+    def edges_for(self, args: Any, slot: "Slot") -> str:
+        return self.edges(args, slot) if callable(self.edges) else self.edges
+
     def indexing(self, size: Callable[["Draw"], int | None], place: int = -1) -> "Domain":
         """Its values index an axis of that size. Where the size is None, none is invalid."""
 

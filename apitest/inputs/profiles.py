@@ -26,18 +26,17 @@ class Profile:
 
     def choose(self, slots: list[Slot], args: Any) -> list[Slot]:
         allowed = ("all", "scales") if self.scales else ("all",)
-        fit = [s for s in slots if s.size and s.dtype.kind in self.kinds and _edges(s, args) in allowed]
+        fit = [
+            s
+            for s in slots
+            if s.size and s.dtype.kind in self.kinds and s.domain.edges_for(args, s) in allowed
+        ]
         fit = [slot for slot in fit if slot.dtype.itemsize > 1 or not slot.dtype.inexact]
         if self.dtypes:
             return [slot for slot in fit[:1] if slot.dtype.name in self.dtypes]
         if self.targets == "several":
             return fit if len(fit) > 1 else []
         return {"first": fit[:1], "others": fit[1:], "all": fit}[self.targets]
-
-
-def _edges(slot: Slot, args: Any) -> str:
-    edges = slot.domain.edges
-    return edges(args, slot) if callable(edges) else edges
 
 
 def _plant(*planted: float) -> Change:

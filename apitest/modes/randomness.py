@@ -30,7 +30,8 @@ Judge = Callable[[Case, Inputs, Outcome], Outcome]
 
 def with_probes(case: Case, inputs: Inputs, outcome: Outcome, draw: Draw) -> Outcome:
     """Adds, for the reference's `got`, what the call gives on the `probes` of its declaration."""
-    if not (case.is_lone_call and case.step.spec.probes and case.is_random) or outcome.outputs is None:
+    probes = case.step.spec.probes if case.is_lone_call else None
+    if not (probes and case.is_random) or outcome.outputs is None:
         return outcome
     step = case.step
 
@@ -43,7 +44,7 @@ def with_probes(case: Case, inputs: Inputs, outcome: Outcome, draw: Draw) -> Out
         return outcome  # One tensor serves as two arguments, so they cannot be changed apart.
     results = dict(results_of(outcome))
     arrays = {name: inputs.tensors[place].values for name, place in places.items()}
-    for number, changes in enumerate(step.spec.probes(arrays)):
+    for number, changes in enumerate(probes(arrays)):
         tensors = list(inputs.tensors)
         for name, values in changes.items():
             tensors[places[name]] = tensors[places[name]].holding(values)

@@ -114,10 +114,7 @@ def _freedom_of_values(steps: list[Step], run: FirstRun) -> dict[Ref, _Freedom]:
             if dtype.inexact and is_rounded and freedom.get(ref, _FREE)[1]:
                 step.rounds_to[ref.path] = dtype
         for slot, operand in zip(step.slots, step.operands):
-            edges = slot.domain.edges
-            limits = [
-                (_EDGES.index(edges(step.args, slot) if callable(edges) else edges), slot.domain.smooth)
-            ]
+            limits = [(_EDGES.index(slot.domain.edges_for(step.args, slot)), slot.domain.smooth)]
             for ref in results:
                 # Whatever floats a comparison or a search is given, its result is a valid mask or index.
                 dtype = run.runner.dtype_of(run.values.at(ref))

@@ -78,10 +78,10 @@ def from_paddle(tensor: Any) -> HostTensor:
         raise ValueError(f"Paddle returned a tensor of shape {list(shape)} that holds no memory")
     if padding.is_active():
         padding.check(tensor.data_ptr())
-    dtype = _NOT_IN_NUMPY.get(tensor.dtype)
-    if dtype is _BFLOAT16:
-        return HostTensor(np.asarray(tensor.numpy().astype(np.uint32) << 16).view(np.float32), dtype)
-    if dtype:
+    if tensor.dtype in _NOT_IN_NUMPY:
+        dtype = _NOT_IN_NUMPY[tensor.dtype]
+        if dtype is _BFLOAT16:
+            return HostTensor(np.asarray(tensor.numpy().astype(np.uint32) << 16).view(np.float32), dtype)
         return HostTensor(tensor.cast("float32").numpy(), dtype)
     shareable = math.prod(shape) > CHUNK and tensor.place.is_cpu_place() and tensor.is_contiguous()
     values = np.from_dlpack(tensor.detach()) if shareable else tensor.numpy()

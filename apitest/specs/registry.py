@@ -77,6 +77,12 @@ class Spec:
         """A call's arguments, as its domains and options read them."""
         return SimpleNamespace(**(arguments | self.implied(arguments) if self.implied else arguments))
 
+    def is_random_on(self, args: SimpleNamespace) -> bool:
+        return bool(self.random(args) if callable(self.random) else self.random)
+
+    def mutated_on(self, args: SimpleNamespace) -> tuple[str, ...]:
+        return self.mutates(args) if callable(self.mutates) else self.mutates
+
     @cached_property
     def signature(self) -> Signature | None:
         return Signature.of(self.reference, without="got") if self.reference else None

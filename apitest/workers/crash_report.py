@@ -8,7 +8,7 @@ import resource
 import signal
 import struct
 
-_FATAL_SIGNALS = {
+_FATAL_SIGNALS: dict[str, int] = {
     "Segmentation": signal.SIGSEGV,
     "Aborted": signal.SIGABRT,
     "Bus": signal.SIGBUS,

@@ -27,7 +27,7 @@ def _call_of(inner: Instance, training: bool, **given: Any) -> tuple[Spec, Simpl
 def draws_inside(a: Any) -> bool:
     """Whether any layer among the arguments draws random numbers."""
     calls = [_call_of(inner, a.training) for inner in _layers_among(vars(a))]
-    return any(spec.random(args) if callable(spec.random) else spec.random for spec, args in calls)
+    return any(spec.is_random_on(args) for spec, args in calls)
 
 
 def _first_input(a: Any, slot: Slot) -> tuple[Domain, Any]:
@@ -58,7 +58,7 @@ def _limits(draw: Draw) -> Limits | None:
 
 def _edges(a: Any, slot: Slot) -> str:
     domain, args = _first_input(a, slot)
-    return domain.edges(args, slot) if callable(domain.edges) else domain.edges
+    return domain.edges_for(args, slot)
 
 
 def _by_name(layers: Any) -> dict[Any, Any]:
@@ -73,7 +73,7 @@ def _updated_inside(a: Any) -> tuple[str, ...]:
         for name, given in _by_name(a.layers).items():
             for inner in _layers_among(given):
                 spec, args = _call_of(inner, a.training)
-                names = spec.mutates(args) if callable(spec.mutates) else spec.mutates
+                names = spec.mutated_on(args)
                 updated += [f"{OWN}{name}.{own.removeprefix(OWN)}" for own in names]
     return tuple(updated)
 

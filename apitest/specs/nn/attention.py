@@ -67,8 +67,9 @@ def sequence_attention(
     if key.shape[:-1] != value.shape[:-1] or query.shape[:-3] != key.shape[:-3]:
         raise ValueError("query, key and value differ in their batch, or key and value in their length")
     result = result_like(got, (*query.shape[:-1], value.shape[-1]))
-    further = [] if got is None or result is None else got[1:]
-    probed = [t.transpose(-3, -2) for t in further if t is not None and t.shape == result.shape]
+    probed = []
+    if got is not None and result is not None:
+        probed = [t.transpose(-3, -2) for t in got[1:] if t is not None and t.shape == result.shape]
     query, key, value, result = (t if t is None else t.transpose(-3, -2) for t in (query, key, value, result))
     weights = attention_weights(query, key, scale, mask, allowed)
     probabilities = dropped_weights(weights, for_each_head(value, weights), result, probed, p, training)

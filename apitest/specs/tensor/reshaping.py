@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from apitest.config.call import DtypeArg
+from apitest.core.strides import span
 from apitest.inputs.domains import as_list, axes, between
 from apitest.inputs.draw import Domain, Draw, Limits
 from apitest.specs.helpers.shape_arguments import (
@@ -79,9 +80,9 @@ def _memory_behind(x: Tensor, strides: Strides) -> Tensor:
     """As `HostTensor.buffer` fills it."""
     if strides is None:
         return x.flatten()
-    span = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, strides))
-    places = torch.arange(span).as_strided(x.shape, strides).flatten()
-    return x.new_full([span], math.nan if is_inexact(x) else 1).index_copy(0, places, x.flatten())
+    size = span(x.shape, strides)
+    places = torch.arange(size).as_strided(x.shape, strides).flatten()
+    return x.new_full([size], math.nan if is_inexact(x) else 1).index_copy(0, places, x.flatten())
 
 
 def _check_viewable(x: Tensor, strides: Strides, target: Any) -> None:
