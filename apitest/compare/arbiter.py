@@ -11,8 +11,8 @@ from apitest.compare import nudges
 from apitest.compare.dispute import Dispute
 from apitest.compare.errors import cancellation, conditioning, float64, formula, kinks, steps
 from apitest.compare.errors.sums import LongSums
-from apitest.compare.inquiry import Inquiry
-from apitest.compare.slices import LARGE, independent_slices
+from apitest.compare.inquiry import LARGE, Inquiry
+from apitest.compare.slices import independent_slices
 
 
 def settle(inquiry: Inquiry) -> None:

@@ -1,7 +1,7 @@
 """The open disputes of one comparison, and the reruns that measure what could explain them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +14,13 @@ from apitest.compare.dispute import Dispute
 from apitest.compare.sides import Rerun, Sides
 from apitest.compare.tolerance import scale_of
 from apitest.core.outcome import Outcome
+from apitest.core.pattern import Pattern
 from apitest.core.roles import RERUN
 from apitest.core.tensors import HostTensor
 from apitest.inputs.generate import Inputs
+
+LARGE = 2**18
+"""The input elements from which a rerun is costly."""
 
 
 @dataclass
@@ -68,7 +72,19 @@ class Inquiry:
             case = case.with_arguments(_in_double_precision)
         if change and only is None and self.widens:
             inputs = nudges.also_between_calls(inputs, change)
-        return self.run(inputs, case)
+        return self.run(replace(inputs, pattern=inputs.pattern or self._pattern_in_dispute), case)
+
+    @cached_property
+    def _pattern_in_dispute(self) -> Pattern | None:
+        """A reference's gradients do not depend on each other, so a large call computes only those needed.
+
+        It is chosen once: another pattern may change the order of a sum, and that would look like a movement.
+        """
+        case, disputed = self.case, self.open_gradients()
+        is_plain_call = case.is_lone_call and not (case.is_second_order or case.step.api.differentiates)
+        if not (self.sides.trusted and is_plain_call and case.input_size >= LARGE) or len(disputed) > 1:
+            return None
+        return Pattern("input", disputed[0].name) if disputed else Pattern("no-gradient")
 
     def run(self, inputs: Inputs, case: Case | None = None) -> Outcome:
         """The baseline."""

@@ -10,15 +10,13 @@ import numpy as np
 from apitest.cases.case import Case
 from apitest.compare import screen
 from apitest.compare.dispute import Dispute
-from apitest.compare.inquiry import Inquiry
+from apitest.compare.inquiry import LARGE, Inquiry
 from apitest.compare.tolerance import scale_of
 from apitest.config.call import TensorSpec
 from apitest.core.outcome import Outcome, Output
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.inputs.generate import Inputs
 
-LARGE = 2**18
-"""The input elements from which a rerun is costly."""
 _LEAST_ELEMENTS = 2**15
 _MOST_TRIES = 2
 

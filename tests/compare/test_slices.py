@@ -62,3 +62,23 @@ def test_only_independent_slices_are_cut_out(wide_runs, call, is_cut):
 
     assert judge(f"paddle.{call}", gradient=one_wrong).category == "paddle_accuracy"
     assert (min(wide_runs) < SIZE) == is_cut
+
+
+def test_only_the_gradient_in_dispute_is_computed_again(monkeypatch):
+    computed, real = set(), ReferenceRunner.run
+
+    def run(self, case, inputs, judged=None):
+        outcome = real(self, case, inputs, judged)
+        if inputs.tensors[0].dtype.name == "float64":
+            computed.update(outcome.gradients or ())
+        return outcome
+
+    monkeypatch.setattr(ReferenceRunner, "run", run)
+    verdict = judge(f"paddle.multiply({X}, {X})", gradient=lambda values, x: values * 1.001)
+    assert ([finding.tensor for finding in verdict.findings], computed) == (["x"], {"x"})
+
+
+@pytest.mark.parametrize(("slope", "category"), [(0.4, "pass"), (9, "paddle_accuracy")])
+def test_thousands_of_kinks_are_judged_like_one(slope, category):
+    config = 'paddle.abs(Tensor([64, 128],"float32"))'
+    assert judge(config, gradient=at_zeros(slope), profile="zero_rows").category == category

@@ -80,7 +80,13 @@ def test_paddles_own_overrun_in_nll_loss(pool):
 
 @pytest.mark.parametrize(
     "line",
-    [BMM, *(f'paddle.cos(Tensor([3],"{dtype}"))' for dtype in ("bfloat16", "complex64", "int32", "bool"))],
+    [
+        BMM,
+        *(
+            f'paddle.cos(Tensor([3],"{dtype}"))'
+            for dtype in ("float16", "bfloat16", "complex64", "int32", "bool")
+        ),
+    ],
 )
 def test_an_unwritten_result_shows_with_nothing_to_compare_it_to(pool, line):
     record = between_sound_lines(pool, line)

@@ -11,8 +11,7 @@ from dataclasses import replace
 
 from apitest.compare import nudges
 from apitest.compare.dispute import Dispute
-from apitest.compare.inquiry import Inquiry
-from apitest.compare.slices import LARGE
+from apitest.compare.inquiry import LARGE, Inquiry
 from apitest.compare.tolerance import MARGIN, RAREST, rounding
 from apitest.core.dtypes import DTYPES
 
