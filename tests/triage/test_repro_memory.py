@@ -120,6 +120,23 @@ def test_the_thorough_script_lets_an_api_write_to_a_view_in_a_graph(tmp_path, mo
     run(script)
 
 
+def test_a_script_holds_the_function_that_wraps_its_call(tmp_path):
+    fault = planted("jacobian", lambda real, ys, *rest: real(ys * 2, *rest), paddle.autograd)
+    config = 'paddle.autograd.jacobian(Tensor([3],"float64"), Tensor([4],"float64"))'
+    assert "def _differentiate(" in fails_only_under(fault, config, tmp_path)
+
+
+def test_the_thorough_script_counts_the_results_of_a_graph(tmp_path):
+    record = Verdict(
+        f"paddle.sin({X})", 0, [Finding("paddle_error", "static forward", "error", "")]
+    ).to_record()
+    repro.write_reproducer(record, Settings("static_vs_dygraph"), script := tmp_path / "repro.py", {}, True)
+    fault = planted("sin", lambda real, x: real(x) if paddle.in_dynamic_mode() else None)
+    with fault, pytest.raises(AssertionError, match="gave 0 tensors, and dygraph 1"):
+        run(script)
+    run(script)
+
+
 def test_a_script_counts_a_predictors_results(tmp_path):
     config = f"x = {X}; a = paddle.exp(x); return a, paddle.sin(a), paddle.cos(x)"
     with planted("sin", lambda real, x: x):

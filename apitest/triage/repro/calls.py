@@ -16,6 +16,7 @@ from apitest.inputs.draw import Slot
 from apitest.programs.forms import needing_gradient
 from apitest.triage.repro.objects import Layers, driver_of, in_its_mode
 from apitest.triage.repro.source import Block, Code, Names, literal
+from apitest.triage.repro.wrappers import wrapper_of
 
 # to_static rewrites the builtins, and not the methods behind them.
 _BUILTINS = {"__len__": "len", "__bool__": "bool", "__nonzero__": "bool", "__int__": "int", "__long__": "int",
@@ -31,6 +32,11 @@ class Variables:
     def __init__(self, case: Case, makes_layers: bool = True) -> None:
         """Without `makes_layers`, the parameters of layers are inputs like any other."""
         self.names = Names()
+        wrappers = [wrapper_of(step) for step in case.steps if makes_layers]
+        self.wrappers = {name: source for wrapper in wrappers for name, source in wrapper.items()}
+        """By name, the source of the functions in which declarations wrap the calls."""
+        for name in self.wrappers:
+            self.names.new(name)
         self.layers = Layers(case if makes_layers else replace(case, steps=[]), self.names)
         apis = [one.made.api for step in case.steps for one in objects_in(step.call)]
         apis += [step.api for step in case.steps if not step.receiver]
@@ -160,6 +166,8 @@ class CallPrinter:
         call = self._with_code(step, operands)
         if step.receiver:
             return self._method(step, call)
+        if wrapper := next(iter(wrapper_of(step)), None):
+            return format_call(wrapper, (Code(step.api.name), *call.args), call.kwargs)
         # An operator on numbers has the bare name of its method.
         method = step.api.name if step.api.name.startswith("__") else step.api.method
         if method is None or not call.args:

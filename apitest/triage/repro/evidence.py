@@ -16,7 +16,7 @@ from apitest.core.records import Record
 from apitest.core.tensors import HostTensor
 from apitest.core.verdict import INVALID, Finding, Verdict
 from apitest.inputs.draw import Slot
-from apitest.inputs.generate import Inputs
+from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes import MODES
 from apitest.modes.checker import Checker
 from apitest.runners import new_memory
@@ -142,6 +142,9 @@ def _take_the_call_alone(evidence: Evidence, checker: Checker) -> None:
 
 def _examine_again(evidence: Evidence, checker: Checker) -> None:
     whole = replace(evidence)
+    if evidence.inputs.profile != ORDINARY and evidence.settings.mode.endswith("_vs_dygraph"):
+        # As in a worker, the compiled function has been called before it gets edge values.
+        checker.mode.check(evidence.case, evidence.case.source.draw(), Verdict(""))
     checker.examine(evidence.case, replace(evidence.inputs, pattern=None), verdict := Verdict(""))
     _keep_values(evidence, verdict)
     if evidence.settings.mode == "inference" and evidence.case.is_lone_call and not whole.case.is_lone_call:

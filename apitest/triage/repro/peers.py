@@ -24,8 +24,9 @@ class Static(Script):
             setup += ["input_spec = [", *indented(self._input_specs()), "]"]
             arguments.insert(1, "input_spec")
         function = f"paddle.jit.to_static({', '.join(arguments)})"
-        if self.thorough and self.case.resized_from:
-            return Side("static", "function", (*setup, f"function = {function}", *self._first_call))
+        if self.thorough:
+            first_call = self._first_call if self.case.resized_from else []
+            return Side("static", "function", (*setup, f"function = {function}", *first_call))
         return Side("static", function, tuple(setup))
 
     def baseline(self) -> Side | None:
@@ -33,6 +34,23 @@ class Static(Script):
 
     def preparation(self) -> Block:
         return []
+
+    def body(self) -> list[Block]:
+        if not (self.thorough and self.found["symptom"] == "error" and self.evidence.runner == "static"):
+            return super().body()
+        subject = self.subject()
+        ending = [
+            f"actual, expected = run({subject.arguments}), run(call)",
+            'assert actual == expected, f"to_static gave {actual} tensors, and dygraph {expected}"',
+        ]
+        count = f"sum(map(paddle.is_tensor, {self.framework.flattened('out')}))"
+        return self.with_run(count, ending, subject.setup)
+
+    def compared(self, subject: Side, assertion: Block) -> Block:
+        if not self.thorough:
+            return super().compared(subject, assertion)
+        run = [f"actual = run({subject.arguments})", *assertion]
+        return [*subject.setup, "for repeat in range(5):  # A later call may differ.", *indented(run)]
 
     def _input_specs(self) -> Block:
         outcome, compiled = self.evidence.outcome, self.case.resized_from or self.case

@@ -23,6 +23,7 @@ from apitest.triage.repro.importing import importing_own_code
 from apitest.triage.repro.objects import driver_definitions
 from apitest.triage.repro.second_order import FirstGradients
 from apitest.triage.repro.source import Arrays, Block, indented
+from apitest.triage.repro.wrappers import wrapper_of
 
 REPEATS = 20
 """Of a run that goes wrong only now and then."""
@@ -87,7 +88,9 @@ class Script:
         if self.case.is_lone_call and site and not parse(self.evidence.record["config"]).lone_call:
             values = "the values that it gets there" if self.check else "new values"
             notes.append(f"This is call {site['number']} of the program, on {values}.")
-        if wrapped := [step.api.name for step in self.case.steps if step.spec.invoke]:
+        if wrapped := [
+            step.api.name for step in self.case.steps if step.spec.invoke and not wrapper_of(step)
+        ]:
             notes.append(
                 f"apitest wraps the call of {wrapped[0]}, and this does not: check that it asks the same."
             )
@@ -106,6 +109,7 @@ class Script:
         own_code, plugins = self.variables.own_code.values(), self.settings.plugins
         blocks = [importing_own_code(variable, api, plugins) for variable, api in own_code]
         blocks += driver_definitions(self.case)
+        blocks += [[source] for source in self.variables.wrappers.values()]
         if self.evidence.is_overrun:
             blocks += memory.PADDING
         if self.runs_backward:
@@ -122,26 +126,26 @@ class Script:
         failing, baseline = self._sides()
         run = f"run({failing.arguments})"
         if self.found["symptom"] == "unwritten":
-            return self._with_run(
+            return self.with_run(
                 *memory.on_two_fills(self.evidence, self.framework, self.variable, run), failing.setup
             )
         if self.thorough and (self.evidence.is_crash or self.evidence.is_overrun):
             remark = "# What a run damages may depend on what earlier runs left in memory."
-            return self._with_run(
+            return self.with_run(
                 None, [remark, f"for repeat in range({REPEATS}):", f"    {run}"], failing.setup
             )
         if failing.arguments == "call" and baseline is None:
             return self._in_a_row(failing)
         if not self.check:
-            return self._with_run(None, [run], failing.setup)
+            return self.with_run(None, [run], failing.setup)
         if baseline:
             expected = [*baseline.setup, f"expected = run({baseline.arguments})  # {baseline.runner}"]
         else:
             expected = [f"expected = {self.check.stored(self.expects_the_subject)}"]
         ending = [*expected, *self.compared(failing, self.check.assertion())]
-        return self._with_run(self.check.observed(baseline is not None), ending)
+        return self.with_run(self.check.observed(baseline is not None), ending)
 
-    def _with_run(self, result: str | None, ending: Block, setup: tuple[str, ...] = ()) -> list[Block]:
+    def with_run(self, result: str | None, ending: Block, setup: tuple[str, ...] = ()) -> list[Block]:
         """`ending` calls the script's function `run`, which returns `result`."""
         run = [*self.one_run(), f"return {result}"] if result else self.one_run()
         definition = [f"def run({self.run_parameters}):", *indented(run)]
@@ -273,10 +277,11 @@ class Script:
             if self.runs_backward:
                 tensors += [f"{self.variables.of_input(slot)}.grad" for slot in self.leaves]
             return [f"check_padding({', '.join(tensors)})"]
-        if self.framework.module == "paddle" and self.evidence.is_crash and self.thorough:
+        may_be_in_reading = self.evidence.is_crash or self.found["symptom"] == "error"
+        if self.framework.module == "paddle" and may_be_in_reading and self.thorough:
             return [
                 f"for t in filter(paddle.is_tensor, {self.framework.flattened('out')}):",
-                "    (t.values() if t.is_sparse() else t).numpy()  # Reading it may be what crashes.",
+                "    (t.values() if t.is_sparse() else t).numpy()  # Reading it may be what fails.",
             ]
         return []
 
