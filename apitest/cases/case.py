@@ -78,7 +78,7 @@ class Case:
         vars(copied).update(vars(self))
         return copied
 
-    @cached_property
+    @property
     def is_lone_call(self) -> bool:
         return len(self.program.statements) == 1
 

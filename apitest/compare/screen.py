@@ -6,7 +6,7 @@ import numpy as np
 
 from apitest.compare.tolerance import Override, rounding, scale_of, underflow
 from apitest.core.dtypes import DType
-from apitest.core.tensors import CHUNK, chunks, same_bits
+from apitest.core.tensors import chunks, same_bits
 
 _NONE = np.empty(0, np.int64)
 
@@ -21,7 +21,7 @@ def same_special(actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
 def _select(
     actual: np.ndarray, expected: np.ndarray, differs: Callable[..., np.ndarray | None]
 ) -> np.ndarray:
-    if actual.size > CHUNK and same_bits(actual, expected):
+    if same_bits(actual, expected):
         return _NONE
     found = []
     for start, (ours, theirs) in chunks(actual, expected):
