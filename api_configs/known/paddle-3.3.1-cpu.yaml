@@ -2584,7 +2584,7 @@ causes:
   - id: onednn-conv-stale-bias
     severity: critical
     description: A convolution that is fused with a batch norm keeps the address of its first bias, so if a tensor of the norm is an input, the second run reads freed memory.
-    example: x = Tensor([2, 8, 4, 4],"float32"); y = paddle.nn.functional.batch_norm(paddle.nn.functional.conv2d(x, Tensor([8, 8, 1, 1],"float32")), Tensor([8],"float32"), Tensor([8],"float32"), Tensor([8],"float32"), Tensor([8],"float32")); return y
+    example: x = Tensor([2, 64, 8, 8],"float32"); y = paddle.nn.functional.conv2d(x, Tensor([128, 64, 3, 3],"float32"), stride=2); z = paddle.nn.functional.batch_norm(y, Tensor([128],"float32"), Tensor([128],"float32"), Tensor([128],"float32"), Tensor([128],"float32")); return paddle.nn.functional.conv2d(paddle.nn.functional.relu(z), Tensor([128, 128, 1, 1],"float32"))
     settings: {mode: inference}
     flaky: true
     match:
@@ -2680,7 +2680,7 @@ causes:
         config: \(0,
   - id: onednn-fc-stale-bias
     severity: critical
-    description: oneDNN's fc keeps the address of its first bias, so a bias that is an input is stale from the second run on.
+    description: oneDNN's fc keeps the address of its first bias, so a bias that is an input, or is computed, is stale from the second run on.
     example: paddle.nn.functional.linear(Tensor([1, 2, 4],"float32"), Tensor([4, 2],"float32"), Tensor([2],"float32"))
     settings: {mode: inference}
     flaky: true
@@ -2696,6 +2696,12 @@ causes:
         symptom: [value, nan, inf]
         culprit: [none, remove_shadow_feed_pass]
         config: bias=|Tensor.*Tensor.*Tensor
+      - api: [nn.functional.linear, compat.nn.MultiheadAttention.__call__]
+        device: cpu
+        mode: inference
+        stage: compare forward
+        symptom: [value, nan, inf]
+        error: second run
   - id: onednn-fuses-other-dtypes
     severity: critical
     description: oneDNN's fuse passes also fuse operators of dtypes that oneDNN lacks, so in float64 an activation or a scale is dropped, or the predictor raises.

@@ -4,11 +4,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from apitest.runners.predictor import Tuning
+from apitest.runners.predictor import DEFAULT, Tuning
 
 ONEDNN = "oneDNN kernel"
 SAVING = "jit.save"
 UNOPTIMISED = "unoptimised predictor"
+_REPEATS = 3
 _EXPLANATIONS = {
     ONEDNN: "no pass is the cause, and it is right without oneDNN's kernels",
     SAVING: "the model could not be saved",
@@ -43,6 +44,18 @@ def find_culprit(passes: Sequence[str], fails: Callable[[Tuning], bool], needs_p
         if not fails_without(*(others := [other for other in guilty if other != name])):
             guilty = others
     return " + ".join(guilty)
+
+
+def holds_again(culprit: str, passes: Sequence[str], fails: Callable[[Tuning], bool]) -> bool:
+    """Where a failure comes and goes, as one from freed memory does, the search ends at any pass."""
+    if culprit == UNOPTIMISED:
+        return True
+    cure = (
+        Tuning(frozenset(passes), onednn=False)
+        if culprit == ONEDNN
+        else Tuning(frozenset(culprit.split(" + ")))
+    )
+    return all(fails(DEFAULT) and not fails(cure) for _ in range(_REPEATS))
 
 
 def explanation_of(culprit: str) -> str:

@@ -16,7 +16,7 @@ from apitest.core.tensors import same_results
 from apitest.core.verdict import FAILING, PADDLE_FAULTS, Finding, Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
-from apitest.modes.culprit import SAVING, explanation_of, find_culprit
+from apitest.modes.culprit import SAVING, explanation_of, find_culprit, holds_again
 from apitest.modes.isolated import in_a_fork
 from apitest.modes.peers import Peers
 from apitest.modes.program_check import ProgramCheck
@@ -28,6 +28,7 @@ from apitest.settings import Settings
 _FAR_SMALLER = 1e-4
 _Faults = set[str | None]
 """The results that are wrong, by path. None stands for all of them."""
+_Trial = Callable[[Tuning], _Faults]
 _Errors = dict[str | None, float]
 """The same, with the size of each error."""
 
@@ -77,7 +78,7 @@ class PredictorCheck:
             if not same_results(again.outputs, found.outcomes["subject"].outputs):
                 self.runs = 2
                 found = self._judge(runner.tuned(DEFAULT, self.runs), case, inputs)
-        searches: dict[Case, Callable[[Tuning], _Faults]] = {}
+        searches: dict[Case, tuple[_Trial, _Trial]] = {}
         for finding in found.findings:
             # A violated property is laid on the subject, whichever side showed it.
             is_the_predictors = finding.runner == runner.name and finding.symptom != "property"
@@ -92,8 +93,9 @@ class PredictorCheck:
                 part, values = (finding.proof.case, finding.proof.inputs) if finding.proof else (case, inputs)
                 if part not in searches:
                     judged = _errors([f for f in found.findings if f.proof and f.proof.case is part])
-                    searches[part] = cache(partial(self._faults, part, values, judged))
-                self._explain(finding, searches[part])
+                    trial = partial(self._faults, part, values, judged)
+                    searches[part] = cache(trial), trial
+                self._explain(finding, *searches[part])
         return found
 
     @property
@@ -113,9 +115,11 @@ class PredictorCheck:
             return _judged_in_parts(peers, case, inputs, found)
         return found
 
-    def _explain(self, finding: Finding, faults: Callable[[Tuning], _Faults]) -> None:
-        def fails(tuning: Tuning) -> bool:
-            return bool(faults(tuning) & {finding.tensor, None})
+    def _explain(self, finding: Finding, faults: _Trial, anew: _Trial) -> None:
+        """`faults` remembers its answers, and `anew` does not."""
+
+        def fails(tuning: Tuning, trial: _Trial = faults) -> bool:
+            return bool(trial(tuning) & {finding.tensor, None})
 
         finding.figures |= self._circumstances()
         if self.runner.with_weights:
@@ -126,6 +130,9 @@ class PredictorCheck:
             passes = optimisations(self.settings.device)
             needs_passes = finding.tensor is not None and None in faults(Tuning(frozenset(passes)))
             culprit = find_culprit(passes, fails, needs_passes) if self.runner.model else SAVING
+            if self.runs > 1 and not holds_again(culprit, passes, partial(fails, trial=anew)):
+                finding.message += "\n  it does not fail every time, so no pass can be named"
+                return
             finding.figures["culprit"] = culprit
             finding.message += f"\n  {explanation_of(culprit)}"
 

@@ -132,6 +132,19 @@ def test_a_fault_of_the_second_run_is_caught(monkeypatch):
     assert (found.figures["runs"], found.figures["culprit"]) == (2, ONEDNN)
 
 
+def test_no_pass_is_named_for_a_fault_that_comes_and_goes(monkeypatch):
+    tried = set()
+
+    def is_wrong_until_the_search_starts(tuning, fed, earlier_runs):
+        tried.add(tuning)
+        return earlier_runs > 0 and tried == {predictor.DEFAULT}
+
+    spoil(monkeypatch, is_wrong_until_the_search_starts)
+    (found,) = infer(SIN).findings
+    assert "culprit" not in found.figures
+    assert "does not fail every time" in found.message
+
+
 def test_a_fault_at_size_one_is_caught(monkeypatch, tmp_path):
     assert [[1, 1]] in infer(SIN, dynamic_shapes=True).figures["other_shapes"]
     spoil(monkeypatch, lambda _, fed, earlier: earlier and 1 in fed[0].shape)
