@@ -52,7 +52,7 @@ while script := sys.stdin.readline().strip():
 def with_own_findings(record, cause, settings):
     findings = [
         found
-        for found in failing_findings(record, settings.invalid)
+        for found in failing_findings(record)
         if any(matcher.matches(record["config"], found, settings.invalid) for matcher in cause.matchers)
     ]
     return record | {"findings": findings}

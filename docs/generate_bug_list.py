@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from apitest.sweep.known_file import KnownCause, load_causes
+from apitest.sweep.replay import flag_of
 from apitest.sweep.severity import HARMS, SEVERITIES
 
 KNOWN = Path(__file__).parents[1] / "api_configs/known/paddle-3.3.1-cpu.yaml"
@@ -88,7 +89,7 @@ rightly decline them or their cause is not known.
 def options(cause: KnownCause) -> str:
     """Those that its example needs, where `--mode accuracy` is not enough."""
     words = [
-        f"--{name.replace('_', '-')}" if value is True else f"--{name.replace('_', '-')} {value}"
+        flag_of(name) if isinstance(value, bool) else f"{flag_of(name)} {value}"
         for name, value in cause.settings.items()
     ]
     return f"`{' '.join(words)}`" if words else ""

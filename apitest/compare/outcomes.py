@@ -1,5 +1,6 @@
 """Compare two outcomes: structure, shapes and dtypes, then values."""
 
+import cmath
 from dataclasses import replace
 from operator import attrgetter
 
@@ -232,8 +233,7 @@ def _is_constant(outcome: Outcome) -> bool:
 
 
 def _shows_nothing(tensor: HostTensor) -> bool:
-    first = tensor.values.item(0)
-    if first - first == 0:
+    if cmath.isfinite(tensor.values.item(0)):
         return False
     return not (
         np.isfinite(tensor.values) if tensor.dtype.name == "float16" else ~np.isnan(tensor.values)

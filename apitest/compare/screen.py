@@ -46,6 +46,14 @@ def breaking(rule: Override, actual: np.ndarray, expected: np.ndarray) -> np.nda
     return _select(actual, expected, differs)
 
 
+def agree(actual: np.ndarray, expected: np.ndarray, dtype: DType) -> bool:
+    """Whether they have one shape, and differ by no more than plain rounding."""
+    if actual.shape != expected.shape:
+        return False
+    differing = beyond_rounding(actual, expected, dtype)[0] if dtype.inexact else unequal(actual, expected)
+    return not differing.size
+
+
 def beyond_rounding(actual: np.ndarray, expected: np.ndarray, precision: DType) -> tuple[np.ndarray, float]:
     """The flat indices that rounding does not explain, and the largest relative difference elsewhere."""
     limit, floor, worst = rounding(precision), None, 0.0

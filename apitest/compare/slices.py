@@ -142,12 +142,6 @@ def _all_agree(smaller: Outcome, whole: Outcome, cut: _Cut) -> bool:
             if type(result) is not HostTensor or cut.axis_in(result.values.shape) is None:
                 continue
             found, wanted = (ours or {}).get(name), cut.of(result).values
-            if type(found) is not HostTensor or found.values.shape != wanted.shape:
-                return False
-            if result.dtype.inexact:
-                differing = screen.beyond_rounding(found.values, wanted, result.dtype)[0]
-            else:
-                differing = screen.unequal(found.values, wanted)
-            if differing.size:
+            if type(found) is not HostTensor or not screen.agree(found.values, wanted, result.dtype):
                 return False
     return smaller.failure is None

@@ -16,6 +16,19 @@ def stands_for(patterns: Iterable[str], api: str) -> bool:
     return any(selects_api([pattern, f"*.{pattern}"], api) for pattern in patterns)
 
 
+def filter_takes(patterns: Iterable[str], api: str) -> bool:
+    """For --include and --exclude. A full name, such as `tanh` for `paddle.tanh`, means only that API."""
+    return any(
+        selects_api([pattern], api) if _is_full_name(pattern) else stands_for([pattern], api)
+        for pattern in patterns
+    )
+
+
+@cache
+def _is_full_name(pattern: str) -> bool:
+    return any(selects_api([pattern], api) for api in listed_apis())
+
+
 @cache
 def _within_paddle(pattern: str) -> list[str]:
     usual = [place + pattern for place in _USUAL_PLACES]

@@ -1,7 +1,6 @@
 """From one config line to its verdict, in this process."""
 
 import json
-import os
 import pkgutil
 import platform
 import time
@@ -26,6 +25,7 @@ from apitest.core.outcome import Outcome
 from apitest.core.pattern import Pattern
 from apitest.core.roles import Progress
 from apitest.core.shapes import Shapes
+from apitest.core.threads import has_one_thread
 from apitest.core.verdict import FAILING, NEEDS_TORCH, Finding, Verdict
 from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs
@@ -103,8 +103,7 @@ class Checker:
     def warm_up(self) -> None:
         """Does the work of any first call, such as binding symbols, so that a fork need not."""
         # With more threads a framework might start them, and a fork would then wait for them in vain.
-        has_one_thread = os.environ.get("OMP_NUM_THREADS") == os.environ.get("MKL_NUM_THREADS") == "1"
-        if not (self.mode.needs_paddle and has_one_thread):
+        if not (self.mode.needs_paddle and has_one_thread()):
             return
         from apitest.runners.dygraph import DygraphRunner
 

@@ -1,6 +1,5 @@
 """`--values invalid`: an index, a label or a length that is out of range must be rejected."""
 
-import os
 import signal
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,6 +7,7 @@ from functools import partial
 from typing import Literal
 
 from apitest.cases.case import Case
+from apitest.core.threads import has_one_thread
 from apitest.core.verdict import ACCEPTED, Finding, Verdict
 from apitest.inputs.invalid import Planted
 from apitest.modes.base import Mode, note_failures
@@ -47,8 +47,8 @@ class InvalidValueCheck:
 
     def _can_fork(self) -> bool:
         """A copy has none of the threads that kernels may run on."""
-        has_one_thread = os.environ.get("OMP_NUM_THREADS") == "1" and getattr(self._runner, "is_eager", False)
-        return has_one_thread and self._settings.device == self._settings.torch_device == "cpu"
+        is_eager = getattr(self._runner, "is_eager", False)
+        return is_eager and has_one_thread() and self._settings.device == self._settings.torch_device == "cpu"
 
     def _answer(self, case: Case, profile: str, planted: Planted) -> _Answer:
         inputs = replace(case.source.draw(profile), upstream=None)

@@ -198,8 +198,4 @@ def agree(one: Output | None, other: Output | None) -> bool:
         return not any(side.values.any() for side in (one, other) if type(side) is HostTensor) and (
             None in (one, other) or one == other
         )
-    if one.values.shape != other.values.shape:
-        return False
-    if not one.dtype.inexact:
-        return not screen.unequal(one.values, other.values).size
-    return not screen.beyond_rounding(one.values, other.values, one.dtype)[0].size
+    return screen.agree(one.values, other.values, one.dtype)

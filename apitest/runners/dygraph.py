@@ -17,6 +17,7 @@ from apitest.core.dtypes import DType
 from apitest.core.errors import UsageError
 from apitest.core.outcome import Fact, Failure, Outcome
 from apitest.core.tensors import HostTensor, same_results
+from apitest.core.threads import has_one_thread
 from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory, new_memory, padding, paddle_objects
@@ -61,7 +62,7 @@ class DygraphRunner(FrameworkRunner):
         if device != "cpu":
             # A kernel that the device lacks must raise. By default Paddle silently runs the CPU's.
             paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
-        if device == "cpu" and os.environ.get("OMP_NUM_THREADS") == "1":
+        if device == "cpu" and has_one_thread():
             # This loads the BLAS library now, and so spares every forked worker the wait.
             paddle.base.core.set_num_threads(1)
 

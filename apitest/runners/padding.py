@@ -13,11 +13,13 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
+from apitest.core.threads import has_one_thread
+
 LIBRARY = "libc_malloc_debug.so.0"
 """Since glibc 2.34 it holds the allocator's hooks, and must be preloaded."""
 UNPADDED = (
     "Paddle's tensors have no padding here, so a call that overruns one may pass or crash a later call. "
-    "The padding needs glibc 2.34 or later, with its own malloc, and OMP_NUM_THREADS=1."
+    "The padding needs glibc 2.34 or later, with its own malloc, and one thread for OpenMP and MKL."
 )
 _TENSOR_ALIGNMENT = 4096
 """What Paddle asks of posix_memalign for a CPU tensor."""
@@ -99,7 +101,7 @@ def is_available() -> bool:
 def enable() -> bool:
     """Whether it could be. The hook takes the GIL, so kernels must run on the calling thread."""
     global _padding
-    variable = _hook_variable() if os.environ.get("OMP_NUM_THREADS") == "1" else None
+    variable = _hook_variable() if has_one_thread() else None
     _padding = _Padding(variable) if variable is not None else None
     return _padding is not None
 

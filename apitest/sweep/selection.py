@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from apitest.config.allowed import listed_apis
 from apitest.config.files import Line
 from apitest.config.names import apis_of
-from apitest.config.patterns import stands_for
+from apitest.config.patterns import filter_takes
 from apitest.config.spelling import did_you_mean, nearest_apis
 
 
@@ -19,8 +19,8 @@ class Selection:
         """A program is included for any one of its calls, and excluded for any one."""
         apis = apis_of(config)
         if apis not in self._selected:
-            included = not self._include or any(stands_for(self._include, api) for api in apis)
-            self._selected[apis] = included and not any(stands_for(self._exclude, api) for api in apis)
+            included = not self._include or any(filter_takes(self._include, api) for api in apis)
+            self._selected[apis] = included and not any(filter_takes(self._exclude, api) for api in apis)
         return self._selected[apis]
 
     def watching(self, lines: Iterable[Line]) -> Iterator[Line]:
@@ -46,7 +46,7 @@ class Selection:
 
 
 def _matches_any(pattern: str, apis: Iterable[str]) -> bool:
-    return any(stands_for([pattern], api) for api in apis)
+    return any(filter_takes([pattern], api) for api in apis)
 
 
 def _hint(pattern: str, apis: Iterable[str]) -> str:

@@ -72,7 +72,7 @@ def is_slight(found: Found) -> bool:
     return found["symptom"] in ("value", "float32-scalar") and error < limit
 
 
-def failing_findings(record: Record, invalid: bool = False) -> list[Found]:
+def failing_findings(record: Record) -> list[Found]:
     """The most harmful first, but those that a known-failures file excuses last."""
     findings = [upgraded(found) for found in record.get("findings", ()) if found["category"] in _FAILING]
     if len(findings) < 2:
@@ -80,7 +80,7 @@ def failing_findings(record: Record, invalid: bool = False) -> list[Found]:
     units = [_unit_of(found, number) for number, found in enumerate(findings)]
     worst: dict[object, int] = {}
     for unit, found in zip(units, findings):
-        worst[unit] = min(RANK[severity_of(found, invalid)], worst.get(unit, len(RANK)))
+        worst[unit] = min(RANK[severity_of(found)], worst.get(unit, len(RANK)))
     ranked = sorted(zip(findings, units), key=lambda pair: ("excused" in pair[0], worst[pair[1]]))
     return [found for found, _ in ranked]
 

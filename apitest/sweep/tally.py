@@ -108,7 +108,7 @@ class Tally:
         severity = worst_severity(record, invalid) or "setup"
         self.severities[severity] += 1
         if result.category != "config_parse":
-            api = blamed_api(record, failing_findings(record, invalid)[0])
+            api = blamed_api(record, failing_findings(record)[0])
             self._failures_by_api[api][result.category] += 1
             self._severities_by_api[api][severity] += 1
 

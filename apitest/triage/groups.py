@@ -114,7 +114,7 @@ def _bug_list_for(run: Run) -> str | None:
 
 def _add_failure(found: Triage, result: Result, groups: dict[Cause, Group], explainer: Explainer) -> None:
     record, invalid = failure_record(result), bool(found.run.settings and found.run.settings.invalid)
-    findings = failing_findings(record, invalid)
+    findings = failing_findings(record)
     causes = [cause_of(record, finding) for finding in findings]
     severities = [severity_of(finding, invalid) for finding in findings]
     worst = severities[0]

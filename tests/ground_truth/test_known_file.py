@@ -32,7 +32,7 @@ def steady_causes_by_options():
 def severity_shown(cause, record, settings):
     """That of the most harmful finding that the cause excuses, or None."""
     matchers = [matcher for matcher in cause.matchers if matcher.applies_to(settings)]
-    for found in failing_findings(record, settings.invalid):
+    for found in failing_findings(record):
         if any(matcher.matches(record["config"], found, settings.invalid) for matcher in matchers):
             return severity_of(found, settings.invalid)
     return None

@@ -85,6 +85,11 @@ def test_include_takes_the_bare_names_that_fuzz_does():
     assert {line for line, category in verdicts().items() if category == "pass"} == set(chosen)
 
 
+def test_excluding_a_top_level_name_skips_no_other_api():
+    assert run(*options("paddle.tanh()", "paddle.nn.functional.tanh()"), "--exclude", "tanh") == 0
+    assert verdicts() == {"paddle.tanh()": "skip", "paddle.nn.functional.tanh()": "pass"}
+
+
 def test_an_unfinished_sweep_is_never_green(capsys):
     file = write_lines(["do.fail()", *(f"do.span(0.001, {n})" for n in range(400))])
     Path("known.yaml").write_text("known: [{api: do.fail, reason: old}]")

@@ -10,7 +10,7 @@ from typing import Any
 
 from apitest.specs.helpers.randomness import require_quantiles, result_like, rounding_interval
 from apitest.specs.objects import method, unimplemented
-from apitest.specs.toolkit import Got, NoReference, Tensor, api, is_required, require, special, torch
+from apitest.specs.toolkit import Got, NoReference, Tensor, api, is_required, require, torch
 
 NO_GRADIENT = {"self": "Only `rsample` promises a gradient. Whether `sample` has one is not documented."}
 
@@ -38,11 +38,6 @@ def refuse_unless_probability(probs: Tensor) -> None:
 def refuse_without_categories(parameter: Tensor) -> None:
     if not (parameter.ndim and parameter.shape[-1]):
         raise RuntimeError("the last axis holds the categories, and there are none")
-
-
-def by_scipy(name: str, *tensors: Tensor) -> Tensor:
-    """A function of `scipy.special` that torch lacks, in float64 and with no gradient."""
-    return torch.as_tensor(getattr(special, name)(*[t.double().numpy(force=True) for t in tensors]))
 
 
 def sum_last(values: Tensor, axes: int) -> Tensor:

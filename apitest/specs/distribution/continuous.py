@@ -12,7 +12,6 @@ from apitest.specs.distribution.base import (
     Reparameterised,
     WithDivergence,
     as_tensors,
-    by_scipy,
     refuse_unless_positive,
     refuse_unless_probability,
     shifted_and_scaled,
@@ -30,6 +29,7 @@ from apitest.specs.distribution.domains import (
     with_edge,
 )
 from apitest.specs.distribution.multivariate import dirichlet_divergence, dirichlet_entropy
+from apitest.specs.helpers.special_functions import by_scipy
 from apitest.specs.objects import method, unimplemented
 from apitest.specs.tensor.arithmetic import gammainc
 from apitest.specs.tensor.unary import digamma

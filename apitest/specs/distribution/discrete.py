@@ -9,7 +9,6 @@ from apitest.specs.distribution.base import (
     Distribution,
     WithDivergence,
     as_tensors,
-    by_scipy,
     refuse_unless_positive,
     refuse_unless_probability,
     refuse_without_categories,
@@ -26,6 +25,7 @@ from apitest.specs.distribution.domains import (
     with_edge,
     with_first_category,
 )
+from apitest.specs.helpers.special_functions import binomial_cdf
 from apitest.specs.objects import method, unimplemented
 from apitest.specs.toolkit import Got, NoReference, Tensor, api, require, torch
 
@@ -43,10 +43,6 @@ def _binomial_log_mass(k: Tensor, n: Tensor, p: Tensor) -> Tensor:
     k = torch.where(is_possible, k, 0)
     ways = (n + 1).lgamma() - (k + 1).lgamma() - (n - k + 1).lgamma()
     return torch.where(is_possible, ways + _times_log(k, p) + _times_log(n - k, 1 - p), -math.inf)
-
-
-def _binomial_cdf(k: Tensor, n: Tensor, p: Tensor) -> Tensor:
-    return torch.where(k < 0, 0, torch.where(k >= n, 1, by_scipy("betainc", n - k, k + 1, 1 - p)))
 
 
 def _expected(log_mass: Tensor, values: Tensor, axis: int) -> Tensor:
@@ -185,7 +181,7 @@ class Binomial(_Summed):
         return _counts_up_to(_largest(self._n), self._p)
 
     def _cdf(self, value: Tensor) -> Tensor:
-        return _binomial_cdf(value, self._n, self._p.double())
+        return binomial_cdf(value, self._n, self._p.double())
 
     def _divergence(self, other: Any) -> Tensor:
         if (self._n != other._n).any():
@@ -352,4 +348,4 @@ class Multinomial(_Discrete):
         # Each count but the last is a binomial draw from the trials that are left.
         left, open_chance = sums_to_the_end(counts), sums_to_the_end(chance)
         share = (chance / open_chance).nan_to_num(0)
-        self._require_possible(*[_binomial_cdf(k, left, share)[..., :-1] for k in (counts - 1, counts)])
+        self._require_possible(*[binomial_cdf(k, left, share)[..., :-1] for k in (counts - 1, counts)])

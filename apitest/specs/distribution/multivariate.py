@@ -15,7 +15,6 @@ from apitest.specs.distribution.base import (
     Reparameterised,
     WithDivergence,
     as_tensors,
-    by_scipy,
     refuse_unless_positive,
     refuse_without_categories,
     sums_to_the_end,
@@ -28,6 +27,7 @@ from apitest.specs.distribution.domains import (
     locations,
     simplex,
 )
+from apitest.specs.helpers.special_functions import by_scipy
 from apitest.specs.objects import method
 from apitest.specs.tensor.unary import digamma
 from apitest.specs.toolkit import Got, Tensor, api, require, torch

@@ -18,8 +18,9 @@ from apitest.specs.helpers.randomness import (
     require_without_replacement,
     result_like,
 )
+from apitest.specs.helpers.special_functions import binomial_cdf
 from apitest.specs.tensor.creation import counts, shape_of, sizes_from, template
-from apitest.specs.toolkit import Got, Tensor, api, default_float, require, special, torch
+from apitest.specs.toolkit import Got, Tensor, api, default_float, require, torch
 
 Check = Callable[[Tensor], None]
 _IMPOSSIBLE = "an outcome of probability zero was drawn"
@@ -216,16 +217,11 @@ def poisson(x: Tensor, got: Got) -> Tensor:
     return checked_sample(got, x.shape, x.dtype, check)
 
 
-def _binomial_cdf(successes: Tensor, trials: Tensor, p: Tensor) -> Tensor:
-    k, n, chance = (tensor.cpu().numpy() for tensor in (successes.minimum(trials), trials.long(), p))
-    return torch.as_tensor(special.bdtr(k, n, chance))
-
-
 @api("binomial", count=strictly(1, 60), prob=strictly(0.05, 0.9), random=True, narrowed=reasons.DISTRIBUTION)
 def binomial(count: Tensor, prob: Tensor, got: Got) -> Tensor:
     def check(sample: Tensor) -> None:
         require((sample <= count).all(), "there are more successes than trials")
-        _counting("binomial", _binomial_cdf, count, prob)(sample)
+        _counting("binomial", binomial_cdf, count, prob)(sample)
 
     return checked_sample(got, np.broadcast_shapes(count.shape, prob.shape), torch.int64, check)
 

@@ -9,8 +9,8 @@ from apitest.inputs.draw import Slot
 from apitest.modes.culprit import ONEDNN, SAVING, UNOPTIMISED
 from apitest.runners.exported import first_tensors, weights_of
 from apitest.runners.predictor import GPU_POOL_MB, optimisations, spellings_of
-from apitest.runners.symbolic import declared_shapes
 from apitest.triage.repro.evidence import Evidence
+from apitest.triage.repro.peers import compiled_shapes
 from apitest.triage.repro.script import DYGRAPH, Script, Side
 from apitest.triage.repro.source import Block, indented
 
@@ -85,11 +85,7 @@ class Exported(_PredictorScript):
         return [model, [f"def deployed({', '.join(names.values())}):", *indented(body)]]
 
     def _spec(self, slot: Slot, name: str) -> str:
-        shape, outcome = slot.shape, self.evidence.outcome
-        if self.settings.dynamic_shapes:
-            # A run that died was most likely the first, in which all sizes are unknown.
-            choice = outcome.figures.get("dynamic_shapes", "all") if outcome else "all"
-            shape = declared_shapes(self.case.resized_from or self.case, choice)[slot.index]
+        shape = compiled_shapes(self)[slot.index] if self.settings.dynamic_shapes else slot.shape
         return f'paddle.static.InputSpec({list(shape)}, "{slot.dtype.name}", "{name}", stop_gradient=True),'
 
     def _first_run(self, weights: list[Slot], names: dict[Slot, str]) -> Block:

@@ -3,6 +3,7 @@
 import inspect
 from functools import cached_property
 
+from apitest.core.shapes import Shapes
 from apitest.runners.cinn import why_no_cinn
 from apitest.runners.cinn_front_end import stand_in_for_cinn
 from apitest.runners.symbolic import declared_shapes
@@ -11,6 +12,14 @@ from apitest.triage.repro.script import DYGRAPH, REPEATS, Script, Side
 from apitest.triage.repro.source import Block, indented
 
 _EAGER_PRIM = Side("prim", setup=("paddle.base.core.set_prim_eager_enabled(True)",))
+
+
+def compiled_shapes(script: Script) -> Shapes:
+    """Of the inputs under --dynamic-shapes, with -1 for an unknown size."""
+    case, outcome = script.case, script.evidence.outcome
+    # A run that died was most likely the first, in which all sizes are unknown.
+    choice = outcome.figures.get("dynamic_shapes", "all") if outcome else "all"
+    return declared_shapes(case.resized_from or case, choice)
 
 
 class Static(Script):
@@ -53,9 +62,7 @@ class Static(Script):
         return [*subject.setup, "for repeat in range(5):  # A later call may differ.", *indented(run)]
 
     def _input_specs(self) -> Block:
-        outcome, compiled = self.evidence.outcome, self.case.resized_from or self.case
-        # A run that died was most likely the first, in which all sizes are unknown.
-        shapes = declared_shapes(compiled, outcome.figures.get("dynamic_shapes", "all") if outcome else "all")
+        shapes = compiled_shapes(self)
         return [
             f'paddle.static.InputSpec({list(shapes[slot.index])}, "{slot.dtype.name}", '
             f"stop_gradient={slot not in self.leaves}),"
