@@ -43,17 +43,13 @@ class DType:
 
     def nearest(self, values: np.ndarray) -> np.ndarray:
         """Rounded as a kernel rounds, in the storage type."""
-        stored = np.asarray(values).astype(self.storage)
-        if self.name not in _NOT_IN_NUMPY:
-            return stored
-        # ml_dtypes gives the same, but each process would spend half a second to import it.
-        with np.errstate(all="ignore"):
-            exponent = np.frexp(np.maximum(np.abs(stored), np.float32(self.smallest_normal)))[1]
-            step = np.ldexp(np.float32(self.eps), exponent - 1)
-            rounded = np.rint(stored / step) * step
-        overflow = np.nan if self.name == "float8_e4m3fn" else np.inf
-        beyond = np.copysign(np.float32(overflow), stored)
-        return np.where(np.abs(rounded) > self.largest, beyond, rounded)
+        own = self.storage
+        if self.name in _NOT_IN_NUMPY:
+            # Imported late: it takes half a second, and few lines need it.
+            import ml_dtypes
+
+            own = getattr(ml_dtypes, self.name)
+        return np.asarray(values).astype(own).astype(self.storage, copy=False)
 
 
 def _dtype(name: str, kind: Kind) -> DType:

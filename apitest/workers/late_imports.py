@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 
-LIBRARIES = ("networkx", "scipy.special", "sympy", "torch")
+LIBRARIES = ("ml_dtypes", "networkx", "scipy.special", "sympy", "torch")
 """A process may still fork after it has imported these."""
 _SLOWEST = "torch"
 
