@@ -9,7 +9,7 @@ import sys
 
 LIBRARIES = ("ml_dtypes", "networkx", "scipy.special", "sympy", "torch")
 """A process may still fork after it has imported these."""
-_SLOWEST = "torch"
+_SLOWEST = ("ml_dtypes", "torch")
 
 
 class LateImports:
@@ -21,14 +21,14 @@ class LateImports:
         self._worker = 0
 
     def enter_fork(self) -> None:
-        """In a new worker, which can be replaced in far less time than it takes to import torch."""
-        if _SLOWEST in self._untried:
+        """In a new worker, which can be replaced in far less time than it takes to import these."""
+        if any(name in self._untried for name in _SLOWEST):
             self._worker = os.getpid()
             sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         """Python calls this before each import. A kill is no verdict: the case runs again in a new fork."""
-        if name == _SLOWEST and os.getpid() == self._worker:
+        if name in _SLOWEST and name in self._untried and os.getpid() == self._worker:
             self._is_needed[LIBRARIES.index(name)] = True
             os.kill(self._worker, signal.SIGTERM)
 
