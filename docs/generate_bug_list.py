@@ -45,24 +45,18 @@ python -m apitest --mode accuracy --suite docstrings --known {stem}
 
 ## What has been checked
 
-These sweeps of the shipped suites were run under `--known {stem}`, with seed 0 on an x86-64 CPU,
-and had no stale cause. Other seeds, modes and values can fail in ways that no matcher names.
+Every shipped suite but `big_tensor` and `kernels` was swept under `--known {stem}`, with seed 0 on an
+x86-64 CPU. No cause was stale. Other seeds, modes and values can fail in ways that no matcher names.
 
-| Mode | Values | Suites |
+| Mode | Failures on ordinary values | With `--values all` |
 |---|---|---|
-| `accuracy`, `cinn_vs_dygraph` | Ordinary | All but `big_tensor` and `kernels` |
-| `accuracy` | `--values all` | `docstrings`, `spellings`, `models`, `demo` |
-| `inference` | Ordinary | `docstrings`, `spellings`, `models`, `demo`, `fusion` |
+| `accuracy` | None | None |
+| `cinn_vs_dygraph` | None | 11 lines |
+| `inference` | None | Not swept |
 
-Four kinds of failure are left in them. They are not excused, because nothing shows that Paddle is wrong:
-
-- Attention with dropout and more keys than channels is `config_convert`, since apitest cannot read its mask.
-- Some calls on an empty tensor raise on the way to CINN, for causes that have not been traced.
-- Some calls on an empty tensor differ from torch, where the docstring does not say what they give.
-- For a row of only NaN, `nanmedian` gives the index -1, and the docstring does not say what it should be.
-
-With `--values all`, `families` has one failure left, which is probably float64 rounding in `GRUCell`. In
-`inference`, about 75 lines of `families` and `programs` fail for causes that have not been traced.
+Those lines are not excused, because nothing shows that Paddle is wrong. They look like rounding that apitest
+does not yet explain: terms that cancel under `offset` or `tiny`, a saturated softmax, and long sums of equal
+values in `batch_norm`.
 
 `python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
 Paddle. [Benchmarks](benchmarks.md#triage) has the counts. Some causes get no script, because only a reference

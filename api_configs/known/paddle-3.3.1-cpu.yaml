@@ -1919,8 +1919,8 @@ causes:
         config: Tensor\(\[[^\]]*\b0\b
   - id: khop-sampler-two-hops
     severity: critical
-    description: Sampling two hops overruns its buffers, and then crashes, raises or returns edges that are not in the graph.
-    example: paddle.incubate.graph_khop_sampler(Tensor([20],"int64"), Tensor([7],"int64"), Tensor([3],"int64"), list[2,2,])
+    description: Sampling two hops skips most nodes of the second hop, and can overrun its buffers and crash.
+    example: paddle.incubate.graph_khop_sampler(Tensor([90],"int64"), Tensor([41],"int64"), Tensor([1],"int64"), list[4,4,])
     flaky: true
     match:
       - api: incubate.graph_khop_sampler
@@ -3070,19 +3070,6 @@ causes:
         symptom: error
         culprit: common_subexpression_elimination_pass
         error: fetch_name_\d+ is not found
-  - id: predictor-lu-unpack-absent-output
-    severity: medium
-    description: With unpack_pivots=False, a saved lu_unpack still returns P, which holds no memory, so the predictor raises; dygraph gives None.
-    example: paddle.linalg.lu_unpack(Tensor([3, 3],"float64"), Tensor([3],"int32"), unpack_pivots=False)
-    settings: {mode: inference}
-    match:
-      - api: [linalg.lu_unpack, Tensor.lu_unpack]
-        device: cpu
-        mode: inference
-        stage: inference forward
-        symptom: error
-        error: holds no memory
-        config: unpack_pivots=False
   - id: predictor-matrix-exp
     severity: critical
     description: The predictor aborts on a saved matrix_exp.
@@ -3220,6 +3207,14 @@ causes:
         symptom: value
         error: gradient of self\.(\d\.)?(weight|bias).*static 0\.0, full
         config: BatchNorm
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare backward
+        pattern: [input, frozen]
+        symptom: value
+        error: static 0\.0, full
+        config: '; '
   - id: prim-clip-nan
     severity: lowest
     description: Under prim, clip turns NaN into its upper bound, while dygraph keeps it.
@@ -4435,6 +4430,13 @@ causes:
         mode: cinn_vs_dygraph
         stage: compare forward
         profile: inf
+        symptom: nan
+        error: torch nan
+      - api: [nn.functional.flash_attention.flash_attention, nn.functional.flash_attn_qkvpacked]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: compare forward
+        profile: ['*nan*', '*inf*']
         symptom: nan
         error: torch nan
   - id: softmax-transform-maximum

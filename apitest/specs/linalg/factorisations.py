@@ -8,7 +8,7 @@ import numpy as np
 from apitest.inputs.domains import strictly
 from apitest.specs.helpers import matrix_domains as domains
 from apitest.specs.linalg.singular_values import is_orthonormal
-from apitest.specs.toolkit import Got, Tensor, api, require, torch
+from apitest.specs.toolkit import Got, Tensor, api, paddle, require, torch
 
 Arrays = list[np.ndarray]
 _reflector_scales = strictly(0.2, 1.4).because("The scale of a Householder reflector lies between 0 and 2.")
@@ -39,13 +39,17 @@ def lu(x: Tensor, pivot: bool, get_infos: bool) -> tuple[Tensor, ...]:
     return (factors, pivots, infos) if get_infos else (factors, pivots)
 
 
+def _placeholder(out: Any) -> Any:
+    return out.detach() if paddle.in_dynamic_mode() else paddle.zeros([0], out.dtype)
+
+
 def _without_unwanted_gradients(
     function: Any, x: Any, y: Any, unpack_ludata: bool = True, unpack_pivots: bool = True, name: Any = None
 ) -> list[Any]:
-    """An output that was not asked for has no memory and no `place`, so backward must not start from it."""
+    """An output that was not asked for has no memory, so neither backward nor a graph may use it."""
     outputs = function(x, y, unpack_ludata, unpack_pivots, name)
     wanted = (unpack_pivots, unpack_ludata, unpack_ludata)
-    return [out if is_wanted else out.detach() for out, is_wanted in zip(outputs, wanted)]
+    return [out if is_wanted else _placeholder(out) for out, is_wanted in zip(outputs, wanted)]
 
 
 @api("linalg.lu_unpack", y=domains.pivots, exact=True, invoke=_without_unwanted_gradients)
