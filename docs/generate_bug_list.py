@@ -59,9 +59,7 @@ does not yet explain: terms that cancel under `offset` or `tiny`, a saturated so
 values in `batch_norm`.
 
 `python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
-Paddle. [Benchmarks](benchmarks.md#triage) has the counts. Some causes get no script, because only a reference
-can judge the result. Some scripts do not fail, because they depend on memory or need the gradient of a CSR
-tensor.
+Paddle. [Benchmarks](benchmarks.md#triage) has the counts.
 
 {bugs}
 ## A bug that no line can show
