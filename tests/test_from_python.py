@@ -35,6 +35,14 @@ def test_a_file_is_swept(tmp_path):
     assert [c.config for c in swept.results() if c.failed] == ["paddle.sin("]
 
 
+def test_a_shipped_list_of_known_failures_is_found_by_name(tmp_path):
+    (tmp_path / "calls.txt").write_text(SOUND)
+    apitest.sweep_files(
+        tmp_path / "calls.txt", "paddle_only", log_dir=tmp_path / "log", known="paddle-3.3.1-cpu"
+    )
+    assert (tmp_path / "log/api_config_pass.txt").read_text().strip() == SOUND
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from apitest.cli import values
 from apitest.cli.output import keep_output_clean, note
-from apitest.config.suites import files_of_suites, known_lists, suites
+from apitest.config.suites import files_of_suites, known_path, suites
 from apitest.core.errors import UsageError
 from apitest.core.output_files import protect_inputs
 
@@ -27,8 +27,7 @@ def suite_files(text: str) -> list[str]:
 
 
 def known_file(text: str) -> str:
-    shipped = known_lists()
-    return str(shipped[text]) if text in shipped and not Path(text).is_file() else values.existing_file(text)
+    return values.existing_file(known_path(text))
 
 
 def add_suite_argument(add: Callable[..., Any]) -> None:

@@ -25,3 +25,8 @@ def files_of_suites(*names: str) -> list[str]:
 
 def known_lists() -> dict[str, Path]:
     return {file.stem: file for file in sorted((DIRECTORY / "known").glob("*.yaml"))}
+
+
+def known_path(name: str) -> str:
+    """The shipped list of that name, unless a file has the name."""
+    return name if Path(name).is_file() else str(known_lists().get(name, name))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from apitest.config.files import only_line
+from apitest.config.suites import known_path
 from apitest.core.errors import UsageError
 from apitest.core.output_files import PathLike
 from apitest.core.records import Record
@@ -105,7 +106,7 @@ def sweep_files(
         resources,
         files=paths,
         log_dir=None if log_dir is None else os.fspath(log_dir),
-        known=None if known is None else os.fspath(known),
+        known=None if known is None else known_path(os.fspath(known)),
     )
     report = Sweep(job).run()
     if report.problems:
