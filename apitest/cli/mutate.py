@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from apitest.cli import sources
 from apitest.cli.output import note
+from apitest.core.text import plural
 from apitest.corpus.calls import write_lines
 from apitest.corpus.mutate import Mutator
 from apitest.corpus.mutations import MUTATIONS
@@ -28,7 +29,7 @@ def run(args: Namespace) -> int:
     counts = mutator.counts
     checks = (
         f": {counts['checked']:,} accepted by the reference, {counts['unchecked']:,} not fully tried. "
-        f"{counts['rejected']:,} changes gave no valid line"
+        f"{plural(counts['rejected'], 'change')} gave no valid line"
     )
-    note(f"{written:,} mutants{checks if probe else ''}")
+    note(f"{plural(written, 'mutant')}{checks if probe else ''}")
     return 0

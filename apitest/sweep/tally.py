@@ -126,7 +126,7 @@ class Tally:
         if self._absent and self.total > FEW:
             lines += ["", "Not run:", *self._absent_apis()]
         if self.settings.mode == "cinn_vs_dygraph":
-            lines += ["", f"CINN compiled {self._compiled:,} of {self.total:,} cases."]
+            lines += ["", f"CINN compiled {self._compiled:,} of {plural(self.total, 'case')}."]
         if self._cinn_steps:
             lines.append(f"Of its front end, these steps ran: {', '.join(self._cinn_steps)}.")
         if self._unconfirmed:
