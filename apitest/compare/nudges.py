@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -122,4 +121,7 @@ def some_elements(positions: np.ndarray, values: np.ndarray, dtype: DType) -> No
     values[positions % values.size] *= 1 - 2.0**-6
 
 
-a_few_elements = partial(some_elements, np.arange(1, 5) * 2_147_483_647)
+def a_few_elements(values: np.ndarray, dtype: DType) -> None:
+    # For sizes near a power of two the steps are tiny. The start is then away from both ends, where an
+    # element would go into only a few results of a running sum.
+    some_elements(values.size // 3 + np.arange(1, 5) * 2_147_483_647, values, dtype)

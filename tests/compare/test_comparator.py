@@ -49,6 +49,13 @@ def test_a_sum_in_any_order_passes_and_a_missing_term_does_not(size, rows):
     assert judge(config, lambda total, x: total - x.max(-1)).category == "paddle_accuracy"
 
 
+@pytest.mark.parametrize("size", [2**18, 2**20])
+def test_a_running_sum_in_float32_passes_and_a_slightly_wrong_one_does_not(size):
+    config = f'paddle.cumsum(Tensor([{size}],"float32"), 0)'
+    assert judge(config, lambda _, x: x.cumsum()).category == "pass"
+    assert judge(config, lambda sums, _: sums * 1.0002).category == "paddle_accuracy"
+
+
 def test_a_jump_is_no_excuse_for_a_forward_value():
     config = 'paddle.floor(Tensor([40],"float32"))'
     assert judge(config, lambda _, x: np.ceil(x) - 1, profile="ties").category == "paddle_accuracy"
