@@ -125,3 +125,7 @@ def a_few_elements(values: np.ndarray, dtype: DType) -> None:
     # For sizes near a power of two the steps are tiny. The start is then away from both ends, where an
     # element would go into only a few results of a running sum.
     some_elements(values.size // 3 + np.arange(1, 5) * 2_147_483_647, values, dtype)
+
+
+def both_ends(values: np.ndarray, dtype: DType) -> None:
+    some_elements(np.array([0, -1]), values, dtype)

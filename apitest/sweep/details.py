@@ -1,5 +1,6 @@
 """A record as people read it."""
 
+import re
 from textwrap import indent
 
 from apitest.core.records import Record
@@ -11,6 +12,8 @@ from apitest.sweep.replay import replay_command
 from apitest.sweep.severity import severity_of
 
 _LONGEST_CONFIG = 50_000
+_ROUTINE_LOG = re.compile(r"^I\d{4} [\d:.]+ +\d+ \S+\] .*\n?", re.M)
+"""Paddle's lines at glog's level INFO. It prints some for each program, and they would bury the finding."""
 
 
 def describe_record(record: Record, settings: Settings) -> str:
@@ -27,8 +30,8 @@ def describe_record(record: Record, settings: Settings) -> str:
     lines += [f"  known: {reason}" for reason in record.get("known", ())]
     if ids := record.get("known_ids"):
         lines.append(f"  listed as: {', '.join(ids)}")
-    if record.get("output"):
-        lines += ["  the worker printed:", indent(record["output"].rstrip(), "    | ", lambda _: True)]
+    if printed := _ROUTINE_LOG.sub("", record.get("output", "")).rstrip():
+        lines += ["  the worker printed:", indent(printed, "    | ", lambda _: True)]
     for attempt in record.get("unconfirmed", ()):
         lines.append(f"  an earlier attempt ended as {attempt['category']} in {attempt['stage']}:")
         lines.append(indent(f"{attempt['message']}\n{attempt.get('output', '')}".rstrip(), "    "))

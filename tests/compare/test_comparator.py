@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from apitest.compare import screen
 from apitest.compare.tolerance import rounding
+from apitest.config.files import Line
 from apitest.core.dtypes import DTYPES
 from apitest.core.tensors import CHUNK
-from tests.compare.support import judge
+from tests.compare.support import checker, judge
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 floats = st.sampled_from(["float16", "bfloat16", "float32", "float64"])
@@ -54,6 +55,12 @@ def test_a_running_sum_in_float32_passes_and_a_slightly_wrong_one_does_not(size)
     config = f'paddle.cumsum(Tensor([{size}],"float32"), 0)'
     assert judge(config, lambda _, x: x.cumsum()).category == "pass"
     assert judge(config, lambda sums, _: sums * 1.0002).category == "paddle_accuracy"
+
+
+def test_the_longest_of_a_gradients_running_sums_has_every_term():
+    config = f'paddle.cumsum(Tensor([{2**20}],"float32"))'
+    assert checker().check(Line(config, "test", 1)).category == "pass"
+    assert judge(config, gradient=lambda sums, _: sums * 1.0002).category == "paddle_accuracy"
 
 
 def test_a_jump_is_no_excuse_for_a_forward_value():

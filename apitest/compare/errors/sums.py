@@ -45,18 +45,25 @@ class LongSums:
 
     def _allow_for(self, source: int | str, size: int) -> dict[Dispute, float]:
         if source not in self._terms:
-            moved = self._inquiry.run_wide(nudges.a_few_elements, only=source)
-            # If one input reaches k outputs, an output takes k * inputs / outputs terms.
-            self._terms[source] = {
-                dispute: np.count_nonzero(_moved(values, dispute)) * size / values.size
-                for dispute, values in self._inquiry.open_in(moved)
-            }
+            self._terms[source] = self._count_terms(source, size, nudges.a_few_elements)
+            # In a running sum, only an element at one end goes into every result.
+            if any(n > _SHORT and d.actual.size == size for d, n in self._terms[source].items()):
+                for dispute, terms in self._count_terms(source, size, nudges.both_ends).items():
+                    self._terms[source][dispute] = max(terms, self._terms[source].get(dispute, 0))
         for dispute, terms in self._terms[source].items():
             # Partial sums are as large as the terms make them, though the total may cancel.
             nudge = MARGIN * nudges.one_rounding(dispute.precision)
             partial_sum = np.maximum(dispute.magnitude(), dispute.slack.get("conditioning", 0) / nudge / 4)
             dispute.allow(sums=_share(dispute, terms) * partial_sum)
         return self._terms[source]
+
+    def _count_terms(self, source: int | str, size: int, change: nudges.Change) -> dict[Dispute, float]:
+        """If one input reaches k outputs, an output takes k * inputs / outputs terms."""
+        moved = self._inquiry.run_wide(change, only=source)
+        return {
+            dispute: np.count_nonzero(_moved(values, dispute)) * size / values.size
+            for dispute, values in self._inquiry.open_in(moved)
+        }
 
     def _scale_of_row(self, dispute: Dispute, source: int | str) -> np.ndarray:
         """The typical size of the elements that share a sum with those in dispute, as in a norm's row.
