@@ -7,27 +7,28 @@ process that has imported only numpy and Paddle, and must fail as its example di
 """
 
 import argparse
+import os
 import signal
 import subprocess
 import sys
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 
 from apitest.config.files import Line
 from apitest.core.errors import UsageError
-from apitest.modes.checker import Checker
-from apitest.modes.isolated import in_a_fork
 from apitest.settings import Settings
 from apitest.sweep.known_file import load_causes
 from apitest.sweep.pool import Pool
 from apitest.sweep.resources import Resources
 from apitest.sweep.severity import failing_findings
+from apitest.triage.fatal import can_fork
 from apitest.triage.repro import write_reproducer
 from apitest.triage.repro.verify import doubt_about_run
 
 KNOWN = Path(__file__).parents[1] / "api_configs/known/paddle-3.3.1-cpu.yaml"
 TIMEOUT = 10
+LONGER_TIMEOUTS = {"graph-sampler-node-unchecked": 60}
+"""This example fills gigabytes before it ends, which under the usual limit would pass for a hang."""
 FORKING_RUNNER = """
 import os, runpy, signal, sys, traceback
 sys.modules["apitest"] = sys.modules["torch"] = None
@@ -58,28 +59,15 @@ def with_own_findings(record, cause, settings):
     return record | {"findings": findings}
 
 
-def why_not_written(write):
-    """Empty if it was. `write` runs the failing call again, which may damage the heap."""
-
-    def attempt():
-        signal.alarm(3 * TIMEOUT)
-        try:
-            write()
-        except UsageError as error:
-            return str(error).partition(". To see")[0]
-        return ""
-
-    reason = in_a_fork(attempt)
-    return "The process that wrote it died" if reason is None else reason
-
-
 def doubt_about_script(record, settings, versions, script, runner):
     """None if the short script, or else the thorough one, fails as the record did."""
     if not record["findings"]:
         return "The example did not show it"
     for thorough in (False, True):
-        if reason := why_not_written(partial(write_reproducer, record, settings, script, versions, thorough)):
-            return f"No script: {reason}"
+        try:
+            write_reproducer(record, settings, script, versions, thorough)
+        except UsageError as error:
+            return f"No script: {str(error).partition('. To see')[0]}"
         print(script, file=runner.stdin, flush=True)
         status = int(runner.stdout.readline())
         if status == -signal.SIGALRM:
@@ -88,6 +76,15 @@ def doubt_about_script(record, settings, versions, script, runner):
         if (doubt := doubt_about_run(status, output, record)) is None:
             break
     return doubt
+
+
+def load_frameworks():
+    """Once, for all the forks that write scripts. A process that has threads would not be forked."""
+    os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    from apitest.modes.checker import Checker
+
+    Checker(Settings("accuracy")).check(Line('paddle.exp(Tensor([2],"float32"))', "warm-up", 1))
+    assert can_fork()
 
 
 def main():
@@ -100,16 +97,15 @@ def main():
     bugs = [cause for cause in bugs if not args.ids or cause.id in args.ids]
     by_settings = defaultdict(list)
     for cause in bugs:
-        by_settings[cause.example_settings()].append(cause)
+        by_settings[cause.example_settings(), LONGER_TIMEOUTS.get(cause.id, TIMEOUT)].append(cause)
 
     command = [sys.executable, "-c", FORKING_RUNNER]
     runner = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    # Loads the frameworks once, for all the forks that write scripts.
-    Checker(Settings("accuracy")).check(Line('paddle.exp(Tensor([2],"float32"))', "warm-up", 1))
+    load_frameworks()
 
     right = 0
-    for settings, causes in by_settings.items():
-        with Pool(settings, Resources(workers=1, timeout=TIMEOUT)) as pool:
+    for (settings, timeout), causes in by_settings.items():
+        with Pool(settings, Resources(workers=1, timeout=timeout)) as pool:
             records = list(pool.check([cause.example for cause in causes]))
             versions = pool.describe()["versions"]
         for cause, record in zip(causes, records):

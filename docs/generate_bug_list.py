@@ -51,12 +51,8 @@ x86-64 CPU. No cause was stale. Other seeds, modes and values can fail in ways t
 | Mode | Failures on ordinary values | With `--values all` |
 |---|---|---|
 | `accuracy` | None | None |
-| `cinn_vs_dygraph` | None | 11 lines |
+| `cinn_vs_dygraph` | None | None |
 | `inference` | None | Not swept |
-
-Those lines are not excused, because nothing shows that Paddle is wrong. They look like rounding that apitest
-does not yet explain: terms that cancel under `offset` or `tiny`, a saturated softmax, and long sums of equal
-values in `batch_norm`.
 
 `python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
 Paddle. [Benchmarks](benchmarks.md#triage) has the counts.

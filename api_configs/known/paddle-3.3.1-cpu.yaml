@@ -1486,7 +1486,7 @@ causes:
         profile: invalid_*
   - id: graph-sampler-node-unchecked
     severity: lowest
-    description: A node beyond the graph makes the samplers hang or crash instead of raising.
+    description: The samplers take a node beyond the graph and read past colptr, so they fill gigabytes or crash instead of raising.
     example: paddle.geometric.sample_neighbors(Tensor([20],"int32"), Tensor([7],"int32"), Tensor([4],"int32"), 20)
     settings: {values: invalid}
     flaky: true
@@ -2584,7 +2584,7 @@ causes:
   - id: onednn-conv-stale-bias
     severity: critical
     description: A convolution that is fused with a batch norm keeps the address of its first bias, so if a tensor of the norm is an input, the second run reads freed memory.
-    example: x = Tensor([2, 64, 8, 8],"float32"); y = paddle.nn.functional.conv2d(x, Tensor([128, 64, 3, 3],"float32"), stride=2); z = paddle.nn.functional.batch_norm(y, Tensor([128],"float32"), Tensor([128],"float32"), Tensor([128],"float32"), Tensor([128],"float32")); return paddle.nn.functional.conv2d(paddle.nn.functional.relu(z), Tensor([128, 128, 1, 1],"float32"))
+    example: x = Tensor([2, 64, 8, 8],"float32"); y = paddle.nn.functional.conv2d(x, Tensor([256, 64, 3, 3],"float32"), stride=2); z = paddle.nn.functional.batch_norm(y, Tensor([256],"float32"), Tensor([256],"float32"), Tensor([256],"float32"), Tensor([256],"float32")); return paddle.nn.functional.conv2d(paddle.nn.functional.relu(z), Tensor([256, 256, 1, 1],"float32"))
     settings: {mode: inference}
     flaky: true
     match:
@@ -3126,9 +3126,9 @@ causes:
         mode: cinn_vs_dygraph
         error: exceeds the number of elements in origin_dims
   - id: prim-0d-sort
-    severity: critical
-    description: Under prim, the gradient of sorting a 0-D tensor raises or crashes.
-    example: paddle.sort(Tensor([],"float64"), -1)
+    severity: medium
+    description: Under prim, the gradient of sorting a 0-D tensor raises; with the axis -1 it may crash instead.
+    example: paddle.sort(Tensor([],"float32"), 0)
     settings: {mode: cinn_vs_dygraph}
     flaky: true
     match:
@@ -4766,7 +4766,7 @@ causes:
         stage: static forward
         profile: [inf, same_inf]
         symptom: error
-        error: StopIteration|can only contain one element
+        error: tensors where the function returns
   - id: static-empty-result-keeps-unknown-size
     severity: medium
     description: In static mode, a size that the graph does not know stays -1 when the result is empty, as in topk, upsample and expand_as, so reading it raises.

@@ -130,7 +130,7 @@ class StaticRunner(DygraphRunner):
         if key not in self._programs.by_key:
             self._programs.by_key[key] = self._to_static(source, inputs, tensors)
         function, results = self._programs.by_key[key]
-        computed = iter(function(tensors) or ())
+        computed = iter(_all_returned(function(tensors), results))
         if self.backend == "cinn":
             outcome.figures["cinn_kernels"] = cinn.count_kernels(function)
 
@@ -219,6 +219,15 @@ class StaticRunner(DygraphRunner):
         missing_method = f"Value' object has no attribute '{self._method}'"
         stated = _DYGRAPH_ONLY.search(message) or _NO_KERNEL.search(message)
         return super().is_unsupported(message) or missing_method in message or bool(stated)
+
+
+def _all_returned(returned: Any, results: Results) -> list[Any]:
+    """Once to_static has dropped a result, it gives None for an empty list, and a lone tensor bare."""
+    tensors = [returned] if isinstance(returned, paddle.Tensor) else returned or []
+    traced = sum(result is _COMPUTED for result in results.values())
+    if len(tensors) != traced:
+        raise RuntimeError(f"to_static gave {len(tensors)} tensors where the function returns {traced}")
+    return tensors
 
 
 def _call_rewritten(layer: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -1,15 +1,17 @@
-"""Learn about a program that kills its process or hangs, perhaps while its inputs are being fitted.
-
-A child process fits them, and takes notes before each call. The last notes are of the call that killed it.
-"""
+"""Learn about a case that may kill its process or hang, by running it in a child process."""
 
 import faulthandler
 import multiprocessing
 import pickle
+import signal
+import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, TypeVar
+
+import psutil
 
 from apitest.core.crashing import crash_without_a_report, drop_output
 from apitest.core.errors import UsageError
@@ -21,10 +23,45 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _SPARE_SECONDS = 5
+_PATIENCE = 120
+"""In seconds, for loading the frameworks on a busy machine."""
+
+
+def can_fork() -> bool:
+    """Not once a framework may have threads, which a fork lacks. The commands load none before this."""
+    return {"paddle", "torch"}.isdisjoint(sys.modules) or psutil.Process().num_threads() == 1
+
+
+def if_survived(record: Record, settings: Settings, rerun: Callable[[], T]) -> T | None:
+    """None if it died or hung. A fault of memory that a worker survived by luck may kill the next process."""
+    # Imported late: triage alone needs no mode.
+    from apitest.modes import MODES
+    from apitest.modes.isolated import in_a_fork
+
+    if "paddle" not in MODES[settings.mode].frameworks or not can_fork():
+        return rerun()
+
+    def attempt() -> T | Exception:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(_PATIENCE + round(4 * record["seconds"]))
+        try:
+            return rerun()
+        except UsageError as error:
+            return error
+        except Exception:
+            return RuntimeError(traceback.format_exc())
+
+    answer = in_a_fork(attempt)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
 
 def last_notes(record: Record, settings: Settings, take_notes: Callable[["Case"], T]) -> T:
-    """`take_notes` is given the calls so far, or at last the whole case. It is pickled, as is its result."""
+    """A child fits the inputs, and takes notes before each call. The last are of the call that killed it.
+
+    `take_notes` is given the calls so far, or at last the whole case. It is pickled, as is its result.
+    """
     with TemporaryDirectory() as directory:
         path = Path(directory, "notes")
         child = multiprocessing.get_context("spawn").Process(

@@ -172,3 +172,11 @@ def test_an_erratic_dygraph_result_excuses_nothing(monkeypatch):
     runs = itertools.count(1)
     monkeypatch.setattr(paddle, "sin", sin)
     assert check(SIN, "static_vs_dygraph").category == "paddle_accuracy"
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_a_result_that_to_static_drops_is_named(monkeypatch, count):
+    """Paddle takes this number, alone in a tensor, for "no value"."""
+    plant(monkeypatch, lambda x: [paddle.full([1], 1.77113e27), x + 1][: count + 1])
+    finding = check(SIN, "static_vs_dygraph").gravest
+    assert f"to_static gave {count} tensors where the function returns {count + 1}" in finding.message

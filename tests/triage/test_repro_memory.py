@@ -3,15 +3,17 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import paddle
 import pytest
 
+from apitest.core.errors import UsageError
 from apitest.core.verdict import Finding, Verdict
 from apitest.modes.checker import Checker
 from apitest.runners import new_memory, padding
 from apitest.settings import Settings
-from apitest.triage import repro
+from apitest.triage import fatal, repro
 from apitest.triage.causes import cause_of
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.heading import headline_with_particulars
@@ -132,7 +134,7 @@ def test_the_thorough_script_counts_the_results_of_a_graph(tmp_path):
     ).to_record()
     repro.write_reproducer(record, Settings("static_vs_dygraph"), script := tmp_path / "repro.py", {}, True)
     fault = planted("sin", lambda real, x: real(x) if paddle.in_dynamic_mode() else None)
-    with fault, pytest.raises(AssertionError, match="gave 0 tensors, and dygraph 1"):
+    with fault, pytest.raises(AssertionError, match="gave 0 tensors where the function returns 1"):
         run(script)
     run(script)
 
@@ -171,3 +173,46 @@ def test_a_title_has_the_numbers_that_a_cause_hides():
     (found,) = record["findings"]
     title = headline_with_particulars(cause_of(record, found), found)
     assert title == "forward raises ValueError: rank 2 is not 3"
+
+
+@pytest.fixture
+def forking(monkeypatch):
+    """Earlier tests have left threads, but these small calls wait for none."""
+    monkeypatch.setattr(fatal, "can_fork", lambda: True)
+
+
+def test_an_error_that_kills_its_rerun_still_gets_a_script(tmp_path, forking):
+    def raises(real, x):
+        if paddle.in_dynamic_mode():
+            return real(x)
+        raise AssertionError("planted")
+
+    with planted("sin", raises):
+        record = check(f"paddle.sin({X})", "static_vs_dygraph").to_record()
+    with planted("sin", lambda real, x: os.abort()):
+        repro.write_reproducer(record, Settings("static_vs_dygraph"), script := tmp_path / "repro.py", {})
+    with planted("sin", raises), pytest.raises(AssertionError, match="planted"):
+        run(script)
+    run(script)
+
+
+def test_a_wrong_result_is_run_again_until_it_shows_or_kills(tmp_path, forking):
+    def wrong_after_the_first_process(real, x):
+        (tmp_path / f"{os.getpid()}.ran").touch()
+        return real(x) + float(len(list(tmp_path.glob("*.ran"))) > 1)
+
+    with planted("sin", lambda real, x: real(x) + 1):
+        record = check(f"paddle.sin({X})").to_record()
+    write = partial(repro.write_reproducer, record, Settings("accuracy"), tmp_path / "repro.py", {})
+    with planted("sin", lambda real, x: os.abort()), pytest.raises(UsageError, match="died or hung"):
+        write()
+    with pytest.raises(UsageError, match="did not happen again"):
+        write()
+    with planted("sin", wrong_after_the_first_process):
+        assert write() == [tmp_path / "repro.py"]
+
+
+def test_the_commands_that_write_scripts_can_fork():
+    code = "import sys, apitest.cli.repro, apitest.cli.bug_report\n"
+    code += "print({'paddle', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

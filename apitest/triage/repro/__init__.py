@@ -3,6 +3,7 @@
 import os
 import pkgutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ from apitest.settings import Settings
 from apitest.sweep.replay import replay_command
 from apitest.sweep.severity import Found, failing_findings
 from apitest.triage.causes import was_survived
-from apitest.triage.fatal import last_notes
+from apitest.triage.fatal import if_survived, last_notes
 from apitest.triage.files import write_text, writing
 from apitest.triage.repro.heading import heading
 from apitest.triage.repro.result_rules import RULES
@@ -46,6 +47,12 @@ SCRIPTS = {
 _FAULTS = ("paddle_", "kernel_", "torch_accuracy", "timeout", "oom")
 _NOT_THE_SUBJECT = ("torch", "inputs", "parse", "compare", "sanitizer")
 _OF_A_KERNELS_CONTRACT = ("not-rejected", "opcheck", "layout", "stale-pointer")
+_TRIES = 3
+"""A read of freed memory gives the right values if nothing has been written there yet."""
+
+
+class NotRepeated(UsageError):
+    """A wrong result was right when the call ran again."""
 
 
 def reproduce(
@@ -121,9 +128,26 @@ def _drafts(record: Record, settings: Settings, path: Path) -> list["Draft"]:
     is_fitted = is_fitted or found.get("order") == 2
     if not is_fitted and not parse(record["config"]).lone_call:
         return last_notes(record, settings, partial(_drafts_unseen, record, settings, data_file))
+    drafts = _drafts_from_a_rerun(record, settings, data_file)
+    if drafts is None and not found["stage"].startswith("compare"):
+        drafts = if_survived(record, settings, partial(_drafts_here, record, settings, data_file, False))
+    if drafts is None:
+        raise UsageError("The call died or hung when it ran again, so no script can show its values.")
+    return drafts
+
+
+def _drafts_from_a_rerun(record: Record, settings: Settings, data_file: str) -> list["Draft"] | None:
+    rerun = partial(if_survived, record, settings, partial(_drafts_here, record, settings, data_file))
+    for _ in range(_TRIES - 1):
+        with suppress(NotRepeated):
+            return rerun()
+    return rerun()
+
+
+def _drafts_here(record: Record, settings: Settings, data_file: str, rerun: bool = True) -> list["Draft"]:
     from apitest.triage.repro.evidence import gather
 
-    return _drafts_from(gather(record, settings), data_file)
+    return _drafts_from(gather(record, settings, rerun), data_file)
 
 
 def _drafts_unseen(record: Record, settings: Settings, data_file: str, case: "Case") -> list["Draft"]:

@@ -23,7 +23,7 @@ from apitest.runners import new_memory
 from apitest.settings import Settings
 from apitest.sweep.severity import Found, failing_findings
 from apitest.triage.causes import was_survived
-from apitest.triage.repro import is_about_one_call
+from apitest.triage.repro import NotRepeated, is_about_one_call
 from apitest.triage.repro.expectation import Expectation, expectation_of
 from apitest.triage.repro.samplers import sampler_of
 
@@ -104,8 +104,8 @@ class Evidence:
         return None
 
 
-def gather(record: Record, settings: Settings) -> Evidence:
-    """The failure itself happens here only if a worker has survived it."""
+def gather(record: Record, settings: Settings, rerun: bool = True) -> Evidence:
+    """The failure itself happens here only with `rerun`, and if a worker has survived it."""
     checker, mode, found = Checker(settings), MODES[settings.mode], failing_findings(record)[0]
     is_filled = "paddle" in mode.frameworks and not mode.exclusive  # As a worker's new memory is.
     filling = new_memory.filled_with(new_memory.ALL_ONES) if is_filled else nullcontext()
@@ -113,6 +113,8 @@ def gather(record: Record, settings: Settings) -> Evidence:
         warnings.simplefilter("ignore")
         shapes = tuple(map(tuple, found.get("shapes", ())))
         evidence = Evidence.unseen(record, settings, checker.case_of(record["config"], shapes))
+        if not rerun:
+            return evidence
         if is_about_one_call(found, settings):
             _take_the_call_alone(evidence, checker)
         elif found.get("order") == 2:
@@ -189,7 +191,7 @@ def _keep_values(evidence: Evidence, verdict: Verdict) -> None:
     found = evidence.found
     finding = next((finding for finding in verdict.findings if _is_same(finding, found)), None)
     if finding is None and found["stage"].startswith("compare"):
-        raise UsageError("The failure did not happen again on the same inputs, so no script can show it.")
+        raise NotRepeated("The failure did not happen again on the same inputs, so no script can show it.")
     evidence.outcome = verdict.outcomes.get(found.get("role", "subject"))
     if finding and finding.proof:
         evidence.keep(finding)

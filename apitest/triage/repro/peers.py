@@ -50,7 +50,8 @@ class Static(Script):
         subject = self.subject()
         ending = [
             f"actual, expected = run({subject.arguments}), run(call)",
-            'assert actual == expected, f"to_static gave {actual} tensors, and dygraph {expected}"',
+            'complaint = f"to_static gave {actual} tensors where the function returns {expected}"',
+            "assert actual == expected, complaint",
         ]
         count = f"sum(map(paddle.is_tensor, {self.framework.flattened('out')}))"
         return self.with_run(count, ending, subject.setup)
