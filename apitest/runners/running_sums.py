@@ -4,22 +4,18 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+
+from apitest.runners.inner_steps import EagerDispatchMode
 
 _LONGEST_RUN = 4096
 """A longer sum must be split. If it is not, what it loses is a fault."""
 
 
-class RunningSums(TorchDispatchMode):
+class RunningSums(EagerDispatchMode):
     def __init__(self, order: str) -> None:
         """`order` is numpy's: with "C" the last axis runs fastest, and with "F" the first, as in Eigen."""
         super().__init__()
         self._order = order
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        """Nothing here is compiled, and torch would spend seconds importing its compiler to make sure."""
-        return False
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))

@@ -143,7 +143,8 @@ def test_the_command_covers_crashes_and_static_modes(mode, api, status, tmp_path
 def test_unfit_options_get_a_message(tmp_path, capsys):
     assert main(["repro", "--mode", "accuracy", "--config", "paddle.abs(1)", "-o", str(tmp_path)]) == 2
     assert main(["repro", "--mode", "accuracy", "--config", "# only a comment"]) == 2
-    assert capsys.readouterr().err.count("takes") == 2
+    errors = capsys.readouterr().err
+    assert "-o takes the name of a script" in errors and "Expected one config line" in errors
 
 
 def test_a_script_sets_the_variables_of_its_run(tmp_path):
