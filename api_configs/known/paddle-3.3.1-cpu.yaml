@@ -1874,11 +1874,11 @@ causes:
         culprit: unoptimised predictor
   - id: jit-save-drops-in-place-update
     severity: critical
-    description: A saved model loses updates that are made in place, as by increment, index_put and assign, so a distribution whose parameters are numbers gets zeros for them.
-    example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([2],"int64"), Tensor([2],"int64")), Tensor([1],"float32"), True)
+    description: A saved model loses updates that are made in place, as by increment and assign, so a distribution whose parameters are numbers gets zeros for them.
+    example: paddle.increment(Tensor([1],"float32"))
     settings: {mode: inference}
     match:
-      - api: [increment, Tensor.increment, index_put, Tensor.index_put, index_put_, Tensor.index_put_, isin, Tensor.isin, nn.functional.multi_label_margin_loss, audio.functional.create_dct, nn.MultiLabelMarginLoss.__call__]
+      - api: [increment, Tensor.increment, isin, Tensor.isin, nn.functional.multi_label_margin_loss, audio.functional.create_dct, nn.MultiLabelMarginLoss.__call__]
         device: cpu
         mode: inference
         symptom: value
@@ -2190,7 +2190,7 @@ causes:
         config: '"C"'
   - id: lu-solve-pivot-unchecked
     severity: lowest
-    description: A pivot beyond the matrix is taken instead of raising.
+    description: A pivot outside the matrix is taken instead of raising, and can corrupt the heap or crash.
     example: paddle.linalg.lu_solve(Tensor([4, 3],"float32"), Tensor([4, 4],"float32"), Tensor([4],"int32"))
     settings: {values: invalid}
     match:
@@ -2292,7 +2292,7 @@ causes:
         severity: lowest
   - id: max-pool-mask-same-padding
     severity: critical
-    description: With return_mask=True, max pooling takes only even padding, so SAME is treated as no padding and two amounts for an axis raise.
+    description: With return_mask=True, max pooling ignores the kind of padding, so SAME is treated as no padding and two amounts for an axis raise.
     example: paddle.nn.functional.max_pool2d(Tensor([1, 2, 5, 5],"float32"), 2, 2, "SAME", return_mask=True)
     match:
       - api: nn.functional.max_pool?d
@@ -2412,7 +2412,7 @@ causes:
         config: Tensor\(\[[^\]]*\b0\b
   - id: narrow-of-view
     severity: critical
-    description: Given a view, narrow counts from the start of its storage, so narrow(x[2:], 0, 1, 2) gives x[1:3] instead of x[3:5].
+    description: narrow is built on strides. Given a view it counts from the start of the storage, so narrow(x[2:], 0, 1, 2) gives x[1:3], and in static mode it raises.
     example: x = Tensor([8],"float32",stop_gradient=True); a = x[2:]; return paddle.narrow(a, 0, 1, 2)
     match:
       - api: [narrow, Tensor.narrow]
@@ -2421,6 +2421,11 @@ causes:
         stage: compare forward
         symptom: value
         config: __getitem__|= \w+\[
+      - api: [narrow, Tensor.narrow]
+        device: cpu
+        mode: ['*_vs_dygraph', inference]
+        category: paddle_error
+        error: no attribute 'strides'
   - id: negative-index-gradient
     severity: high
     description: Forward takes a negative index, but backward does not wrap it, so the gradient is wrong and the heap may be corrupted.
@@ -2981,7 +2986,7 @@ causes:
         symptom: value
   - id: pad-int64-tensor
     severity: medium
-    description: Paddings in an int64 tensor work for a 5-D input but raise for a 4-D one, because they are joined with int32 zeros.
+    description: Paddings in an int64 tensor work for a 5-D input but raise for a 3-D or 4-D one, because they are joined with int32 zeros.
     example: paddle.nn.functional.pad(Tensor([1, 2, 9, 9],"float32"), Tensor([4],"int64"), mode="reflect")
     match:
       - api: nn.functional.pad
@@ -3041,6 +3046,17 @@ causes:
         mode: accuracy
         stage: compare forward
         profile: [inf, same_inf, minus_inf_rows]
+  - id: predictor-index-put-keeps-output
+    severity: critical
+    description: From the predictor's second run on, index_put writes into its previous result and ignores the new x.
+    example: paddle.index_put(Tensor([4, 5],"float32"), tuple(Tensor([2],"int64"), Tensor([2],"int64")), Tensor([1],"float32"), True)
+    settings: {mode: inference}
+    match:
+      - api: [index_put, Tensor.index_put, index_put_, Tensor.index_put_]
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: unoptimised predictor
   - id: predictor-inplace-pass
     severity: critical
     description: With oneDNN, inplace_pass lets an operator overwrite a value that is still needed, so a returned value changes, sinc is 1 everywhere and nanquantile picks the wrong element.
@@ -3287,18 +3303,6 @@ causes:
         mode: cinn_vs_dygraph
         category: paddle_error
         config: Tensor\(\[\],"int
-  - id: prim-gather-tensor-axis
-    severity: medium
-    description: On the way to CINN, gather raises when its axis is a tensor, as the docstring allows.
-    example: paddle.gather(Tensor([4, 5],"float32"), Tensor([6],"int32"), Tensor([1],"int64"))
-    settings: {mode: cinn_vs_dygraph}
-    match:
-      - api: [gather, Tensor.gather]
-        device: cpu
-        mode: cinn_vs_dygraph
-        stage: static forward
-        symptom: error
-        error: wrong index for variant
   - id: prim-gelu-gradient-in-float32
     severity: low
     description: The prim gradient uses float32 constants, so a float64 gradient has seven digits.
@@ -4189,16 +4193,6 @@ causes:
         stage: compare backward
         pattern: none
         config: '"(max|min)"'
-  - id: setitem-broadcast-value-gradient
-    severity: critical
-    description: In x[index] = value, the gradient of a broadcast value is 0 or uninitialised instead of the sum of the selected upstream gradient.
-    example: paddle.Tensor.__setitem__(Tensor([4, 5],"float64"), tuple(Ellipsis,Tensor([2],"int64")), Tensor([4, 1],"float64"))
-    match:
-      - api: Tensor.__setitem__
-        device: cpu
-        stage: compare backward
-        error: gradient of value
-        config: '"int(32|64)"'
   - id: setitem-empty-index-backward
     severity: medium
     description: Backward raises after a write through an empty index tensor.
@@ -4209,6 +4203,16 @@ causes:
         stage: dygraph backward
         symptom: error
         error: p_index is nullptr
+  - id: setitem-float64-value-gradient
+    severity: critical
+    description: In x[index] = value with an index tensor, the gradient of a float64 value is 0 or garbage, because the kernel takes each element to have 4 bytes.
+    example: paddle.Tensor.__setitem__(Tensor([4, 5],"float64"), tuple(Ellipsis,Tensor([2],"int64")), Tensor([4, 1],"float64"))
+    match:
+      - api: Tensor.__setitem__
+        device: cpu
+        stage: compare backward
+        error: gradient of value
+        config: '"int(32|64)"'
   - id: sgd-master-weights-not-updated
     severity: critical
     description: On a CPU, SGD with multi_precision never updates its master weights.
@@ -4919,17 +4923,6 @@ causes:
         stage: static backward
         symptom: error
         error: variable middle_\d+ should exist
-  - id: static-narrow
-    severity: medium
-    description: In static mode it raises AttributeError, because a graph value has no strides.
-    example: paddle.narrow(Tensor([3, 6],"float32"), 1, 2, 3)
-    settings: {mode: static_vs_dygraph}
-    match:
-      - api: [narrow, Tensor.narrow]
-        device: cpu
-        mode: ['*_vs_dygraph', inference]
-        category: paddle_error
-        error: no attribute 'strides'
   - id: static-pinv-empty
     severity: medium
     description: With hermitian=True, pinv returns early for an empty matrix only in dygraph, and raises in static mode.
@@ -5368,6 +5361,18 @@ causes:
         symptom: error
         error: data of input dim_expr shape is null
         config: Tensor\(\[[^\]]*\b0\b
+  - id: symbolic-shape-gather-tensor-axis
+    severity: medium
+    description: CINN's symbolic shape inference raises for gather when its axis is a tensor, as the docstring allows.
+    example: paddle.gather(Tensor([4, 5],"float32"), Tensor([6],"int32"), Tensor([1],"int64"))
+    settings: {mode: cinn_vs_dygraph}
+    match:
+      - api: [gather, Tensor.gather]
+        device: cpu
+        mode: cinn_vs_dygraph
+        stage: static forward
+        symptom: error
+        error: wrong index for variant
   - id: symbolic-shape-graph-sampling
     severity: medium
     description: Symbolic shape inference raises, so the call cannot be compiled for CINN.

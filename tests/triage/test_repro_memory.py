@@ -148,6 +148,13 @@ def test_a_script_counts_a_predictors_results(tmp_path):
     run(script)
 
 
+@pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="the bug is of that version")
+def test_a_script_shows_an_update_that_the_saved_model_loses(tmp_path):
+    script = script_for('paddle.increment(Tensor([1],"float32"))', tmp_path, "inference")
+    with pytest.raises(AssertionError, match="Mismatched"):
+        run(script)
+
+
 def test_the_thorough_script_of_a_predictor_has_the_whole_program(tmp_path):
     fault = planted("sin", lambda real, x: real(x) if paddle.in_dynamic_mode() else real(x) * 1.01)
     config = f"a = paddle.exp({X}); paddle.sin(a)"

@@ -80,7 +80,8 @@ class Exported(_PredictorScript):
             *self._first_run(weights, names),
             f"tensors = dict({', '.join(f'{names[slot]}={names[slot]}' for slot in fed)})",
             *self.running(),
-            *self._returning(", ".join(names.values())),
+            # A call may write to its input, whose memory the predictor's result can share.
+            *self._returning(", ".join(f"{name}.clone()" for name in names.values())),
         ]
         return [model, [f"def deployed({', '.join(names.values())}):", *indented(body)]]
 
