@@ -1,10 +1,12 @@
 """Run sweeps with the planted checker, and look at what they leave."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,8 @@ def start(*arguments: object, **popen: Any) -> subprocess.Popen:
         "2",
         *map(str, arguments),
     ]
+    # A shell's background job ignores SIGINT, and so would the sweep that a test interrupts.
+    popen.setdefault("preexec_fn", partial(signal.signal, signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen)
 
 
