@@ -99,16 +99,20 @@ def triage(run: Run, known: KnownFailures | None = None) -> Triage:
     parts = list(groups.values())
     explainer.explain(parts)
     _name_families(parts)
-    found.groups = sorted(joined(parts), key=_harm)
+    found.groups = sorted(joined(parts, found.bug_list == _own_list(run)), key=_harm)
     _name_other_apis(found)
     return found
+
+
+def _own_list(run: Run) -> str:
+    return f"paddle-{run.versions.get('paddle')}-{run.settings and run.settings.device}"
 
 
 def _bug_list_for(run: Run) -> str | None:
     """The shipped list for its version of Paddle and its device, or else the last."""
     if run.settings is None or run.settings.mode.startswith(_WITHOUT_PADDLE):
         return None
-    exact, names = f"paddle-{run.versions.get('paddle')}-{run.settings.device}", list(known_lists())
+    exact, names = _own_list(run), list(known_lists())
     return exact if exact in names else next(reversed(names), None)
 
 

@@ -18,11 +18,15 @@ _LAYER = re.compile(r"nn\.(\w+)\.__call__")
 _CRASHES = ("memory", "overrun", "SIGFPE")
 
 
-def joined(groups: list[Group]) -> list[Group]:
+def joined(groups: list[Group], list_fits: bool) -> list[Group]:
+    """`list_fits` says that the list of bugs was traced on this run's version of Paddle and its device."""
     reasons: dict[Group, list[str]] = defaultdict(list)
     members = {group: [group] for group in groups}
     inner: set[Group] = set()
-    for reason, alike in (*_by_shared_clue(groups), *_by_kernel(groups, inner)):
+    evidence = [*_by_shared_clue(groups), *_by_kernel(groups, inner)]
+    if list_fits:
+        evidence += _by_listed_bug(groups)
+    for reason, alike in evidence:
         if len(alike) > 1:
             together = list(dict.fromkeys(part for group in alike for part in members[group]))
             members |= dict.fromkeys(together, together)
@@ -53,6 +57,15 @@ def _by_shared_clue(groups: list[Group]) -> Iterator[tuple[str, list[Group]]]:
         if clue := _clue_of(group):
             alike[clue].append(group)
     return ((clue[0], found) for clue, found in alike.items())
+
+
+def _by_listed_bug(groups: list[Group]) -> Iterator[tuple[str, list[Group]]]:
+    """Only an entry that counts as a bug has been traced to one cause."""
+    alike: dict[str | None, list[Group]] = defaultdict(list)
+    for group in groups:
+        if group.status == "known" and len(causes := group.known_causes) == 1 and causes[0].reportable:
+            alike[causes[0].id].append(group)
+    return ((f"every line of each is the listed bug {name}", found) for name, found in alike.items())
 
 
 def _clue_of(group: Group) -> tuple[str, ...]:

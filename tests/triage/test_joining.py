@@ -4,8 +4,11 @@ import pytest
 
 from apitest.core.pattern import Pattern
 from apitest.core.verdict import Finding
+from apitest.settings import Settings
+from apitest.triage.groups import triage
+from apitest.triage.logs import open_run
 from tests.support import check
-from tests.triage.runs import call, groups_of, raised, verdict, wrong
+from tests.triage.runs import call, groups_of, raised, verdict, write_run, wrong
 
 F = "paddle.nn.functional"
 
@@ -101,3 +104,16 @@ def test_a_layer_joins_its_function_only_if_it_runs_the_same_kernels(tmp_path, k
     verdicts = [verdict(line, wrong(), figures={"kernels": names.split()}) for line, names in ran.items()]
     found = groups_of(tmp_path, verdicts)
     assert (len(found), found[0].api) == (groups, f"{F}.local_response_norm")
+
+
+@pytest.mark.parametrize(("version", "counts"), [("3.3.1", [2]), ("3.0.0", [1, 1])])
+def test_one_listed_bug_joins_groups_only_on_the_version_of_its_list(tmp_path, version, counts):
+    labelled = [
+        f'{F}.{loss}(Tensor([2, 3],"float32"), Tensor([2, 3],"float32"))'
+        for loss in ("sigmoid_focal_loss", "binary_cross_entropy_with_logits")
+    ]
+    run = open_run(write_run(tmp_path, [check(line, "accuracy") for line in labelled], Settings("accuracy")))
+    run.versions["paddle"] = version
+    groups = triage(run).groups
+    assert [group.count for group in groups] == counts
+    assert ("loss-label-gradient" in groups[0].joined_by) == (len(groups) == 1)
