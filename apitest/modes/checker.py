@@ -31,7 +31,7 @@ from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes import MODES
 from apitest.modes.base import Mode
-from apitest.modes.edges import is_device_lost, only_gradients_are_wrong, run_edges
+from apitest.modes.edges import EdgeCheck, is_device_lost, only_gradients_are_wrong
 from apitest.modes.frameworks import can_import, import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
@@ -231,10 +231,11 @@ class Checker:
         is_sound = verdict.category in _FIT_FOR_EDGE_VALUES
         if is_sound and (declared := self.mode.declared_shapes(case)):
             self._run_other_shapes(case, declared, verdict)
+        enter, edges = partial(self._enter_profile, verdict), None
         if (is_sound or only_gradients_are_wrong(verdict)) and not is_device_lost(verdict):
-            enter = partial(self._enter_profile, verdict)
-            run_edges(self.mode, case, inputs, verdict, self._check_fully, enter)
-        # Last, since a crash under a pattern ends the case.
+            edges = EdgeCheck(self.mode, case, inputs, verdict, self._check_fully, enter)
+            edges.start()
+        # Late, since a crash under a pattern ends the case.
         if not is_device_lost(verdict):
             self._profile = ORDINARY
             self._announce_failures(verdict)
@@ -242,8 +243,10 @@ class Checker:
         if self.settings.order == 2 and not is_device_lost(verdict):
             self._announce_failures(verdict)
             self.check_second_order(case, inputs, full, verdict)
+        if edges:
+            edges.finish()
         if self.settings.values == "invalid" and is_valid and not is_device_lost(verdict):
-            InvalidValueCheck(self.mode, case, verdict).run(partial(self._enter_profile, verdict))
+            InvalidValueCheck(self.mode, case, verdict).run(enter)
             _name_calls(case, verdict.findings)
         if self.settings.amp:
             from apitest.modes.autocast import note_if_autocast_is_absent

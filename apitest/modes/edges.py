@@ -16,51 +16,74 @@ _ON_EDGE_VALUES = {
     },
 }
 """What counts on edge values. A reference that rejects them, or learns nothing from them, does not."""
+_MAY_DAMAGE_MEMORY = ("negative_indices",)
+"""A kernel that gets these wrong writes before the start of a tensor, where there is no padding."""
 
 
-def run_edges(
-    mode: Mode,
-    case: Case,
-    ordinary: Inputs,
-    verdict: Verdict,
-    check: Callable[[Case, Inputs, Verdict], None],
-    enter: Callable[[str], None],
-) -> None:
-    """Tries the profiles that the settings ask for. `enter` is told of each before it runs."""
-    profiles = case.everyday_profiles() if mode.tries_everyday_profiles else []
-    if mode.settings.values == "all":
-        profiles = case.source.edge_profiles()
-    elif not profiles:
-        return
-    already_wrong = {finding.tensor for finding in verdict.findings if finding.gradient}
-    compared, unjudged = 0, dict[str, str]()
-    for profile in profiles:
-        enter(profile)
-        inputs = case.source.draw(profile)
-        if same_values(inputs, ordinary):
-            continue
+class EdgeCheck:
+    def __init__(
+        self,
+        mode: Mode,
+        case: Case,
+        ordinary: Inputs,
+        verdict: Verdict,
+        check: Callable[[Case, Inputs, Verdict], None],
+        enter: Callable[[str], None],
+    ) -> None:
+        """`enter` is told of each profile before it runs."""
+        self._mode, self._case, self._ordinary, self._verdict = mode, case, ordinary, verdict
+        self._check, self._enter = check, enter
+        self._already_wrong = {finding.tensor for finding in verdict.findings if finding.gradient}
+        self._compared, self._unjudged = 0, dict[str, str]()
+        self._profiles = case.everyday_profiles() if mode.tries_everyday_profiles else []
+        if mode.settings.values == "all":
+            self._profiles = case.source.edge_profiles()
+
+    def start(self) -> None:
+        """Tries the profiles that the settings ask for, except those that may damage memory."""
+        for profile in self._profiles:
+            if profile not in _MAY_DAMAGE_MEMORY:
+                self._try(profile)
+
+    def finish(self) -> None:
+        """Tries the rest. Nothing that is judged may run after this."""
+        verdict = self._verdict
+        for profile in self._profiles:
+            if profile in _MAY_DAMAGE_MEMORY:
+                verdict.spoils_worker |= self._try(profile)
+        if self._profiles or self._mode.settings.values == "all":
+            verdict.figures["edge_profiles"] = self._compared
+        if self._unjudged:
+            verdict.figures["edge_profiles_unjudged"] = list(self._unjudged)
+        if self._unjudged and not self._compared:
+            message = f"the reference judged no edge profile: {next(iter(self._unjudged.values()))}"
+            verdict.add("inconclusive", "done", "no-edge-evidence", message)
+
+    def _try(self, profile: str) -> bool:
+        """Whether a result was wrong."""
+        verdict = self._verdict
+        if is_device_lost(verdict):
+            return False  # Whatever ran next on this device would fail too.
+        self._enter(profile)
+        inputs = self._case.source.draw(profile)
+        if same_values(inputs, self._ordinary):
+            return False
         found = Verdict(verdict.config)
-        check(case, inputs, found)
+        self._check(self._case, inputs, found)
         found.drop_values()
         verdict.evidence.absorb(found.evidence)
+        is_wrong = any(finding.category == "paddle_accuracy" for finding in found.findings)
         new = [
             finding
             for finding in found.findings
-            if not (finding.gradient and finding.tensor in already_wrong)
+            if not (finding.gradient and finding.tensor in self._already_wrong)
         ]
         verdict.findings += [_on_edge(finding, profile) for finding in new if _counts(finding)]
-        if found.evidence.profiles or not (mode.compares or found.findings):
-            compared += 1
+        if found.evidence.profiles or not (self._mode.compares or found.findings):
+            self._compared += 1
         elif found.gravest and found.category in _NO_REFERENCE:
-            unjudged[profile] = found.gravest.message
-        if is_device_lost(verdict):
-            break  # Whatever ran next on this device would fail too.
-    verdict.figures["edge_profiles"] = compared
-    if unjudged:
-        verdict.figures["edge_profiles_unjudged"] = list(unjudged)
-    if unjudged and not compared:
-        message = f"the reference judged no edge profile: {next(iter(unjudged.values()))}"
-        verdict.add("inconclusive", "done", "no-edge-evidence", message)
+            self._unjudged[profile] = found.gravest.message
+        return is_wrong
 
 
 def only_gradients_are_wrong(verdict: Verdict) -> bool:

@@ -129,3 +129,25 @@ def test_a_missing_gradient_hides_no_fault_on_edge_values(monkeypatch):
     findings = check(f"paddle.multiply({X}, {X})", values="all").findings
     assert [finding.profile for finding in findings if finding.tensor == "y"] == ["ordinary"]
     assert ("nan", "out") in [(finding.profile, finding.tensor) for finding in findings]
+
+
+def test_negative_indices_run_after_the_patterns_and_a_wrong_result_there_ends_the_worker(monkeypatch):
+    """A kernel that mishandles them writes outside its tensors, so that any later run may be wrong."""
+    config, damage = f'paddle.index_select({X}, Tensor([6],"int64"))', []
+
+    def sound(x, index, axis=0):
+        return paddle.gather(x, index % len(x))
+
+    def damaging(x, index, axis=0):
+        damage.extend(index[index < 0].tolist())
+        return sound(x, index) + len(damage)
+
+    monkeypatch.setattr(paddle, "index_select", sound)
+    verdict = check(config, values="all")
+    assert (verdict.category, verdict.spoils_worker) == ("pass", False)
+    assert "negative_indices" in verdict.evidence.profiles
+    monkeypatch.setattr(paddle, "index_select", damaging)
+    verdict = check(config, values="all")
+    assert {(found.profile, found.pattern) for found in verdict.findings} == {("negative_indices", None)}
+    assert verdict.spoils_worker
+    assert "no-gradient" in verdict.evidence.patterns
