@@ -282,7 +282,8 @@ causes:
         stage: compare backward
         pattern: none
         symptom: value
-        error: 'gradient of (self\.)?(weight|bias).*dygraph 0\.0 '
+        error: 'gradient of (self\.)?(weight|bias).*dygraph 0\.0 \(0 in float64\); off by'
+        config: '_attr=False|stop_gradient=True|^(?!.*bias=).*weight=|^(?!.*weight=).*bias='
   - id: bce-with-logits-gradient-at-zero
     severity: high
     description: 'At a logit of exactly 0 the gradient is off by 1: -0.5 where 0.5 is right.'
