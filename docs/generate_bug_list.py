@@ -45,14 +45,9 @@ python -m apitest --mode accuracy --suite docstrings --known {stem}
 
 ## What has been checked
 
-Every shipped suite but `big_tensor` and `kernels` was swept under `--known {stem}`, with seed 0 on an
-x86-64 CPU. No cause was stale. Other seeds, modes and values can fail in ways that no matcher names.
-
-| Mode | Failures on ordinary values | With `--values all` |
-|---|---|---|
-| `accuracy` | None | None |
-| `cinn_vs_dygraph` | None | None |
-| `inference` | None | Not swept |
+Every shipped suite but `big_tensor` and `kernels` was swept under `--known {stem}` in `accuracy`,
+`cinn_vs_dygraph` and `inference`, with `--values all` and seed 0 on an x86-64 CPU. No line failed, and no
+cause was stale. Other seeds, modes and values can fail in ways that no matcher names.
 
 `python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
 Paddle. [Benchmarks](benchmarks.md#triage) has the counts.

@@ -697,6 +697,11 @@ causes:
         category: paddle_edge
         stage: compare
         profile: [offset, inf, huge, squares_overflow]
+      - api: [linalg.cov, Tensor.cov, linalg.corrcoef, Tensor.corrcoef]
+        device: cpu
+        mode: inference
+        profile: offset
+        culprit: oneDNN kernel
   - id: crop-empty-gradient-shape
     severity: critical
     description: The gradient of an empty input has the shape of the result instead of its own.
@@ -2601,6 +2606,18 @@ causes:
         symptom: [value, nan, inf]
         error: second run
         config: conv2d.*batch_norm
+  - id: onednn-conv-stale-weights
+    severity: critical
+    description: oneDNN's convolution keeps the weights of its first run, so a filter that is an input of the model is ignored from the second run on.
+    example: paddle.nn.functional.conv2d(Tensor([2, 3, 9, 9],"float32"), Tensor([4, 3, 3, 3],"float32"))
+    settings: {mode: inference, values: all}
+    match:
+      - api: ['nn.functional.conv?d', 'conv?d']
+        device: cpu
+        mode: inference
+        symptom: value
+        culprit: oneDNN kernel
+        error: second run
   - id: onednn-conv-then-matmul
     severity: critical
     description: A product that takes the result of oneDNN's convolution is wrong by its own size.
@@ -2752,6 +2769,12 @@ causes:
         stage: compare forward
         symptom: property
         error: units were kept
+      - api: [logaddexp, Tensor.logaddexp]
+        device: cpu
+        mode: inference
+        dtype: float64
+        symptom: inf
+        culprit: operator_scale_onednn_fuse_pass
   - id: onednn-interpolate-refused
     severity: medium
     description: The predictor raises NotImplementedError for interpolate, whose scale attribute it cannot convert.
@@ -3030,6 +3053,13 @@ causes:
         stage: compare forward
         profile: large_powers
         symptom: value
+      - api: Tensor.__pow__
+        device: cpu
+        mode: inference
+        dtype: int64
+        profile: large_powers
+        symptom: value
+        culprit: unoptimised predictor
   - id: pow-of-minus-inf
     severity: lowest
     description: (-inf) ** 3 is inf; -inf is right.
@@ -3764,6 +3794,12 @@ causes:
         stage: compare forward
         symptom: nan
         error: there x=nan
+      - api: nn.functional.relu
+        device: cpu
+        mode: inference
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        error: inference nan
   - id: repeat-interleave-one-repeat
     severity: medium
     description: repeats of shape [1] raises, though it is documented to broadcast along the axis.
@@ -4444,6 +4480,12 @@ causes:
         profile: ['*nan*', '*inf*']
         symptom: nan
         error: torch nan
+      - api: [nn.functional.softmax, nn.functional.log_softmax, nn.LogSoftmax.__call__]
+        device: cpu
+        mode: inference
+        profile: offset
+        symptom: value
+        error: dygraph (1\.60381\d*e-28|-64\.)
   - id: softmax-transform-maximum
     severity: high
     description: SoftmaxTransform subtracts the first row's maximum from every row, which gives NaN for logits near 100.
@@ -4682,6 +4724,18 @@ causes:
         profile: huge
         symptom: nan
         error: static nan
+      - api: [sqrt, Tensor.sqrt, Tensor.sqrt_, 'hypot*', 'Tensor.hypot*']
+        device: cpu
+        mode: inference
+        profile: '*inf*'
+        symptom: nan
+        error: inference inf, dygraph nan
+      - api: [sqrt, Tensor.sqrt]
+        device: cpu
+        mode: inference
+        profile: huge
+        symptom: nan
+        error: dygraph nan
   - id: static-0d-inner
     severity: medium
     description: In static mode inner raises IndexError for a 0-D operand, which dygraph takes.
@@ -5054,6 +5108,12 @@ causes:
         stage: compare backward
         profile: [zero_rows, tiny, squares_underflow]
         symptom: value
+      - api: ['distribution.Bernoulli.*', distribution.Binomial.log_prob, distribution.kl_divergence]
+        device: cpu
+        mode: inference
+        dtype: float64
+        profile: certain
+        culprit: unoptimised predictor
   - id: static-send-ue-recv-unknown-size
     severity: medium
     description: In static mode send_ue_recv raises when y must be broadcast, because its own reshape hides the number of edges.
@@ -6206,6 +6266,12 @@ causes:
         mode: accuracy
         symptom: value
         config: '"float32"\), Tensor\(\[\],"float64"'
+      - api: [logaddexp, Tensor.logaddexp]
+        device: cpu
+        mode: inference
+        symptom: value
+        severity: [low, lowest]
+        config: '"float32"\), Tensor\(\[\],"float64"'
   - id: lp-pool-minus-inf-norm
     severity: critical
     reportable: false
@@ -6381,6 +6447,64 @@ causes:
         culprit: oneDNN kernel
         error: _(mean|variance) after the call
         config: use_global_stats=False|trainable_statistics=True
+  - id: onednn-non-finite-values
+    severity: lowest
+    reportable: false
+    description: oneDNN's kernels treat NaN and inf in their own way, so exp(NaN) is inf, gelu(inf) is NaN, clip, max and pooling drop NaN, and a convolution skips its padding.
+    example: paddle.exp(Tensor([4],"float32"))
+    settings: {mode: inference, values: all}
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        culprit: oneDNN kernel
+      - api: [max, Tensor.max]
+        device: cpu
+        mode: inference
+        profile: minus_inf_rows
+        symptom: inf
+        culprit: oneDNN kernel
+      - api: [nn.functional.conv2d, nn.functional.hardsigmoid]
+        device: cpu
+        mode: inference
+        profile: ['*nan*', '*inf*']
+        symptom: value
+        culprit: [oneDNN kernel, conv_activation_onednn_fuse_pass]
+        config: conv2d.*(relu|hard)
+      - api: [linalg.corrcoef, Tensor.corrcoef, 'nn.functional.triplet_margin_*loss', 'nn.TripletMargin*Loss.__call__', nn.CosineEmbeddingLoss.__call__, distribution.Categorical.prob]
+        device: cpu
+        mode: inference
+        profile: [huge, tiny, zero_rows, masked]
+        symptom: nan
+        culprit: oneDNN kernel
+        error: dygraph nan
+  - id: onednn-other-rounding
+    severity: lowest
+    reportable: false
+    description: Where a formula cancels almost all its digits, oneDNN's kernels leave another rounding error than dygraph's, such as 1.2e-7 in place of 0.
+    example: paddle.distribution.TanhTransform().forward_log_det_jacobian(Tensor([4, 2, 3],"float32"))
+    settings: {mode: inference, values: all}
+    match:
+      - api: distribution.TanhTransform.*_log_det_jacobian
+        device: cpu
+        mode: inference
+        profile: tiny
+        symptom: value
+        culprit: oneDNN kernel
+      - api: nn.functional.dice_loss
+        device: cpu
+        mode: inference
+        profile: [huge, offset]
+        symptom: value
+        culprit: oneDNN kernel
+      - api: rsqrt
+        device: cpu
+        mode: inference
+        profile: offset
+        culprit: oneDNN kernel
+        config: '- m \* m'
   - id: overflow-on-huge-values
     severity: lowest
     reportable: false
@@ -6501,6 +6625,38 @@ causes:
         pattern: none
         symptom: nan
         error: gradient of label
+  - id: predictor-flushes-subnormals
+    severity: lowest
+    reportable: false
+    description: The predictor takes subnormal numbers for 0, and dygraph does not.
+    example: paddle.nn.functional.lp_pool2d(Tensor([1, 7, 6, 2],"float32"), 1.5, 2, data_format="NHWC")
+    settings: {mode: inference, values: all}
+    match:
+      - api: [nn.functional.lp_pool2d, distribution.PowerTransform.forward_log_det_jacobian]
+        device: cpu
+        mode: inference
+        profile: tiny
+        culprit: unoptimised predictor
+      - api: ['distribution.SoftmaxTransform.*', distribution.Categorical.entropy]
+        device: cpu
+        mode: inference
+        profile: [huge, masked]
+        symptom: nan
+        culprit: unoptimised predictor
+        error: inference nan
+  - id: predictor-rewrites-returned-input
+    severity: high
+    reportable: false
+    description: A model that returns its input writes the same values over it, which turns -0.0 into 0.0 and changes the bits of a NaN.
+    example: paddle.positive(Tensor([3, 7],"float32"))
+    settings: {mode: inference, values: all}
+    match:
+      - api: '*'
+        device: cpu
+        mode: inference
+        profile: ['*zeros*', '*nan*']
+        symptom: input-changed
+        culprit: unoptimised predictor
   - id: prim-addmm-beta-zero
     severity: lowest
     reportable: false
@@ -6942,6 +7098,12 @@ causes:
         category: paddle_edge
         stage: dygraph forward
         symptom: error
+        error: should be greater than 0
+      - api: [nn.functional.triplet_margin_with_distance_loss, nn.TripletMarginWithDistanceLoss.__call__]
+        device: cpu
+        mode: inference
+        category: paddle_edge
+        stage: dygraph forward
         error: should be greater than 0
   - id: undocumented-dtype
     severity: medium

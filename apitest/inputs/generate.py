@@ -16,7 +16,7 @@ from apitest.core.tensors import HostTensor, same_bits
 from apitest.core.verdict import INVALID
 from apitest.inputs.draw import Draw, Limits, Slot
 from apitest.inputs.invalid import Planted, invalid_profiles
-from apitest.inputs.profiles import PROFILES
+from apitest.inputs.profiles import PROFILES, SCALABLE
 
 ORDINARY = "ordinary"
 Upstream = Callable[[dict[str, Output]], dict[str, HostTensor]]
@@ -106,6 +106,9 @@ class InputSource:
         shared = [name for name, profile in PROFILES.items() if profile.choose(self._slots, self._args)]
         own = [name for slot in self._slots for name in slot.domain.own_edges if name not in PROFILES]
         return shared + list(dict.fromkeys(own))
+
+    def scalable_slots(self) -> list[Slot]:
+        return SCALABLE.choose(self._slots, self._args)
 
     def limits(self) -> dict[Slot, Limits]:
         """None are given for a call with an empty tensor, which may have no need to look at its indices."""

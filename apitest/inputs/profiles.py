@@ -133,4 +133,6 @@ PROFILES: dict[str, Profile] = {
     "squares_overflow": Profile(_scaled_past_squares(1), "first", scales=True, dtypes=_WIDE_RANGE),
     "squares_underflow": Profile(_scaled_past_squares(-1), "first", scales=True, dtypes=_WIDE_RANGE),
 }
+SCALABLE = Profile(lambda values, draw: None, scales=True)
+"""Chooses the tensors that stay valid when they are scaled."""
 BEYOND_FLOAT64 = ("squares_overflow", "squares_underflow")

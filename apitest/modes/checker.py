@@ -31,7 +31,7 @@ from apitest.core.version import VERSION
 from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes import MODES
 from apitest.modes.base import Mode
-from apitest.modes.edges import EdgeCheck, is_device_lost, only_gradients_are_wrong
+from apitest.modes.edges import EdgeCheck, is_device_lost, only_gradients_are_wrong, only_later_runs_are_wrong
 from apitest.modes.frameworks import can_import, import_framework, version_of
 from apitest.modes.invalid_calls import InvalidCallCheck
 from apitest.modes.invalid_values import InvalidValueCheck
@@ -232,7 +232,8 @@ class Checker:
         if is_sound and (declared := self.mode.declared_shapes(case)):
             self._run_other_shapes(case, declared, verdict)
         enter, edges = partial(self._enter_profile, verdict), None
-        if (is_sound or only_gradients_are_wrong(verdict)) and not is_device_lost(verdict):
+        has_more_to_show = only_gradients_are_wrong(verdict) or only_later_runs_are_wrong(verdict)
+        if (is_sound or has_more_to_show) and not is_device_lost(verdict):
             edges = EdgeCheck(self.mode, case, inputs, verdict, self._check_fully, enter)
             edges.start()
         # Late, since a crash under a pattern ends the case.

@@ -92,6 +92,12 @@ def only_gradients_are_wrong(verdict: Verdict) -> bool:
     return all(finding.gradient and not finding.shapes for finding in failing) and bool(failing)
 
 
+def only_later_runs_are_wrong(verdict: Verdict) -> bool:
+    """Then a new predictor can still show another fault."""
+    failing = [finding for finding in verdict.findings if finding.category in FAILING]
+    return all(finding.figures.get("runs", 1) > 1 for finding in failing) and bool(failing)
+
+
 def _counts(finding: Finding) -> bool:
     is_compilers_error = finding.category == "torch_error" and finding.role == "subject"
     is_always_told = finding.symptom in ("cuda", "broken", NEEDS_TORCH)

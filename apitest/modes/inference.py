@@ -7,6 +7,7 @@ from apitest.core.shapes import Shapes, fits
 from apitest.core.verdict import Verdict
 from apitest.inputs.generate import Inputs
 from apitest.modes.base import Mode
+from apitest.modes.edges import only_later_runs_are_wrong
 from apitest.modes.predictor_check import PredictorMode
 from apitest.modes.saved_model import SavedModelCheck
 from apitest.runners.dygraph import DygraphRunner
@@ -33,6 +34,7 @@ class Inference(PredictorMode):
         return self._as_inputs
 
     def end_case(self) -> None:
+        super().end_case()
         self._as_inputs.end_case()
         self._as_weights.end_case()
 
@@ -41,7 +43,8 @@ class Inference(PredictorMode):
         found.figures["tensors_as"] = ["inputs"]
         # Fusions need weights. After a failure the line has its verdict, and most likely the same cause.
         has_more_weights = weights_of(case) != weights_of(case, with_inputs=False)
-        if not has_more_weights or found.category not in ("pass", "inconclusive"):
+        is_later_run = only_later_runs_are_wrong(found)
+        if not has_more_weights or not (found.category in ("pass", "inconclusive") or is_later_run):
             return found
         if case.resized_from and not self._weights_model_takes(case, case.resized_from):
             return found
@@ -50,7 +53,7 @@ class Inference(PredictorMode):
             found.figures["weights_unsupported"] = saved.gravest.message[:300]
             return found
         saved.evidence.absorb(found.evidence)
-        saved.findings = saved.findings or found.findings
+        saved.findings = found.findings + saved.findings if is_later_run else saved.findings or found.findings
         saved.figures["tensors_as"] = ["inputs", "weights"]
         return saved
 

@@ -14,15 +14,25 @@ from apitest.core.errors import UsageError
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import same_results
 from apitest.core.verdict import FAILING, PADDLE_FAULTS, Finding, Verdict
-from apitest.inputs.generate import Inputs
+from apitest.inputs.generate import ORDINARY, Inputs
 from apitest.modes.base import Mode
 from apitest.modes.culprit import SAVING, explanation_of, find_culprit, holds_again
+from apitest.modes.edges import only_later_runs_are_wrong
 from apitest.modes.isolated import in_a_fork
 from apitest.modes.peers import Peers
 from apitest.modes.program_check import ProgramCheck
 from apitest.programs.cutting import beginning
 from apitest.runners.base import Runner
-from apitest.runners.predictor import DEFAULT, PredictorRunner, Tuning, optimisations, plain
+from apitest.runners.predictor import (
+    DEFAULT,
+    ONE_RUN,
+    PredictorRunner,
+    Runs,
+    Tuning,
+    optimisations,
+    plain,
+    with_halved,
+)
 from apitest.settings import Settings
 
 _FAR_SMALLER = 1e-4
@@ -37,6 +47,8 @@ class PredictorMode(Mode):
     can_run_parts = False  # `PredictorCheck` does that, once for each way of saving the program.
     tries_patterns = False
     baseline: Runner
+    _keeps_values = False
+    """Whether the line's predictor has been seen to carry something over from one run to the next."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -54,7 +66,14 @@ class PredictorMode(Mode):
     def examine(self, case: Case, inputs: Inputs) -> Verdict: ...
 
     def check_with(self, runner: PredictorRunner, case: Case, inputs: Inputs) -> Verdict:
-        return PredictorCheck(self.settings, runner, self.baseline, self.after_crash).run(case, inputs)
+        if self._keeps_values and inputs.profile != ORDINARY:
+            runner = runner.tuned(DEFAULT, ONE_RUN)  # Or that fault would be laid on these values.
+        found = PredictorCheck(self.settings, runner, self.baseline, self.after_crash).run(case, inputs)
+        self._keeps_values |= only_later_runs_are_wrong(found)
+        return found
+
+    def end_case(self) -> None:
+        self._keeps_values = False
 
 
 @dataclass
@@ -64,7 +83,7 @@ class PredictorCheck:
     baseline: Runner
     after_crash: bool
     """Whether this line has just killed a worker."""
-    runs: int = 1
+    runs: Runs = ONE_RUN
     """How often the predictor must run to show what was found."""
 
     def run(self, case: Case, inputs: Inputs) -> Verdict:
@@ -72,12 +91,10 @@ class PredictorCheck:
         if self._tries_in_forks:
             case = self._with_notes_on_crash(case, inputs)
         found = self._judge(runner, case, inputs)
-        if found.category == "pass" and not case.is_random and not case.is_uninitialised:
-            # A deployed predictor runs many times, and its first run may spoil what it keeps.
-            again = runner.run(case, inputs)
-            if not same_results(again.outputs, found.outcomes["subject"].outputs):
-                self.runs = 2
-                found = self._judge(runner.tuned(DEFAULT, self.runs), case, inputs)
+        may_repeat = inputs.profile == ORDINARY and not case.is_random and not case.is_uninitialised
+        if found.category == "pass" and may_repeat and self._later_runs_differ(case, inputs, found):
+            self.runs = Runs.two(self.settings)
+            found = self._judge(runner.tuned(DEFAULT, self.runs), case, inputs)
         searches: dict[Case, tuple[_Trial, _Trial]] = {}
         for finding in found.findings:
             # A violated property is laid on the subject, whichever side showed it.
@@ -98,6 +115,14 @@ class PredictorCheck:
                 self._explain(finding, *searches[part])
         return found
 
+    def _later_runs_differ(self, case: Case, inputs: Inputs, first: Verdict) -> bool:
+        """A deployed predictor runs many times, and its first run may spoil what it keeps."""
+        if slots := Runs.two(self.settings).halved(case, self.runner.weights(case)):
+            peers = Peers(self.settings, self.runner, self.baseline)
+            if _faults_of(peers, replace(case, thorough=False), with_halved(inputs, slots)):
+                return True
+        return not same_results(self.runner.run(case, inputs).outputs, first.outcomes["subject"].outputs)
+
     @property
     def _tries_in_forks(self) -> bool:
         return self.after_crash and self.settings.device == "cpu"
@@ -105,7 +130,7 @@ class PredictorCheck:
     def _runs_when_plain(self, case: Case, inputs: Inputs) -> bool:
         if self.runner.model is None:
             return False
-        return self.runner.tuned(plain(self.settings.device), runs=1).run(case, inputs).failure is None
+        return self.runner.tuned(plain(self.settings.device), ONE_RUN).run(case, inputs).failure is None
 
     def _judge(self, runner: Runner, case: Case, inputs: Inputs) -> Verdict:
         peers, found = Peers(self.settings, runner, self.baseline), Verdict("")
@@ -124,20 +149,20 @@ class PredictorCheck:
         finding.figures |= self._circumstances()
         if self.runner.with_weights:
             finding.message += "\n  the tensors after the first were saved as weights"
-        if self.runs > 1:
-            finding.message += "\n  this is the predictor's second run, and its first was right"
+        if self.runs.count > 1:
+            finding.message += "\n  this is the predictor's second run, and a new predictor is right"
         if fails(DEFAULT):
             passes = optimisations(self.settings.device)
             needs_passes = finding.tensor is not None and None in faults(Tuning(frozenset(passes)))
             culprit = find_culprit(passes, fails, needs_passes) if self.runner.model else SAVING
-            if self.runs > 1 and not holds_again(culprit, passes, partial(fails, trial=anew)):
+            if self.runs.count > 1 and not holds_again(culprit, passes, partial(fails, trial=anew)):
                 finding.message += "\n  it does not fail every time, so no pass can be named"
                 return
             finding.figures["culprit"] = culprit
             finding.message += f"\n  {explanation_of(culprit)}"
 
     def _circumstances(self) -> dict[str, Any]:
-        return {"weights": self.runner.with_weights, "runs": self.runs}
+        return {"weights": self.runner.with_weights, "runs": self.runs.count}
 
     def _faults(self, case: Case, inputs: Inputs, judged: _Errors, tuning: Tuning) -> _Faults:
         def faults() -> _Faults:
@@ -160,7 +185,7 @@ class PredictorCheck:
         """The same case. If it is about to kill the worker, it tells the parent the cause beforehand."""
 
         def survive(tuning: Tuning) -> bool:
-            runner = self.runner.tuned(tuning, runs=2)
+            runner = self.runner.tuned(tuning, Runs.two(self.settings))
             runner.run(case, inputs)
             runner.end_case()  # An overrun may show only when its tensor is freed.
             return True

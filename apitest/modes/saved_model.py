@@ -79,6 +79,7 @@ class SavedModelCheck(PredictorMode):
 
     def end_case(self) -> None:
         # A line's verdict must not depend on the lines before it.
+        super().end_case()
         self._optimised.end_case()
         self.baseline.end_case()
 

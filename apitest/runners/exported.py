@@ -16,12 +16,15 @@ from apitest.inputs.generate import Inputs
 from apitest.runners.base import AFTER_THE_CALL, Results
 from apitest.runners.predictor import (
     DEFAULT,
+    ONE_RUN,
     Model,
+    Runs,
     Tuning,
     copied_out,
     dense,
-    run_repeatedly,
+    predict,
     temporary_model_files,
+    with_halved,
 )
 from apitest.runners.static import StaticRunner
 from apitest.runners.symbolic import SymbolicRunner
@@ -87,7 +90,7 @@ class ExportedRunner(StaticRunner):
     name = "inference"
 
     with_weights = False
-    _tuning, _runs = DEFAULT, 1
+    _tuning, _runs = DEFAULT, ONE_RUN
     _last: _Export | None = None
 
     def saving_weights(self) -> "Self":
@@ -104,7 +107,7 @@ class ExportedRunner(StaticRunner):
     def model(self) -> Model | None:
         return self._last.model if self._last else None
 
-    def tuned(self, tuning: Tuning, runs: int) -> "Self":
+    def tuned(self, tuning: Tuning, runs: Runs) -> "Self":
         tuned = copy.copy(self)
         tuned._tuning, tuned._runs = tuning, runs
         tuned._last = self._last and replace(self._last, predictor=None)
@@ -124,11 +127,14 @@ class ExportedRunner(StaticRunner):
         outcome.figures |= export.figures
         if export.predictor is None:
             export.predictor = export.model.predictor(self.device, self._tuning)
-            if first := first_tensors(case, inputs, self._weights(case)):
-                run_repeatedly(export.predictor, _by_name([*map(self.constant, first)]), 1)
+            if first := first_tensors(case, inputs, self.weights(case)):
+                predict(export.predictor, _by_name([*map(self.constant, first)]))
         if case.is_random:
             self.seed(inputs)
-        returned = run_repeatedly(export.predictor, _by_name(tensors), self._runs)
+        if self._runs.count > 1:
+            earlier = with_halved(inputs, self._runs.halved(case, self.weights(case)))
+            predict(export.predictor, _by_name([*map(self.constant, earlier.tensors)]))
+        returned = predict(export.predictor, _by_name(tensors))
         saved = {result for result in export.results.values() if type(result) is _Output}
         if len(returned) != len(saved):
             raise ValueError(f"the predictor gave {len(returned)} results, and {len(saved)} were saved")
@@ -139,11 +145,11 @@ class ExportedRunner(StaticRunner):
             for path, out in export.results.items()
         }
 
-    def _weights(self, case: Case) -> list[Slot]:
+    def weights(self, case: Case) -> list[Slot]:
         return weights_of(case, self.with_weights)
 
     def _export_of(self, case: Case, inputs: Inputs, tensors: list[Any]) -> _Export:
-        slots, case = self._weights(case), case.resized_from or case
+        slots, case = self.weights(case), case.resized_from or case
         weights = {str(slot.index): inputs.tensors[slot.index] for slot in slots}
         signature = self.declared_shapes(case), [tensor.dtype for tensor in tensors], inputs.precision
         last = self._last
@@ -157,7 +163,7 @@ class ExportedRunner(StaticRunner):
 
     def _save(self, case: Case, inputs: Inputs, tensors: list[Any]) -> tuple[Model, Results, dict[str, Any]]:
         runner, results, figures = self, Results(), dict[str, Any]()
-        weights, shapes = self._weights(case), self.declared_shapes(case)
+        weights, shapes = self.weights(case), self.declared_shapes(case)
         fed = [slot for slot in case.slots if slot not in weights]
         self._by_argument = False
         # Choices are further outputs, and so change what is optimised. Only a random program needs them.

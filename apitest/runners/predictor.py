@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,10 +13,13 @@ from typing import IO, Any, Protocol
 import paddle
 from paddle import inference
 
+from apitest.cases.case import Case
 from apitest.core.tensors import HostTensor
+from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Runner
 from apitest.runners.paddle_tensors import from_paddle
+from apitest.settings import Settings
 
 GPU_POOL_MB = 100
 _ANNOUNCED_PASS = re.compile(rb"Running PIR pass \[(\w+)\]")
@@ -43,6 +46,28 @@ class Tuning:
 
 
 DEFAULT = Tuning()
+
+
+@dataclass(frozen=True)
+class Runs:
+    """How often a predictor runs. Before the last run it gets other values, as a deployed one does."""
+
+    count: int = 1
+    changes_all: bool = False
+    """Whether all inputs then differ. Otherwise only the first does, and the others stand for weights."""
+
+    @classmethod
+    def two(cls, settings: Settings) -> "Runs":
+        # All inputs of a user's own model are data.
+        return cls(2, changes_all=settings.values == "all" or bool(settings.model))
+
+    def halved(self, case: Case, weights: Collection[Slot] = ()) -> list[Slot]:
+        """The inputs that an earlier run gets at half their values."""
+        fed = [slot for slot in case.source.scalable_slots() if slot not in weights]
+        return fed if self.changes_all else [slot for slot in fed if slot is case.slots[0]]
+
+
+ONE_RUN = Runs()
 
 
 class Model:
@@ -115,8 +140,11 @@ class PredictorRunner(Runner, Protocol):
     def model(self) -> Model | None:
         """Of the last run. None if it could not be saved."""
 
-    def tuned(self, tuning: Tuning, runs: int) -> "PredictorRunner":
-        """A runner with a new predictor, which gives the result of the last of so many runs."""
+    def weights(self, case: Case) -> list[Slot]:
+        """The tensors that it saves with the model."""
+
+    def tuned(self, tuning: Tuning, runs: Runs) -> "PredictorRunner":
+        """A runner with a new predictor, which gives the result of the last of its runs."""
 
     def end_case(self) -> None:
         """Frees its predictor."""
@@ -132,12 +160,18 @@ def dense(inputs: Inputs) -> Inputs:
     return replace(inputs, tensors=tensors, upstream=None)
 
 
-def run_repeatedly(predictor: Any, tensors: dict[str, Any], runs: int) -> list[Any]:
-    """The results of the last run. `tensors` are by name."""
-    fed = [tensors[name] for name in predictor.get_input_names()]
-    for _ in range(runs - 1):
-        predictor.run([tensor.clone() for tensor in fed])
-    return list(predictor.run(fed))
+def with_halved(inputs: Inputs, slots: list[Slot]) -> Inputs:
+    indices = {slot.index for slot in slots}
+    return inputs.changed(
+        lambda index, tensor: (
+            tensor.holding(tensor.dtype.round(tensor.values * 0.5)) if index in indices else tensor
+        )
+    )
+
+
+def predict(predictor: Any, tensors: dict[str, Any]) -> list[Any]:
+    """`tensors` are by name."""
+    return list(predictor.run([tensors[name] for name in predictor.get_input_names()]))
 
 
 def copied_out(result: Any) -> HostTensor:

@@ -6,10 +6,22 @@ from typing import TYPE_CHECKING, Any
 from apitest.cases.case import Case
 from apitest.core.outcome import Failure, Outcome, flatten
 from apitest.core.tensors import HostTensor
+from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners.base import Results
 from apitest.runners.dygraph import DygraphRunner
-from apitest.runners.predictor import DEFAULT, Model, Tuning, copied_out, dense, plain, run_repeatedly
+from apitest.runners.predictor import (
+    DEFAULT,
+    ONE_RUN,
+    Model,
+    Runs,
+    Tuning,
+    copied_out,
+    dense,
+    plain,
+    predict,
+    with_halved,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -23,9 +35,12 @@ class SavedModelRunner(DygraphRunner):
     def __init__(self, model: Model, input_names: list[str], device: str) -> None:
         super().__init__(device)
         self.model, self._input_names = model, input_names
-        self._tuning, self._runs, self._predictor = DEFAULT, 1, None
+        self._tuning, self._runs, self._predictor = DEFAULT, ONE_RUN, None
 
-    def tuned(self, tuning: Tuning, runs: int) -> "Self":
+    def weights(self, case: Case) -> list[Slot]:
+        return []
+
+    def tuned(self, tuning: Tuning, runs: Runs) -> "Self":
         tuned = copy.copy(self)
         tuned._tuning, tuned._runs, tuned._predictor = tuning, runs, None
         return tuned
@@ -52,9 +67,12 @@ class SavedModelRunner(DygraphRunner):
         return copied_out(tensor)
 
     def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
-        predictor, by_name = self.load(), dict(zip(self._input_names, tensors))
+        predictor = self.load()
         self.seed(inputs)
-        return flatten(run_repeatedly(predictor, by_name, self._runs), self.is_tensor)
+        if self._runs.count > 1:
+            earlier = with_halved(inputs, self._runs.halved(case))
+            predict(predictor, dict(zip(self._input_names, map(self.constant, earlier.tensors))))
+        return flatten(predict(predictor, dict(zip(self._input_names, tensors))), self.is_tensor)
 
 
 class PlainModelRunner(SavedModelRunner):

@@ -132,6 +132,47 @@ def test_a_fault_of_the_second_run_is_caught(monkeypatch):
     assert (found.figures["runs"], found.figures["culprit"]) == (2, ONEDNN)
 
 
+def keep_first(monkeypatch, position):
+    """Makes a predictor go on using one input of its first run."""
+    real = predictor.Model.predictor
+
+    class Keeping:
+        def __init__(self, *args):
+            self.real, self.kept = real(*args), []
+            self.get_input_names = self.real.get_input_names
+
+        def run(self, fed):
+            self.kept = self.kept or [tensor.clone() for tensor in fed]
+            return self.real.run([self.kept[at].clone() if at == position else t for at, t in enumerate(fed)])
+
+    monkeypatch.setattr(predictor.Model, "predictor", lambda *args: Keeping(*args))
+
+
+@pytest.mark.parametrize(("position", "values"), [(0, "ordinary"), (0, "all"), (1, "all")])
+def test_an_input_kept_from_the_first_run_is_not_laid_on_edge_values(monkeypatch, position, values):
+    config = f"paddle.multiply({tensor(3, 4)}, {tensor(3, 4)})"
+    assert infer(config, values=values).category == "pass"
+    keep_first(monkeypatch, position)
+    verdict = infer(config, values=values)
+    assert verdict.category == "paddle_accuracy"
+    assert {(found.profile, found.figures["runs"]) for found in verdict.findings} == {("ordinary", 2)}
+    assert verdict.figures["tensors_as"] == ["inputs", "weights"]
+    assert ("nan" in verdict.evidence.profiles) == (values == "all")
+
+
+@pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="not labelled for this version of Paddle")
+def test_a_filter_that_the_predictor_keeps_is_reproduced(tmp_path):
+    verdict = infer(f"{F}.conv2d({tensor(2, 3, 9, 9)}, {tensor(4, 3, 3, 3)})", values="all")
+    assert (verdict.gravest.profile, verdict.gravest.figures["culprit"]) == ("ordinary", ONEDNN)
+    write_reproducer(
+        verdict.to_record(), Settings("inference", values="all"), script := tmp_path / "bug.py", {}
+    )
+    with pytest.raises(AssertionError):
+        runpy.run_path(str(script))
+    script.write_text(script.read_text().replace("# config.", "config."))
+    runpy.run_path(str(script))
+
+
 def test_no_pass_is_named_for_a_fault_that_comes_and_goes(monkeypatch):
     tried = set()
 

@@ -1,5 +1,6 @@
 """Scripts that run Paddle's predictor."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from apitest.core.tensors import HostTensor
 from apitest.inputs.draw import Slot
 from apitest.modes.culprit import ONEDNN, SAVING, UNOPTIMISED
 from apitest.runners.exported import first_tensors, weights_of
-from apitest.runners.predictor import GPU_POOL_MB, optimisations, spellings_of
+from apitest.runners.predictor import GPU_POOL_MB, Runs, optimisations, spellings_of
 from apitest.triage.repro.evidence import Evidence
 from apitest.triage.repro.peers import compiled_shapes
 from apitest.triage.repro.script import DYGRAPH, Script, Side
@@ -34,12 +35,17 @@ class _PredictorScript(Script):
             block += ["# It passes with:", *[f"# config.delete_pass({name!r})" for name in names]]
         return [*block, "config.disable_glog_info()"]
 
-    def running(self) -> Block:
+    def running(self, names: dict[Slot, str], weights: Collection[Slot] = ()) -> Block:
         """From `predictor` and the dict `tensors` to `results`."""
-        block = ["fed = [tensors[name] for name in predictor.get_input_names()]"]
+        block = []
         if self.found["figures"].get("runs", 1) > 1:
-            block.append("predictor.run([tensor.clone() for tensor in fed])  # A first run.")
-        return [*block, "results = predictor.run(fed)"]
+            halved = [names[slot] for slot in Runs.two(self.settings).halved(self.case, weights)]
+            block = [
+                "earlier = {name: tensor.clone() for name, tensor in tensors.items()}  # For a first run.",
+                *[f"earlier[{name!r}] = earlier[{name!r}] * 0.5" for name in halved],
+                "predictor.run([earlier.pop(name) for name in predictor.get_input_names()])",
+            ]
+        return [*block, "results = predictor.run([tensors[name] for name in predictor.get_input_names()])"]
 
 
 class Exported(_PredictorScript):
@@ -79,7 +85,7 @@ class Exported(_PredictorScript):
             "    predictor = paddle.inference.create_predictor(config)",
             *self._first_run(weights, names),
             f"tensors = dict({', '.join(f'{names[slot]}={names[slot]}' for slot in fed)})",
-            *self.running(),
+            *self.running(names, weights),
             # A call may write to its input, whose memory the predictor's result can share.
             *self._returning(", ".join(f"{name}.clone()" for name in names.values())),
         ]
@@ -154,7 +160,7 @@ class Saved(_PredictorScript):
         predict = [
             "predictor = paddle.inference.create_predictor(config)",
             f"tensors = dict(zip({list(saved.inputs)!r}, inputs))",
-            *self.running(),
+            *self.running(dict(zip(self.case.slots, saved.inputs))),
             "return results",
         ]
         ending = "return predict(config, inputs)"
