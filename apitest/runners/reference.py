@@ -135,6 +135,8 @@ class ReferenceRunner(TorchRunner):
         assert step.spec.reference
         with nullcontext() if self._on_cpu else self.device:
             result = step.spec.reference(*args, **kwargs)
+        if isinstance(step.arguments.get("out"), tuple | list) and self.is_tensor(result):
+            raise RuntimeError("out has several tensors, and the call has one result")
         if given is tensors:
             return result
 

@@ -140,6 +140,8 @@ class LKJCholesky(Distribution):
         self._b = self._eta[..., None] + (self._below - 1) / 2
 
     def log_prob(self, value: Tensor) -> Tensor:
+        if value.shape[-2:] != self._event:
+            raise RuntimeError(f"a value is a matrix of the shape {list(self._event)}")
         log_volumes = math.lgamma(0.5) + self._b.lgamma() - (self._b + 0.5).lgamma()
         powers = 2 * self._eta[..., None] + self._below - 3
         return (powers * value.diagonal(0, -2, -1)[..., 1:].log() - self._below * log_volumes).sum(-1)

@@ -30,6 +30,8 @@ def _flat(parameter: Tensor, like: Tensor) -> Tensor:
 def layer_norm(
     x: Tensor, normalized_shape: Any, weight: Tensor = None, bias: Tensor = None, epsilon: float = 1e-5
 ) -> Tensor:
+    if x.dtype != torch.float64 and any(p is not None and p.dtype == torch.float64 for p in (weight, bias)):
+        raise RuntimeError("float64 parameters need a float64 input")
     rows = _rows(x, normalized_shape)
     out = F.layer_norm(rows, rows.shape[-1:], _flat(weight, rows), _flat(bias, rows), epsilon)
     return out.reshape(x.shape).to(x.dtype)

@@ -1,5 +1,6 @@
 """Elementwise arithmetic on two or more operands, and its operators."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -183,7 +184,11 @@ def heaviside(x: Tensor, y: Tensor) -> Tensor:
 
 @api("copysign", exact=True)
 def copysign(x: Tensor, y: Any) -> Tensor:
-    x, y = promoted_tensors(x, y)
+    if torch.is_tensor(y):
+        x, y = promoted_tensors(x, y)
+    else:
+        # A number gives only its sign, so the result has the dtype of x, as the docstring says.
+        y = torch.tensor(math.copysign(1, y)).to(x.dtype if x.is_floating_point() else torch.int8)
     if x.is_floating_point():
         return x.copysign(y)
     return torch.where((x < 0) == (y < 0), x, -x.long()).to(x.dtype)

@@ -124,15 +124,21 @@ def _offset_in_elements(place: int) -> Callable[[Args, Kwargs], tuple[Args, Kwar
 
     def rebind(args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
         itemsize = (args[0] if args else kwargs["x"]).dtype.itemsize
+
+        def in_elements(offset: int) -> float:
+            return offset / itemsize if offset % itemsize else offset // itemsize
+
         if len(args) > place:
-            return (*args[:place], args[place] // itemsize, *args[place + 1 :]), kwargs
-        return args, kwargs | {"offset": kwargs.get("offset", 0) // itemsize}
+            return (*args[:place], in_elements(args[place]), *args[place + 1 :]), kwargs
+        return args, kwargs | {"offset": in_elements(kwargs.get("offset", 0))}
 
     return rebind
 
 
 @api("as_strided", rebind=with_strides("x", 0, _offset_in_elements(3)), exact=True, reads_storage=True)
 def as_strided(x: Tensor, shape: Any, stride: Any, offset: int, strides: Strides = None) -> Tensor:
+    if offset % 1:
+        raise RuntimeError("the offset, in bytes, points into the middle of an element")
     memory = _memory_behind(x, strides)
     # By index, since torch's own gradient is divided among elements that overlap.
     return memory[torch.arange(len(memory)).as_strided(shape, stride, offset)]
