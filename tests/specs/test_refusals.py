@@ -34,6 +34,17 @@ CALLS = [
         "1",
         "None",
     ),
+    ('nn.functional.interpolate(Tensor([1, 3, 6, 4],"float32"), [2, 2], data_format="{}")', "NHWC", "other"),
+    ('nn.functional.upsample(Tensor([1, 3, 6, 4],"float32"), scale_factor=Tensor([{}],"float32"))', "2", "1"),
+    ('logit(Tensor([3],"float32"), {})', "0.25", "0.75"),
+    (
+        'nn.functional.ctc_loss(Tensor([5, 1, {}],"float32"), Tensor([1, 1],"int32"), '
+        'Tensor([1],"int64"), Tensor([1],"int64"))',
+        "2",
+        "1",
+    ),
+    (f'index_add(Tensor([{{}}, 2],"float32"), {NODES}, 0, Tensor([3, 2],"float32"))', "1", "0"),
+    ('sparse.sparse_csr_tensor(list[0,{}], list[2], Tensor([1],"float32"), list[1,5])', "1", "3"),
     ("range(7, {}, -3)", "2", "15"),
     ("audio.functional.fft_frequencies(8000, {})", "4", "0"),
     ('crop(Tensor([4, 5],"float32"), Tensor([{}],"int32"))', "2", "0"),

@@ -1,6 +1,7 @@
 """What the layers share: channel layouts, per-axis settings and the forms of `padding`."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,6 +23,8 @@ def torch_overload(start: int, names: Sequence[str], applies: Callable[[Any], bo
 
 
 def is_channels_last(data_format: str | None) -> bool:
+    if data_format is not None and not re.fullmatch("NC[DHWL]*|N[DHWL]+C", data_format.upper()):
+        raise ValueError(f"{data_format!r} is no data_format")
     return data_format is not None and data_format.upper()[1] != "C"
 
 

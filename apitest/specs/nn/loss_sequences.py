@@ -70,6 +70,8 @@ def ctc_loss(
     norm_by_times: bool,
     zero_infinity: bool = False,
 ) -> Tensor:
+    if labels.numel() and log_probs.shape[-1] < 2:
+        raise RuntimeError("a label needs a class other than the blank")
     # Despite their name, Paddle documents `log_probs` as unnormalised.
     losses = F.ctc_loss(
         log_probs.log_softmax(-1), labels.long(), input_lengths, label_lengths, blank, "none", zero_infinity

@@ -106,6 +106,8 @@ def interpolate(
         return adaptive_average(x, rank, np.asarray(size, int).tolist(), data_format, got)
     theirs = channels_first(got[0], data_format) if got and got[0].ndim == x.ndim else None
     if size is None:
+        if np.shape(scale_factor) not in ((), (rank,)):
+            raise ValueError("scale_factor is one number, or a list with one for each axis of the image")
         scales = np.broadcast_to(scale_factor, rank).tolist()
         sizes = list(
             map(_scaled_size, batch.shape[2:], scales, [-1] * rank if theirs is None else theirs.shape[2:])

@@ -138,6 +138,8 @@ def sparse_csr_tensor(
     crows = torch.as_tensor(crows)
     counts = crows.reshape(-1, shape[-2] + 1 if shape else len(crows)).diff()
     rows = torch.arange(counts.numel()).repeat_interleave(counts.flatten())
+    if len(rows) != len(cols):
+        raise RuntimeError("crows must count the elements of cols")
     batch_and_row = (
         (rows // counts.shape[1], rows % counts.shape[1]) if shape and len(shape) == 3 else (rows,)
     )

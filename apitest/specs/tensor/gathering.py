@@ -132,6 +132,8 @@ def _vector(index: Tensor, size: int) -> Tensor:
     """A single index, a row of them or a column of them, as a row."""
     if index.ndim > 1 and index.shape[1:] != (1,):
         raise ValueError("index must have at most one axis")
+    if index.numel() and not size:
+        raise RuntimeError("an axis with no elements has no valid index")
     return _from_start(index, size).flatten()
 
 

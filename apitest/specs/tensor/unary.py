@@ -129,6 +129,8 @@ def frexp(x: Tensor, got: Got) -> tuple[Tensor, Tensor]:
 
 @api("logit", x=by_kind(mostly(0.001, 0.999, outside=(1.5, -0.5)), between(0, 1)))
 def logit(x: Tensor, eps: float | None) -> Tensor:
+    if eps and eps > 0.5:
+        raise RuntimeError("no value lies between eps and 1 - eps")
     return floating(x).logit(eps or None)
 
 
