@@ -73,7 +73,9 @@ def from_sparse(tensor: Any, download: Callable[[Any], HostTensor]) -> HostTenso
     tensor = tensor.detach()
     stored = download(tensor.values())
     dense = np.zeros(tuple(tensor.shape), stored.values.dtype)
-    if stored.values.size:
+    if stored.values.size and not dense.ndim:
+        dense[...] = stored.values.item(0)
+    elif stored.values.size:
         coordinates = _coordinates(tensor)
         # Only -0.0 leaves whatever is added to it as it is.
         dense[coordinates] = -dense[coordinates] if stored.dtype.inexact else 0

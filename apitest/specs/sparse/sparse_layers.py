@@ -138,7 +138,8 @@ def max_pool3d(
     kernel = per_axis(kernel_size, 3)
     stride = kernel if stride is None else per_axis(stride, 3)
     pads = explicit_pads(padding, x.shape[1:-1], kernel, stride, data_format)
-
+    if ceil_mode and str(padding).upper() == "VALID":
+        raise ValueError("VALID padding excludes ceil_mode")
     if ceil_mode:
         pads = [
             (before, after + (width - size - before - after) % step)

@@ -107,7 +107,10 @@ def sparse_coo_tensor(indices: Any, values: Any, shape: Any, dtype: Any, stop_gr
     indices = torch.as_tensor(indices)
     if indices.ndim != 2:
         raise ValueError("indices must be a matrix, with a row for each sparse axis")
-    return _built(torch.as_tensor(values), indices.unbind(), shape, dtype, stop_gradient)
+    values = torch.as_tensor(values)
+    if shape and len(shape) != len(indices) + values.ndim - 1:
+        raise ValueError("shape needs a size for each sparse axis and each dense one")
+    return _built(values, indices.unbind(), shape, dtype, stop_gradient)
 
 
 def _count(argument: Any) -> int:
