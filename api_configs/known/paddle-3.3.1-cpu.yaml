@@ -700,6 +700,7 @@ causes:
       - api: [linalg.cov, Tensor.cov, linalg.corrcoef, Tensor.corrcoef]
         device: cpu
         mode: inference
+        stage: compare forward
         profile: offset
         culprit: oneDNN kernel
   - id: crop-empty-gradient-shape
@@ -5111,6 +5112,7 @@ causes:
       - api: ['distribution.Bernoulli.*', distribution.Binomial.log_prob, distribution.kl_divergence]
         device: cpu
         mode: inference
+        stage: compare forward
         dtype: float64
         profile: certain
         culprit: unoptimised predictor
@@ -6502,6 +6504,7 @@ causes:
       - api: rsqrt
         device: cpu
         mode: inference
+        stage: compare forward
         profile: offset
         culprit: oneDNN kernel
         config: '- m \* m'
@@ -6635,6 +6638,7 @@ causes:
       - api: [nn.functional.lp_pool2d, distribution.PowerTransform.forward_log_det_jacobian]
         device: cpu
         mode: inference
+        stage: compare forward
         profile: tiny
         culprit: unoptimised predictor
       - api: ['distribution.SoftmaxTransform.*', distribution.Categorical.entropy]

@@ -230,7 +230,8 @@ class FrameworkRunner(ABC):
 
     def copied(self, tensor: Any) -> Any:
         """Safe from later writes, and no part of the backward pass."""
-        return tensor.detach().clone()
+        # Paddle cannot clone an empty tensor that it left without memory.
+        return tensor.detach() if 0 in tensor.shape else tensor.detach().clone()
 
     def needs_gradient(self, tensor: Any) -> bool:
         return not tensor.stop_gradient

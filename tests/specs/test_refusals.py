@@ -51,6 +51,8 @@ CALLS = [
         "False",
         "True",
     ),
+    ('nn.functional.log_loss(Tensor([4, {0}],"float32"), Tensor([4, {0}],"float32"))', "1", "2"),
+    ('sum(Tensor([4, 2],"float32"), axis=0, keepdim={})', "True", '"float32"'),
     ("range(7, {}, -3)", "2", "15"),
     ("audio.functional.fft_frequencies(8000, {})", "4", "0"),
     ('crop(Tensor([4, 5],"float32"), Tensor([{}],"int32"))', "2", "0"),
@@ -125,6 +127,11 @@ def test_only_the_valid_call_is_taken(probe, line, valid, invalid):
 )
 def test_what_paddle_documents_or_nothing_defines_is_no_failure(line):
     assert check(f"paddle.{line}", backward="matrix_nms" not in line).category == "pass"
+
+
+def test_a_result_that_was_not_asked_for_does_not_stop_a_program():
+    unpacked = 'paddle.linalg.lu_unpack(Tensor([4, 4],"float32"), Tensor([4],"int32"), unpack_pivots=False)'
+    assert check(f"v = {unpacked}; paddle.sin(v[1])", backward=False).category == "pass"
 
 
 def test_an_index_of_another_item_is_not_taken_from_paddle():

@@ -104,6 +104,8 @@ def binary_cross_entropy_with_logits(
 @api("nn.functional.log_loss", input=_predictions, label=_unit_labels)
 def log_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
     check_same_shape(input, label)
+    if input.shape[1:] != (1,):
+        raise ValueError("input and label must have the shape [N, 1]")
     return -label * (input + epsilon).log() - (1 - label) * (1 - input + epsilon).log()
 
 

@@ -32,6 +32,8 @@ def total(x: Tensor, axis: Any, dtype: Any, keepdim: Any) -> Tensor:
     if isinstance(dtype, bool):
         # The documented second order: sum(x, axis, keepdim, dtype).
         keepdim, dtype = dtype, getattr(torch, keepdim) if isinstance(keepdim, str) else keepdim or None
+    if isinstance(keepdim, str):
+        raise RuntimeError("keepdim is no dtype, unless the argument before it is a bool")
     x = _summable(x, dtype)
     return x.sum(axes_of(axis, x.ndim), bool(keepdim), dtype=x.dtype)
 
