@@ -2726,6 +2726,19 @@ causes:
         stage: compare forward
         symptom: [value, nan, inf]
         error: second run
+      - api: nn.functional.conv2d
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: fc_onednn_enable_pass
+        error: second run
+        config: linear
+      - api: compat.nn.MultiheadAttention.__call__
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: none
+        error: suspect an earlier run
   - id: onednn-fuses-other-dtypes
     severity: critical
     description: oneDNN's fuse passes also fuse operators of dtypes that oneDNN lacks, so in float64 an activation or a scale is dropped, or the predictor raises.
@@ -3188,7 +3201,7 @@ causes:
         config: Tensor\(\[\],
   - id: prim-add-n-bfloat16
     severity: critical
-    description: On the way to CINN, add_n of bfloat16 tensors dies with SIGSEGV or hangs.
+    description: On the way to CINN, add_n of bfloat16 tensors dies with SIGSEGV, raises or hangs.
     example: paddle.add_n([Tensor([2, 5],"bfloat16"), Tensor([2, 5],"bfloat16"), Tensor([2, 5],"bfloat16")])
     settings: {mode: cinn_vs_dygraph}
     flaky: true
@@ -3199,6 +3212,13 @@ causes:
         mode: cinn_vs_dygraph
         category: [paddle_crash, timeout]
         stage: static
+      - api: [add_n, Tensor.add_n]
+        device: cpu
+        mode: cinn_vs_dygraph
+        dtype: bfloat16
+        stage: static forward
+        symptom: error
+        error: shall be defined
   - id: prim-angle-gradient
     severity: critical
     description: The prim gradient of a complex angle is 0.
@@ -3801,6 +3821,14 @@ causes:
         profile: ['*nan*', '*inf*']
         symptom: nan
         error: inference nan
+      - api: nn.functional.conv2d
+        device: cpu
+        mode: inference
+        profile: ['*nan*', '*inf*']
+        symptom: nan
+        culprit: elementwise_act_onednn_fuse_pass
+        error: inference nan, dygraph -?0\.0 
+        config: relu
   - id: repeat-interleave-one-repeat
     severity: medium
     description: repeats of shape [1] raises, though it is documented to broadcast along the axis.
@@ -4487,6 +4515,11 @@ causes:
         profile: offset
         symptom: value
         error: dygraph (1\.60381\d*e-28|-64\.)
+      - api: compat.nn.MultiheadAttention.__call__
+        device: cpu
+        mode: inference
+        symptom: value
+        error: dygraph 1\.60381\d*e-28
   - id: softmax-transform-maximum
     severity: high
     description: SoftmaxTransform subtracts the first row's maximum from every row, which gives NaN for logits near 100.
@@ -6482,6 +6515,13 @@ causes:
         symptom: nan
         culprit: oneDNN kernel
         error: dygraph nan
+      - api: nn.functional.conv2d
+        device: cpu
+        mode: inference
+        profile: '*inf*'
+        symptom: inf
+        culprit: oneDNN kernel
+        config: conv2d.*relu
   - id: onednn-other-rounding
     severity: lowest
     reportable: false

@@ -160,6 +160,8 @@ class PredictorCheck:
                 return
             finding.figures["culprit"] = culprit
             finding.message += f"\n  {explanation_of(culprit)}"
+        else:
+            finding.message += "\n  it did not fail again in a new predictor, so suspect an earlier run"
 
     def _circumstances(self) -> dict[str, Any]:
         return {"weights": self.runner.with_weights, "runs": self.runs.count}

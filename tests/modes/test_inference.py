@@ -173,6 +173,13 @@ def test_a_filter_that_the_predictor_keeps_is_reproduced(tmp_path):
     runpy.run_path(str(script))
 
 
+def test_a_fault_that_a_new_predictor_does_not_repeat_says_so(monkeypatch):
+    spoil(monkeypatch, lambda _, fed, earlier: earlier > 2)
+    found = infer(SIN, values="all").gravest
+    assert "culprit" not in found.figures
+    assert "suspect an earlier run" in found.message
+
+
 def test_no_pass_is_named_for_a_fault_that_comes_and_goes(monkeypatch):
     tried = set()
 
