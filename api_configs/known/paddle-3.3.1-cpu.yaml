@@ -2616,7 +2616,7 @@ causes:
       - api: ['nn.functional.conv?d', 'conv?d']
         device: cpu
         mode: inference
-        symptom: value
+        symptom: [value, nan, inf]
         culprit: oneDNN kernel
         error: second run
   - id: onednn-conv-then-matmul
