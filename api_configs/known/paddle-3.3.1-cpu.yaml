@@ -2645,6 +2645,12 @@ causes:
         symptom: [value, nan, inf]
         culprit: [oneDNN kernel, none]
         error: second run
+      - api: ['nn.functional.conv?d_transpose', 'nn.Conv?DTranspose.__call__']
+        device: cpu
+        mode: inference
+        symptom: [value, nan, inf]
+        culprit: none
+        error: suspect an earlier run
   - id: onednn-empty-input
     severity: critical
     description: 'oneDNN''s kernels have no case for an empty tensor: most raise, concat and pooling kill the process, matmul returns unwritten memory, and slice gives a wrong shape.'

@@ -95,6 +95,9 @@ class PredictorCheck:
         if found.category == "pass" and may_repeat and self._later_runs_differ(case, inputs, found):
             self.runs = Runs.two(self.settings)
             found = self._judge(runner.tuned(DEFAULT, self.runs), case, inputs)
+            if found.category == "pass":
+                # A fault that reads freed memory may spare a new predictor.
+                found = self._judge(runner, case, inputs)
         searches: dict[Case, tuple[_Trial, _Trial]] = {}
         for finding in found.findings:
             # A violated property is laid on the subject, whichever side showed it.
@@ -112,7 +115,7 @@ class PredictorCheck:
                     judged = _errors([f for f in found.findings if f.proof and f.proof.case is part])
                     trial = partial(self._faults, part, values, judged)
                     searches[part] = cache(trial), trial
-                self._explain(finding, *searches[part])
+                self._explain(finding, *searches[part], is_first=inputs.profile == ORDINARY)
         return found
 
     def _later_runs_differ(self, case: Case, inputs: Inputs, first: Verdict) -> bool:
@@ -140,8 +143,8 @@ class PredictorCheck:
             return _judged_in_parts(peers, case, inputs, found)
         return found
 
-    def _explain(self, finding: Finding, faults: _Trial, anew: _Trial) -> None:
-        """`faults` remembers its answers, and `anew` does not."""
+    def _explain(self, finding: Finding, faults: _Trial, anew: _Trial, is_first: bool) -> None:
+        """`faults` remembers its answers, and `anew` does not. `is_first` is for the line's first values."""
 
         def fails(tuning: Tuning, trial: _Trial = faults) -> bool:
             return bool(trial(tuning) & {finding.tensor, None})
@@ -160,8 +163,11 @@ class PredictorCheck:
                 return
             finding.figures["culprit"] = culprit
             finding.message += f"\n  {explanation_of(culprit)}"
+        elif is_first:
+            finding.message += "\n  it does not fail every time, so no pass can be named"
         else:
-            finding.message += "\n  it did not fail again in a new predictor, so suspect an earlier run"
+            finding.figures["runs"] = 2
+            finding.message += "\n  a new predictor is right on these values, so suspect an earlier run"
 
     def _circumstances(self) -> dict[str, Any]:
         return {"weights": self.runner.with_weights, "runs": self.runs.count}

@@ -173,11 +173,23 @@ def test_a_filter_that_the_predictor_keeps_is_reproduced(tmp_path):
     runpy.run_path(str(script))
 
 
-def test_a_fault_that_a_new_predictor_does_not_repeat_says_so(monkeypatch):
+def test_a_fault_that_a_new_predictor_does_not_repeat_says_so_once(monkeypatch):
     spoil(monkeypatch, lambda _, fed, earlier: earlier > 2)
-    found = infer(SIN, values="all").gravest
+    (found,) = infer(SIN, values="all").findings
     assert "culprit" not in found.figures
     assert "suspect an earlier run" in found.message
+
+
+def test_a_fault_of_later_runs_stands_if_only_the_first_predictor_has_it(monkeypatch):
+    made = []
+
+    def is_wrong(tuning, fed, earlier_runs):
+        made.extend([tuning] * (not earlier_runs))
+        return earlier_runs > 0 and (len(made) == 1 or earlier_runs > 1)
+
+    spoil(monkeypatch, is_wrong)
+    (found,) = infer(SIN).findings
+    assert (found.category, found.figures["runs"]) == ("paddle_accuracy", 2)
 
 
 def test_no_pass_is_named_for_a_fault_that_comes_and_goes(monkeypatch):
