@@ -2736,7 +2736,7 @@ causes:
         device: cpu
         mode: inference
         symptom: [value, nan, inf]
-        culprit: fc_onednn_enable_pass
+        culprit: [fc_onednn_enable_pass, none]
         error: second run
         config: linear
       - api: compat.nn.MultiheadAttention.__call__
