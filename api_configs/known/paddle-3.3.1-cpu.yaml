@@ -6491,69 +6491,38 @@ causes:
   - id: onednn-non-finite-values
     severity: lowest
     reportable: false
-    description: oneDNN's kernels treat NaN and inf in their own way, so exp(NaN) is inf, gelu(inf) is NaN, clip, max and pooling drop NaN, and a convolution skips its padding.
+    description: oneDNN's exp, clip, max, min and max pooling turn NaN into a number, also in the calls that are built on them, and its gelu(inf) is NaN.
     example: paddle.exp(Tensor([4],"float32"))
     settings: {mode: inference, values: all}
     match:
-      - api: '*'
+      - api: [exp, Tensor.exp, Tensor.exp_, clip, Tensor.clip, Tensor.clip_, clamp, Tensor.clamp, Tensor.clamp_, max, Tensor.max, Tensor.min, nn.functional.relu6, nn.ReLU6.__call__, 'nn.functional.max_pool?d', linalg.vector_norm, audio.functional.power_to_db, cdist, logaddexp, Tensor.logaddexp, 'nn.functional.*margin_*loss', 'nn.*Margin*Loss.__call__', nn.functional.cosine_embedding_loss, nn.CosineEmbeddingLoss.__call__, 'distribution.*.prob*', distribution.Gumbel.cdf, 'distribution.ExpTransform.*', 'distribution.SoftmaxTransform.*']
         device: cpu
         mode: inference
         profile: ['*nan*', '*inf*']
         symptom: nan
         culprit: oneDNN kernel
+        error: dygraph nan
+      - api: [nn.functional.gelu, nn.GELU.__call__]
+        device: cpu
+        mode: inference
+        profile: '*inf*'
+        symptom: nan
+        culprit: oneDNN kernel
+        error: inference nan, dygraph inf
       - api: [max, Tensor.max]
         device: cpu
         mode: inference
         profile: minus_inf_rows
         symptom: inf
         culprit: oneDNN kernel
-      - api: [nn.functional.conv2d, nn.functional.hardsigmoid]
-        device: cpu
-        mode: inference
-        profile: ['*nan*', '*inf*']
-        symptom: value
-        culprit: [oneDNN kernel, conv_activation_onednn_fuse_pass]
-        config: conv2d.*(relu|hard)
+        error: dygraph -inf
       - api: [linalg.corrcoef, Tensor.corrcoef, 'nn.functional.triplet_margin_*loss', 'nn.TripletMargin*Loss.__call__', nn.CosineEmbeddingLoss.__call__, distribution.Categorical.prob]
         device: cpu
         mode: inference
-        profile: [huge, tiny, zero_rows, masked]
+        profile: [huge, tiny, zero_rows, masked, nan, '*inf*']
         symptom: nan
         culprit: oneDNN kernel
         error: dygraph nan
-      - api: nn.functional.conv2d
-        device: cpu
-        mode: inference
-        profile: '*inf*'
-        symptom: inf
-        culprit: oneDNN kernel
-        config: conv2d.*relu
-  - id: onednn-other-rounding
-    severity: lowest
-    reportable: false
-    description: Where a formula cancels almost all its digits, oneDNN's kernels leave another rounding error than dygraph's, such as 1.2e-7 in place of 0.
-    example: paddle.distribution.TanhTransform().forward_log_det_jacobian(Tensor([4, 2, 3],"float32"))
-    settings: {mode: inference, values: all}
-    match:
-      - api: distribution.TanhTransform.*_log_det_jacobian
-        device: cpu
-        mode: inference
-        profile: tiny
-        symptom: value
-        culprit: oneDNN kernel
-      - api: nn.functional.dice_loss
-        device: cpu
-        mode: inference
-        profile: [huge, offset]
-        symptom: value
-        culprit: oneDNN kernel
-      - api: rsqrt
-        device: cpu
-        mode: inference
-        stage: compare forward
-        profile: offset
-        culprit: oneDNN kernel
-        config: '- m \* m'
   - id: overflow-on-huge-values
     severity: lowest
     reportable: false
@@ -6677,7 +6646,7 @@ causes:
   - id: predictor-flushes-subnormals
     severity: lowest
     reportable: false
-    description: The predictor takes subnormal numbers for 0, and dygraph does not.
+    description: In the predictor, operators such as exp and lp_pool2d take subnormal numbers for 0, so lp_pool2d gives 0 where 1.3e-29 is right.
     example: paddle.nn.functional.lp_pool2d(Tensor([1, 7, 6, 2],"float32"), 1.5, 2, data_format="NHWC")
     settings: {mode: inference, values: all}
     match:

@@ -66,9 +66,10 @@ class PredictorMode(Mode):
     def examine(self, case: Case, inputs: Inputs) -> Verdict: ...
 
     def check_with(self, runner: PredictorRunner, case: Case, inputs: Inputs) -> Verdict:
-        if self._keeps_values and inputs.profile != ORDINARY:
+        if only_first_run := self._keeps_values and inputs.profile != ORDINARY:
             runner = runner.tuned(DEFAULT, ONE_RUN)  # Or that fault would be laid on these values.
-        found = PredictorCheck(self.settings, runner, self.baseline, self.after_crash).run(case, inputs)
+        check = PredictorCheck(self.settings, runner, self.baseline, self.after_crash)
+        found = check.run(case, inputs, only_first_run)
         self._keeps_values |= only_later_runs_are_wrong(found)
         return found
 
@@ -86,12 +87,12 @@ class PredictorCheck:
     runs: Runs = ONE_RUN
     """How often the predictor must run to show what was found."""
 
-    def run(self, case: Case, inputs: Inputs) -> Verdict:
+    def run(self, case: Case, inputs: Inputs, only_first_run: bool) -> Verdict:
         runner = self.runner
         if self._tries_in_forks:
             case = self._with_notes_on_crash(case, inputs)
         found = self._judge(runner, case, inputs)
-        may_repeat = inputs.profile == ORDINARY and not case.is_random and not case.is_uninitialised
+        may_repeat = not (only_first_run or case.is_random or case.is_uninitialised)
         if found.category == "pass" and may_repeat and self._later_runs_differ(case, inputs, found):
             self.runs = Runs.two(self.settings)
             found = self._judge(runner.tuned(DEFAULT, self.runs), case, inputs)
@@ -120,7 +121,8 @@ class PredictorCheck:
 
     def _later_runs_differ(self, case: Case, inputs: Inputs, first: Verdict) -> bool:
         """A deployed predictor runs many times, and its first run may spoil what it keeps."""
-        if slots := Runs.two(self.settings).halved(case, self.runner.weights(case)):
+        slots = Runs.two(self.settings).halved(case, self.runner.weights(case))
+        if slots and inputs.profile == ORDINARY:
             peers = Peers(self.settings, self.runner, self.baseline)
             if _faults_of(peers, replace(case, thorough=False), with_halved(inputs, slots)):
                 return True

@@ -132,6 +132,18 @@ def test_a_fault_of_the_second_run_is_caught(monkeypatch):
     assert (found.figures["runs"], found.figures["culprit"]) == (2, ONEDNN)
 
 
+def test_edge_values_get_a_second_run_too(monkeypatch):
+    last = [False]
+
+    def is_second_run_on_nan(tuning, fed, earlier_runs):
+        last.append(bool(fed[0].isnan().any()))
+        return earlier_runs > 0 and all(last[-2:])
+
+    spoil(monkeypatch, is_second_run_on_nan)
+    (found,) = infer(SIN, values="all").findings
+    assert (found.profile, found.figures["runs"]) == ("nan", 2)
+
+
 def keep_first(monkeypatch, position):
     """Makes a predictor go on using one input of its first run."""
     real = predictor.Model.predictor

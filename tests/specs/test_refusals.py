@@ -117,8 +117,6 @@ def test_only_the_valid_call_is_taken(probe, line, valid, invalid):
         'nn.functional.dropout1d(Tensor([60, 8],"float32"), p=0.4, inplace=True)',
         'copysign(Tensor([],"bool"), -3)',
         'copysign(Tensor([5],"int32"), -2.5)',
-        'binomial(Tensor([],"float32"), Tensor([100],"float32"))',
-        "blackman_window(2, periodic=False, dtype=Dtype(float32))",
         'Tensor.is_sparse(Tensor([],"complex64"))',
         'unique(Tensor([500],"int64"), return_index=True, axis=0)',
         'metric.accuracy(Tensor([0, 5],"float32"), Tensor([0, 1],"int64"), 2)',

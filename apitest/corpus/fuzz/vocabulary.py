@@ -94,8 +94,6 @@ class Word:
             step = lone_step(by_position(call, api), self._catalog)
             if self._checks and (step.target or step.mutated or step.is_random or "out" in call.kwargs):
                 continue
-            if self._checks and step.spec.upstream:
-                continue  # Only some upstream gradients are valid for it, and other calls send any.
             free = [
                 place
                 for place, slot in enumerate(Step(RESULT, call, api).slots if not call.args else step.slots)

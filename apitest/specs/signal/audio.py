@@ -50,22 +50,20 @@ def _exponential(size: int, center: float | None = None, tau: float = 1.0) -> np
     return np.exp(-np.abs(_centred(size) if center is None else np.arange(size) - center) / tau)
 
 
-_COSINE_TERMS: dict[str, Callable[..., list[float]]] = {
-    "blackman": lambda: [0.42, 0.5, 0.08],
-    "general_cosine": list,
-    "general_hamming": lambda alpha: [alpha, 1 - alpha],
-    "hamming": lambda: [0.54, 0.46],
-    "hann": lambda: [0.5, 0.5],
-    "nuttall": lambda: [0.3635819, 0.4891775, 0.1365995, 0.0106411],
-}
 _SYMMETRIC_WINDOWS: dict[str, Callable[..., np.ndarray]] = {
     "bartlett": np.bartlett,
+    "blackman": np.blackman,
     "bohman": _bohman,
     "cosine": lambda size: np.cos(np.pi / size * _centred(size)),
     "exponential": _exponential,
     "gaussian": lambda size, std: np.exp(-0.5 * (_centred(size) / std) ** 2),
+    "general_cosine": _cosine_sum,
     "general_gaussian": lambda size, p, std: np.exp(-0.5 * np.abs(_centred(size) / std) ** (2 * p)),
+    "general_hamming": lambda size, alpha: _cosine_sum(size, [alpha, 1 - alpha]),
+    "hamming": np.hamming,
+    "hann": np.hanning,
     "kaiser": np.kaiser,
+    "nuttall": lambda size: _cosine_sum(size, [0.3635819, 0.4891775, 0.1365995, 0.0106411]),
     "taylor": _taylor,
     "triang": lambda size: 1 - np.abs(_centred(size)) / ((size + 1) // 2),
     "tukey": _tukey,
@@ -77,12 +75,7 @@ def get_window(window: Any, win_length: int, fftbins: bool, dtype: Any) -> Tenso
     if window in ("gaussian", "exponential", "kaiser"):
         raise ValueError(f"the {window} window needs parameters")
     kind, *parameters = (window,) if isinstance(window, str) else window
-    if kind in _COSINE_TERMS:
-        # The terms cancel at the ends, so the result there is what their own rounding leaves.
-        terms = torch.tensor(_COSINE_TERMS[kind](*parameters), dtype=default_float(dtype)).tolist()
-        symmetric, parameters = _cosine_sum, [terms]
-    else:
-        symmetric = option(_SYMMETRIC_WINDOWS, kind)
+    symmetric = option(_SYMMETRIC_WINDOWS, kind)
     # A periodic window is a symmetric one of one more sample, without its last.
     size = win_length + 1 if fftbins else win_length
     values = np.ones(win_length) if win_length <= 1 else symmetric(size, *parameters)

@@ -217,24 +217,11 @@ def poisson(x: Tensor, got: Got) -> Tensor:
     return checked_sample(got, x.shape, x.dtype, check)
 
 
-def _has_fractional_count(a: Any) -> bool:
-    """The docstring wants an integer count. Floats are drawn with a fraction, which has no meaning."""
-    return bool(getattr(a.count, "dtype", None) and a.count.dtype.inexact)
-
-
-@api(
-    "binomial",
-    count=strictly(1, 60),
-    prob=strictly(0.05, 0.9),
-    random=True,
-    narrowed=reasons.DISTRIBUTION,
-    undefined=_has_fractional_count,
-)
+@api("binomial", count=strictly(1, 60), prob=strictly(0.05, 0.9), random=True, narrowed=reasons.DISTRIBUTION)
 def binomial(count: Tensor, prob: Tensor, got: Got) -> Tensor:
     def check(sample: Tensor) -> None:
         require((sample <= count).all(), "there are more successes than trials")
-        if not count.is_floating_point():
-            _counting("binomial", binomial_cdf, count, prob)(sample)
+        _counting("binomial", binomial_cdf, count, prob)(sample)
 
     return checked_sample(got, np.broadcast_shapes(count.shape, prob.shape), torch.int64, check)
 
