@@ -18,6 +18,7 @@ from apitest.specs.helpers.sparse_patterns import (
     stored,
 )
 from apitest.specs.helpers.spatial import check_rank, explicit_pads, padded, per_axis, spans
+from apitest.specs.helpers.windows import Sliding
 from apitest.specs.toolkit import F, Tensor, api, torch
 
 _images = sparse(lambda draw: "coo_channels")
@@ -135,11 +136,8 @@ def max_pool3d(
     x: Tensor, kernel_size: Any, stride: Any, padding: Any, ceil_mode: bool, data_format: str
 ) -> Tensor:
     _check_image(x, 3, data_format)
-    kernel = per_axis(kernel_size, 3)
-    stride = kernel if stride is None else per_axis(stride, 3)
-    pads = explicit_pads(padding, x.shape[1:-1], kernel, stride, data_format)
-    if ceil_mode and str(padding).upper() == "VALID":
-        raise ValueError("VALID padding excludes ceil_mode")
+    sliding = Sliding.over(x.movedim(-1, 1), 3, kernel_size, stride, padding, ceil_mode, data_format)
+    kernel, stride, pads = sliding.kernel, sliding.stride, sliding.pads
     if ceil_mode:
         pads = [
             (before, after + (width - size - before - after) % step)
