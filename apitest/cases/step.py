@@ -126,6 +126,12 @@ class Step:
         return self.spec.is_random_on(self.args)
 
     @property
+    def has_own_seed(self) -> bool:
+        """A call that names its own seed ignores `paddle.seed`."""
+        seed = self.arguments.get("seed")
+        return type(seed) is int and seed > 0
+
+    @property
     def has_no_defined_values(self) -> bool:
         return self.spec.uninitialised or bool(self.spec.undefined and self.spec.undefined(self.args))
 

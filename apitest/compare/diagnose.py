@@ -68,7 +68,10 @@ def clipped_logits(dispute: Dispute, inquiry: Inquiry) -> bool:
 
 
 def finite_difference(dispute: Dispute, inquiry: Inquiry, names: tuple[str, str]) -> str | None:
-    """Which gradient fits the slope of the subject's own forward pass, at the worst element."""
+    """Which gradient fits the slope of the subject's own forward pass, at the worst element.
+
+    It is a hint for two runs. `Differences` needs many more, since it bounds its error to give a verdict.
+    """
     case, inputs = inquiry.case, inquiry.inputs
     slot = next(slot for slot in case.slots if slot.name == dispute.name)
     flat = int(dispute.index[worst_first(dispute)[0]])

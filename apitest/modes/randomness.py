@@ -89,9 +89,7 @@ def _most_draws(case: Case, first: Outcome) -> int:
 
 
 def _own_seed(step: Step, seed: int) -> dict[str, Any]:
-    """A call that names its own seed ignores `paddle.seed`."""
-    own = step.arguments.get("seed")
-    return {"seed": seed} if type(own) is int and own > 0 else {}
+    return {"seed": seed} if step.has_own_seed else {}
 
 
 def _note_failure(verdict: Verdict, outcome: Outcome, seed: int) -> bool:

@@ -24,7 +24,6 @@ from apitest.runners.predictor import (
     dense,
     predict,
     temporary_model_files,
-    with_halved,
 )
 from apitest.runners.static import StaticRunner
 from apitest.runners.symbolic import SymbolicRunner
@@ -131,9 +130,8 @@ class ExportedRunner(StaticRunner):
                 predict(export.predictor, _by_name([*map(self.constant, first)]))
         if case.is_random:
             self.seed(inputs)
-        if self._runs.count > 1:
-            earlier = with_halved(inputs, self._runs.halved(case, self.weights(case)))
-            predict(export.predictor, _by_name([*map(self.constant, earlier.tensors)]))
+        for earlier in self._runs.earlier(case, inputs, self.weights(case)):
+            predict(export.predictor, _by_name([*map(self.constant, earlier)]))
         returned = predict(export.predictor, _by_name(tensors))
         saved = {result for result in export.results.values() if type(result) is _Output}
         if len(returned) != len(saved):

@@ -66,6 +66,10 @@ class Runs:
         fed = [slot for slot in case.source.scalable_slots() if slot not in weights]
         return fed if self.changes_all else [slot for slot in fed if slot is case.slots[0]]
 
+    def earlier(self, case: Case, inputs: Inputs, weights: Collection[Slot] = ()) -> list[list[HostTensor]]:
+        """The tensors of each run before the last."""
+        return [with_halved(inputs, self.halved(case, weights)).tensors for _ in range(1, self.count)]
+
 
 ONE_RUN = Runs()
 

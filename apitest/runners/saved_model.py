@@ -20,7 +20,6 @@ from apitest.runners.predictor import (
     dense,
     plain,
     predict,
-    with_halved,
 )
 
 if TYPE_CHECKING:
@@ -69,9 +68,8 @@ class SavedModelRunner(DygraphRunner):
     def execute(self, case: Case, inputs: Inputs, tensors: list[Any], outcome: Outcome) -> Results:
         predictor = self.load()
         self.seed(inputs)
-        if self._runs.count > 1:
-            earlier = with_halved(inputs, self._runs.halved(case))
-            predict(predictor, dict(zip(self._input_names, map(self.constant, earlier.tensors))))
+        for earlier in self._runs.earlier(case, inputs):
+            predict(predictor, dict(zip(self._input_names, map(self.constant, earlier))))
         return flatten(predict(predictor, dict(zip(self._input_names, tensors))), self.is_tensor)
 
 

@@ -61,27 +61,32 @@ class Plan:
     def read_ahead(self, seconds: float) -> list[Line]:
         """Returns the lines that are not selected."""
         deadline = time.monotonic() + seconds
-        (index, shards), seen, skipped = self._shard, self.seen, list[Line]()
+        skipped = list[Line]()
         while not self.fully_read and time.monotonic() < deadline:
             lines, wanted = list(islice(self._lines, _CHUNK)), []
             for line in lines:
-                key = fingerprint(line.config)
-                self.unread.discard(key)
-                if key % shards == index and key not in seen:
-                    seen.add(key)
-                    if self._is_selected and not self._is_selected(line.config):
-                        skipped.append(line)
-                        continue
-                    self.count += 1
-                    if in_order := self._move_ahead_if_large(line):
-                        wanted.append(tuple(in_order))
+                if not self._claim(line.config):
+                    continue
+                if self._is_selected and not self._is_selected(line.config):
+                    skipped.append(line)
+                elif in_order := self._move_ahead_if_large(line):
+                    wanted.append(tuple(in_order))
             if wanted:
                 self._chunks.append(zlib.compress(marshal.dumps(wanted), 1))
             if len(lines) < _CHUNK:
                 self.fully_read = True
-                seen.clear()
-        self.count += len(skipped)
+                self.seen.clear()
         return skipped
+
+    def _claim(self, config: str) -> bool:
+        """Counts the line as this run's, unless it is another shard's or has been seen."""
+        key, (index, shards) = fingerprint(config), self._shard
+        self.unread.discard(key)
+        if key % shards != index or key in self.seen:
+            return False
+        self.seen.add(key)
+        self.count += 1
+        return True
 
     def _move_ahead_if_large(self, line: Line) -> Line | None:
         """Gives the line that has to wait its turn: this one, a smaller one that it displaced, or none."""

@@ -65,15 +65,6 @@ class Feed(Plan):
                 self.spared += 1
         raise StopIteration
 
-    def _claim(self, config: str) -> bool:
-        key, (index, shards) = fingerprint(config), self._shard
-        self.unread.discard(key)
-        if key % shards != index or key in self.seen:
-            return False
-        self.seen.add(key)
-        self.count += 1
-        return True
-
     def _is_at_limit(self) -> bool:
         count, minutes = self._limit.count, self._limit.minutes
         # The clock starts with the first line that an earlier run has not done.

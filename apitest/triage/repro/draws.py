@@ -57,8 +57,7 @@ class _ManyDraws(JudgedInNumpy):
         raise UsageError("The call gave no tensor when it was run again, so no script can show its draws.")
 
     def drawing(self, seen: str = "{}") -> Block:
-        own_seed = self.case.step.arguments.get("seed")
-        if type(own_seed) is int and own_seed > 0:
+        if self.case.step.has_own_seed:
             raise UsageError("The call names its own seed. Take that out to get a script of many draws.")
         path, like = self.result()
         call = self.printer.lone_call(self.writable, by_argument=True)
