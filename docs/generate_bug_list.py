@@ -46,9 +46,13 @@ python -m apitest --mode accuracy --suite docstrings --known {stem}
 ## What has been checked
 
 Every shipped suite but `big_tensor` and `kernels` was swept under `--known {stem}` in `accuracy`,
-`cinn_vs_dygraph` and `inference`, with `--values all` and seed 0 on an x86-64 CPU. No line failed, and no
-cause was stale. Other seeds, modes and values can fail in ways that no matcher names. So can a bug that reads
-freed memory, which shows differently from run to run.
+`cinn_vs_dygraph` and `inference`, with `--values all` and seed 0 on an x86-64 CPU. No cause was stale.
+Six lines fail, all in `inference` on extreme values and with the lowest severity. Four are
+[rounding errors](benchmarks.md#quality-of-verdicts). Two are programs with infinite weights, in which
+`batch_norm` gives NaN only in the predictor, for a reason that is not known.
+
+Other seeds, modes and values can fail in ways that no matcher names. So can a bug that reads freed memory,
+which shows differently from run to run.
 
 `python benchmarks/known_scripts.py DIR` writes the script of each cause, and runs it with only numpy and
 Paddle. [Benchmarks](benchmarks.md#triage) has the counts.

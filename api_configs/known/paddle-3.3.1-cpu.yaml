@@ -5807,7 +5807,7 @@ causes:
   - id: batch-norm-infinite-weight
     severity: lowest
     reportable: false
-    description: Dygraph folds the mean into the bias, so an infinite weight gives NaN where the formula, and prim, give an infinity.
+    description: Dygraph folds the mean into the bias, so an infinite weight gives NaN where the formula, prim and oneDNN give an infinity.
     example: paddle.nn.functional.batch_norm(Tensor([3, 4, 5],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), Tensor([4],"float32"), training=True, data_format="NCL")
     settings: {mode: cinn_vs_dygraph, values: all}
     match:
@@ -5818,6 +5818,13 @@ causes:
         profile: [inf_in_others, same_inf]
         symptom: nan
         error: static -?inf, dygraph nan
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: inference
+        profile: [inf_in_others, same_inf]
+        symptom: nan
+        culprit: oneDNN kernel
+        error: inference -?inf, dygraph nan
   - id: bce-logarithm-floor
     severity: high
     reportable: false
@@ -6488,10 +6495,34 @@ causes:
         culprit: oneDNN kernel
         error: _(mean|variance) after the call
         config: use_global_stats=False|trainable_statistics=True
+  - id: onednn-conv-skips-padding
+    severity: lowest
+    reportable: false
+    description: oneDNN's convolution skips the padding, and dygraph multiplies its zeros, so at the border a NaN or infinite weight gives NaN only in dygraph.
+    example: paddle.nn.functional.conv2d(Tensor([2, 3, 9, 9],"float32"), Tensor([4, 3, 3, 3],"float32"), padding=1)
+    settings: {mode: inference, values: all}
+    match:
+      - api: ['nn.functional.conv?d', nn.Conv2D.__call__]
+        device: cpu
+        mode: inference
+        profile: [nan_in_others, inf_in_others, same_nan, same_inf]
+        symptom: nan
+        culprit: oneDNN kernel
+        error: dygraph nan
+        config: padding=(list\[[0,]*)?[1-9]|"SAME"
+      # A later relu turns dygraph's NaN into 0.
+      - api: nn.functional.conv2d
+        device: cpu
+        mode: inference
+        profile: [nan_in_others, inf_in_others, same_nan, same_inf]
+        symptom: [value, nan, inf]
+        culprit: oneDNN kernel
+        error: in call .*conv2d\(.*padding=list\[[1-9].*only beside the calls before it
+        config: relu
   - id: onednn-non-finite-values
     severity: lowest
     reportable: false
-    description: oneDNN's exp, clip, max, min and max pooling turn NaN into a number, also in the calls that are built on them, and its gelu(inf) is NaN.
+    description: oneDNN's exp, clip, hardsigmoid, max, min and max pooling turn NaN into a number, also in the calls that are built on them, and its gelu(inf) is NaN.
     example: paddle.exp(Tensor([4],"float32"))
     settings: {mode: inference, values: all}
     match:
@@ -6502,6 +6533,22 @@ causes:
         symptom: nan
         culprit: oneDNN kernel
         error: dygraph nan
+      - api: [nn.functional.log_softmax, nn.LogSoftmax.__call__, compat.nn.MultiheadAttention.__call__]
+        device: cpu
+        mode: inference
+        profile: ['*nan*', inf]
+        symptom: nan
+        culprit: oneDNN kernel
+        error: inference (-inf|0\.0), dygraph nan
+      # A later relu turns dygraph's NaN into 0.
+      - api: nn.functional.hardsigmoid
+        device: cpu
+        mode: inference
+        profile: [nan, inf, minus_inf_rows]
+        symptom: value
+        culprit: conv_activation_onednn_fuse_pass
+        error: 'dygraph 0\.0 '
+        config: relu
       - api: [nn.functional.gelu, nn.GELU.__call__]
         device: cpu
         mode: inference
