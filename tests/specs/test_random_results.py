@@ -17,8 +17,10 @@ from tests.support import check, symptoms
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 rand, randn, dropout, attention = paddle.rand, paddle.randn, F.dropout, F.scaled_dot_product_attention
+binomial = paddle.binomial
 RAND, RANDN = "paddle.rand([30])", "paddle.randn([30])"
 DROPOUT = 'paddle.nn.functional.dropout(Tensor([20],"float32"), 0.5)'
+BINOMIAL = 'paddle.binomial(Tensor([100],"float32"), Tensor([100],"float32"))'
 
 
 def attention_line(keys, channels):
@@ -44,6 +46,9 @@ def one_sample():
         RAND,
         RANDN,
         DROPOUT,
+        BINOMIAL,
+        BINOMIAL.replace('[100],"float32"), T', '[],"float32"), T'),
+        BINOMIAL.replace("float32", "int64", 1),
         "paddle.randperm(9)",
         "paddle.uniform([30], seed=5)",
         'paddle.bernoulli(Tensor([30],"float32"))',
@@ -72,6 +77,8 @@ def test_a_sound_sample_passes_once_there_is_enough_of_it(config):
         (DROPOUT, lambda x, p: x * (rand(x.shape) > p + 0.1).astype(x.dtype) / (1 - p)),
         (DROPOUT, lambda x, p: x * (rand(x.shape) > p - 0.1).astype(x.dtype) / (1 - p)),
         (DROPOUT, lambda x, p: x * dropout(paddle.ones([10]), p).repeat_interleave(2)),
+        (BINOMIAL, lambda count, prob: binomial(count, prob * 0.95)),
+        (BINOMIAL, lambda count, prob: binomial(count - 1, prob)),
         ("paddle.rand([5000])", lambda shape: paddle.to_tensor(one_sample())),
         ("paddle.randperm(9)", lambda n: paddle.arange(n).roll(paddle.randint(0, n).item())),
         (attention_line(4, 16), lambda *a, dropout_p: attention(*a, dropout_p=dropout_p) * 1.01),
@@ -81,8 +88,9 @@ def test_a_sound_sample_passes_once_there_is_enough_of_it(config):
         (attention_line(18, 4), lambda *a, dropout_p: attention(*a, dropout_p=0.4) * 0.6 / 0.7),
         (attention_line(18, 4), lambda *a, dropout_p: dropout(attention(*a), dropout_p)),
     ],
-    ids="constant zeros wide narrow shifted all-dropped more-dropped fewer-dropped shared-mask ignores-seed "
-    "only-rotates attention-scale attention-rate attention-gross many-keys-scale many-keys-rate "
+    ids="constant zeros wide narrow shifted all-dropped more-dropped fewer-dropped shared-mask "
+    "binomial-chance binomial-trials ignores-seed only-rotates "
+    "attention-scale attention-rate attention-gross many-keys-scale many-keys-rate "
     "many-keys-drops-result".split(),
 )
 def test_a_faulty_generator_is_caught(monkeypatch, config, fault):

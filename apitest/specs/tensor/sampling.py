@@ -217,11 +217,27 @@ def poisson(x: Tensor, got: Got) -> Tensor:
     return checked_sample(got, x.shape, x.dtype, check)
 
 
-@api("binomial", count=strictly(1, 60), prob=strictly(0.05, 0.9), random=True, narrowed=reasons.DISTRIBUTION)
+def _whole_counts(arrays: dict[str, np.ndarray]) -> list[dict[str, np.ndarray]]:
+    """A float count is drawn with a fraction, and only a whole number of trials has a distribution."""
+    count = arrays.get("count")
+    return [{"count": np.asarray(np.floor(count))}] if count is not None and count.dtype.kind == "f" else []
+
+
+@api(
+    "binomial",
+    count=strictly(1, 60),
+    prob=strictly(0.05, 0.9),
+    random=True,
+    narrowed=reasons.DISTRIBUTION,
+    probes=_whole_counts,
+)
 def binomial(count: Tensor, prob: Tensor, got: Got) -> Tensor:
     def check(sample: Tensor) -> None:
         require((sample <= count).all(), "there are more successes than trials")
-        _counting("binomial", binomial_cdf, count, prob)(sample)
+        require_within(sample.double(), 0, math.inf)
+        of_whole_counts = result_like(got and got[1:], sample.shape) if count.is_floating_point() else sample
+        if of_whole_counts is not None:
+            _counting("binomial", binomial_cdf, count.double().floor(), prob)(of_whole_counts)
 
     return checked_sample(got, np.broadcast_shapes(count.shape, prob.shape), torch.int64, check)
 
