@@ -20,12 +20,14 @@ from apitest.core.errors import UsageError
 from apitest.core.outcome import Fact, Failure, Outcome, Output
 from apitest.core.roles import REFERENCE, Role
 from apitest.core.tensors import HostTensor
+from apitest.inputs.draw import Slot
 from apitest.inputs.generate import Inputs
 from apitest.runners import device_memory
 from apitest.runners.base import OPERAND
 from apitest.runners.inner_steps import ChangedSteps
 from apitest.runners.torch_base import TORCH_DTYPES, TorchRunner
 from apitest.specs.objects import Created, Own
+from apitest.specs.signature import UNKNOWN, Signature
 from apitest.specs.toolkit import Got, NoReference, is_required, nothing_required, require
 
 NO_TORCH_KERNEL = re.compile(
@@ -56,7 +58,8 @@ class ReferenceRunner(TorchRunner):
                 raise UsageError("this build of torch cannot use a GPU; pass --reference-device cpu")
             torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
         self._judged: Outcome | None = None
-        self._widen = self._is_lone_call = self._is_given_zero = False
+        self._step: Step | None = None
+        self._widen = self._is_lone_call = False
         # On a GPU torch lacks some kernels, such as those for products of integers.
         self._fallback = None if self._on_cpu else ReferenceRunner("cpu")
 
@@ -85,7 +88,7 @@ class ReferenceRunner(TorchRunner):
             self._judged, self._widen = None, False
 
     def apply(self, step: Step, tensors: list[Any], values: Values) -> Any:
-        overlaps, self._is_given_zero = step.overlaps, _is_given_zero(step)
+        overlaps, self._step = step.overlaps, step
         if step.storage:
             tensors = [values.at(step.storage), *tensors[1:]]
         if step.plain:
@@ -163,7 +166,7 @@ class ReferenceRunner(TorchRunner):
 
     def failure(self, stage: str, error: Exception) -> Failure:
         failure = super().failure(stage, error)
-        if failure.kind != "error" or (isinstance(error, ZeroDivisionError) and self._is_given_zero):
+        if failure.kind != "error" or (self._step and _is_due_to_the_line(error, self._step)):
             return failure
         if not _is_deliberate(error):
             failure.kind, failure.message = "broken", f"the reference has a mistake: {failure.message}"
@@ -260,8 +263,26 @@ def _for_reference(
     return [*leading, *kwargs.pop(signature.rest, ())], kwargs
 
 
+def _is_due_to_the_line(error: Exception, step: Step) -> bool:
+    """Whether an error that looks like a mistake of the reference comes from an invalid argument."""
+    if isinstance(error, ZeroDivisionError):
+        return _is_given_zero(step)
+    return not _is_deliberate(error) and _lacks_a_tensor(step)
+
+
+def _lacks_a_tensor(step: Step) -> bool:
+    """As in `paddle.abs(3)`. An optional tensor may be None."""
+    # The call may have been bound to the reference's signature, which does not have Paddle's hints.
+    signature = (step.api.function and Signature.of(step.api.function)) or UNKNOWN
+    return any(
+        not (list(find(Slot, value)) or (name in signature.defaults and value is None))
+        for name, value in step.passed.items()
+        if name in signature.tensors
+    )
+
+
 def _is_given_zero(step: Step) -> bool:
-    """Whether a division by zero is the line's doing, as with `groups=0`, and no mistake of the reference."""
+    """As with `groups=0`."""
     defaults = step.api.signature.defaults
     return any(
         0 in find(int, value) and not is_axis_keyword(name) and value != defaults.get(name)

@@ -1,10 +1,12 @@
 """Bind a call's arguments to parameter names. Ten times as fast as `inspect.Signature.bind`."""
 
 import inspect
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+_ONLY_TENSORS = re.compile(r"((paddle\.)?Tensor|(list|Sequence)\[(paddle\.)?Tensor\])( \| None)?")
 # Paddle also takes torch's keywords, through decorators that its signatures do not show.
 _ALIASES = {
     "input": ("x", "arr", "values"),
@@ -44,6 +46,8 @@ class Signature:
     rest: str | None
     """The name of `*args`."""
     takes_any_keyword: bool
+    tensors: tuple[str, ...] = ()
+    """The parameters whose type hint allows nothing but tensors."""
 
     @classmethod
     def of(cls, function: Callable[..., Any], without: str = "") -> "Signature | None":
@@ -57,14 +61,15 @@ class Signature:
             defaults={p.name: p.default for p in parameters if p.default is not p.empty},
             rest=next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), None),
             takes_any_keyword=any(p.kind == p.VAR_KEYWORD for p in parameters),
+            tensors=tuple(p.name for p in parameters if _ONLY_TENSORS.fullmatch(str(p.annotation))),
         )
 
     def renamed(self, old: str, new: str) -> "Signature":
         def rename(names: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(new if name == old else name for name in names)
 
-        return Signature(
-            rename(self.names), rename(self.positional), self.defaults, self.rest, self.takes_any_keyword
+        return replace(
+            self, names=rename(self.names), positional=rename(self.positional), tensors=rename(self.tensors)
         )
 
     def parameter_for(self, keyword: str) -> str:

@@ -108,6 +108,36 @@ def test_only_a_deliberate_refusal_makes_an_error_right(monkeypatch, reference, 
 
 
 @pytest.mark.parametrize(
+    "config",
+    [
+        "paddle.abs(3)",
+        "paddle.clone(3)",
+        "paddle.concat([1, 2])",
+        "paddle.reshape(None, [2])",
+        f"paddle.matmul(3, {X})",
+        f"paddle.nn.functional.conv2d({X}, None)",
+    ],
+)
+def test_paddle_is_right_to_refuse_what_is_not_a_tensor(config):
+    assert check(config).category == "both_error"
+
+
+@pytest.mark.parametrize("arguments", ["", ", bias=None"])
+def test_an_optional_tensor_that_is_left_out_does_not_make_an_error_right(monkeypatch, arguments):
+    def raises(*args, **kwargs):
+        raise ValueError("planted")
+
+    raises.__wrapped__ = paddle.nn.functional.linear
+    monkeypatch.setattr(paddle.nn.functional, "linear", raises)
+    name = "paddle.nn.functional.linear"
+    mistaken = replace(load_specs()[name], reference=lambda x, weight, bias: x @ weight + bias.float())
+    monkeypatch.setitem(SPECS, name, mistaken)
+    verdict = check(f'{name}({X}, Tensor([4, 2],"float32"){arguments})')
+    assert verdict.category == "paddle_error"
+    assert "broken" in [finding.symptom for finding in verdict.findings]
+
+
+@pytest.mark.parametrize(
     "spoil", [lambda out: out * 1.001, lambda out: out.detach()], ids=["value", "gradient"]
 )
 def test_what_an_in_place_call_returns_is_compared_too(monkeypatch, spoil):
