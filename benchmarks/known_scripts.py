@@ -4,6 +4,7 @@
 
 Where an example also shows another cause, the script is for the listed one. Each script runs in a fork of a
 process that has imported only numpy and Paddle, and must fail as its example did.
+On a CPU with AVX-512, the causes whose ids end in `without-avx512` are left out.
 """
 
 import argparse
@@ -95,6 +96,8 @@ def main():
     args.directory.mkdir(parents=True, exist_ok=True)
     bugs = [cause for cause in load_causes(str(KNOWN)) if cause.reportable]
     bugs = [cause for cause in bugs if not args.ids or cause.id in args.ids]
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        bugs = [cause for cause in bugs if not cause.id.endswith("without-avx512")]
     by_settings = defaultdict(list)
     for cause in bugs:
         by_settings[cause.example_settings(), LONGER_TIMEOUTS.get(cause.id, TIMEOUT)].append(cause)

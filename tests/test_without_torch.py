@@ -11,7 +11,7 @@ import pytest
 from apitest.cli.main import main
 from apitest.modes import peers
 from apitest.sweep.records import read_records
-from tests.support import check, symptoms
+from tests.support import CRASH_ON_THIS_CPU, check, symptoms
 
 ROOT = Path(__file__).parents[1]
 SIN = 'paddle.sin(Tensor([30],"float32"))'
@@ -66,7 +66,7 @@ def test_drawing_and_running_every_declared_api_imports_no_torch():
     by_api = {line.partition("(")[0]: line for line in reversed(lines) if line.startswith("paddle.")}
     run = subprocess.run(
         [sys.executable, "-c", script, SIN],
-        input="\n".join(by_api.values()),
+        input="\n".join(line for api, line in by_api.items() if api not in CRASH_ON_THIS_CPU),
         capture_output=True,
         text=True,
         cwd=ROOT,

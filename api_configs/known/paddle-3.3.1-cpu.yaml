@@ -1342,6 +1342,16 @@ causes:
         category: paddle_accuracy
         stage: compare forward
         config: ^(?!.*residual=Tensor).*\bbias=Tensor
+  - id: fused-norm-without-avx512
+    severity: critical
+    description: On a CPU without AVX-512, the fused norms run AVX-512 code all the same, and the process dies with SIGILL.
+    example: paddle.incubate.nn.functional.fused_layer_norm(Tensor([2, 20],"float32",stop_gradient=True), Tensor([20],"float32",stop_gradient=True), Tensor([20],"float32",stop_gradient=True), 1e-05)
+    flaky: true
+    match:
+      - api: [incubate.nn.functional.fused_layer_norm, incubate.nn.functional.fused_rms_norm]
+        device: cpu
+        category: paddle_crash
+        symptom: SIGILL
   - id: gamma-rsample-no-gradient
     severity: critical
     description: Gamma.rsample silently gives the concentration no gradient, though it is documented as reparameterised.
@@ -2568,6 +2578,20 @@ causes:
         stage: inference forward
         symptom: SIGSEGV
         culprit: [oneDNN kernel, none]
+  - id: onednn-bfloat16-without-avx512
+    severity: medium
+    description: On a CPU without AVX-512, the predictor picks oneDNN's bfloat16 kernels, which raise there. The plain kernels work.
+    example: paddle.neg(Tensor([4],"bfloat16"))
+    settings: {mode: inference}
+    flaky: true
+    match:
+      - api: '*'
+        dtype: bfloat16
+        device: cpu
+        mode: inference
+        symptom: error
+        culprit: oneDNN kernel
+        error: std::exception
   - id: onednn-channels-last
     severity: critical
     description: After oneDNN's pooling or convolution in a channels-last layout the axes stay permuted, so the result has another shape, wrong values, or raises.
@@ -2832,14 +2856,14 @@ causes:
         culprit: matmul_elementwise_add_fuse_pass
   - id: onednn-matmul-transposed-vector
     severity: medium
-    description: oneDNN's matmul raises when a vector is transposed, which the docstring says has no effect.
+    description: oneDNN's matmul raises when a vector is transposed, which the docstring says has no effect. On a CPU without AVX-512 it corrupts the heap.
     example: paddle.matmul(Tensor([4],"float32"), Tensor([4],"float32"), True, True)
     settings: {mode: inference}
     match:
       - api: [matmul, Tensor.matmul]
         device: cpu
         mode: inference
-        symptom: error
+        symptom: [error, SIGABRT]
         culprit: oneDNN kernel
         config: 'True'
   - id: onednn-multiply-gradient-broadcast

@@ -101,7 +101,7 @@ class KnownCause:
     settings: dict[str, Any] = field(default_factory=dict)
     """Those under which the example fails, where they are not the defaults."""
     flaky: bool = False
-    """Whether the example may pass by chance."""
+    """Whether the example may pass by chance, or on some hardware."""
     reportable: bool = True
     """False for a real difference that is not worth a bug report. It is excused all the same."""
 

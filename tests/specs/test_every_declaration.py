@@ -25,6 +25,7 @@ from apitest.runners.dygraph import DygraphRunner
 from apitest.runners.reference import ReferenceRunner
 from apitest.settings import Settings
 from apitest.specs.registry import load_specs
+from tests.support import CRASH_ON_THIS_CPU
 
 FAMILIES = Path(__file__).parents[2] / "api_configs" / "families"
 DECLARED = sorted(
@@ -62,10 +63,11 @@ def judge(case, inputs, outcome):
 def passing_call(name):
     """The first of the declaration's lines that passes, and the outcome that passed."""
     reasons = []
+    runners = [ReferenceRunner()] if name in CRASH_ON_THIS_CPU else [DygraphRunner(), ReferenceRunner()]
     for config in lines_by_declaration()[name]:
         case = checker().case_of(config)
         inputs = case.source.draw()
-        for runner in (DygraphRunner(), ReferenceRunner()):
+        for runner in runners:
             outcome = replace(runner.run(case, inputs), runner="dygraph", role="subject", blame=PADDLE)
             verdict = judge(case, inputs, outcome)
             if verdict.category == "pass":

@@ -18,7 +18,7 @@ from apitest.specs.helpers import fused_parts, hidden_masks
 from apitest.specs.incubate import fused_layers
 from apitest.specs.nn import attention, flash_attention, weight_quant
 from apitest.specs.toolkit import NoReference, Violation
-from tests.support import check
+from tests.support import HAS_AVX512, check
 
 FAMILIES = Path(__file__).parents[2] / "api_configs" / "families"
 HALF = 1e-2
@@ -445,6 +445,7 @@ def test_fused_backward_steps_agree_with_autograd():
         assert_close(out, a.main_grad_ + table.grad)
 
 
+@pytest.mark.skipif(not HAS_AVX512, reason="Paddle's kernel dies with SIGILL")
 def test_placeholder_outputs_are_not_compared():
     x, weight = 'Tensor([3, 20],"float32")', 'Tensor([20],"float32")'
     verdict = check(
