@@ -47,12 +47,11 @@ python -m apitest --mode accuracy --suite docstrings --known {stem}
 
 Every shipped suite but `big_tensor` and `kernels` was swept under `--known {stem}` in `accuracy`,
 `cinn_vs_dygraph` and `inference`, with `--values all` and seed 0 on an x86-64 CPU with AVX-512.
-No cause was stale. Six lines fail, all in `inference` on extreme values and with the lowest severity.
-Four are [rounding errors](benchmarks.md#quality-of-verdicts). Two are programs with infinite weights, in
-which `batch_norm` gives NaN only in the predictor, for a reason that is not known.
+No cause was stale. Four lines fail, all in `inference` on extreme values and with the lowest severity.
+They are [rounding errors](benchmarks.md#quality-of-verdicts).
 
 The two causes whose ids end in `without-avx512` show only on a CPU that lacks those instructions. There the
-crash of the fused norms hides their other bugs.
+crash of the fused norms hides their other bugs, and one more program fails in `inference` on infinities.
 
 Other seeds, modes and values can fail in ways that no matcher names. So can a bug that reads freed memory,
 which shows differently from run to run.

@@ -5905,6 +5905,22 @@ causes:
         mode: accuracy
         stage: compare forward
         profile: [tiny, squares_underflow]
+  - id: conv-bn-folds-infinite-weight
+    severity: lowest
+    reportable: false
+    description: conv2d_bn_onednn_fuse_pass multiplies the filter by the weight of batch norm, so an infinite weight gives NaN in place of an infinity.
+    example: y = paddle.nn.functional.conv2d(Tensor([2, 8, 4, 4],"float32"), Tensor([48, 8, 1, 1],"float32")); paddle.nn.functional.batch_norm(y, Tensor([48],"float32"), Tensor([48],"float32"), Tensor([48],"float32"), Tensor([48],"float32"))
+    settings: {mode: inference, values: all}
+    match:
+      # The pass is not named as the culprit, since without it batch-norm-infinite-weight shows.
+      - api: nn.functional.batch_norm
+        device: cpu
+        mode: inference
+        profile: [inf_in_others, same_inf]
+        symptom: nan
+        culprit: oneDNN kernel
+        error: inference nan, dygraph -?inf.*only beside the calls before it
+        config: conv2d
   - id: conv-empty-kernel-gradient
     severity: critical
     reportable: false

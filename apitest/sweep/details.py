@@ -20,11 +20,13 @@ def describe_record(record: Record, settings: Settings) -> str:
     config = record["config"]
     is_readable = len(config) <= _LONGEST_CONFIG
     lines = [f"[{record['category']}] {config if is_readable else config[:200] + '...'}"]
-    for finding in record.get("findings", ()):
+    for finding in sorted(record.get("findings", ()), key=lambda finding: "excused" in finding):
         profile = "" if finding["profile"] == "ordinary" else f", {finding['profile']} values"
         heading = f"  {finding['category']} in {finding['stage']} ({finding['symptom']}{profile}):"
         if finding["category"] in FAILING:
             heading += f" severity {severity_of(upgraded(finding), settings.invalid)}"
+        if "excused" in finding:
+            heading += ", but known"
         lines.append(heading)
         lines.append(indent(finding["message"].rstrip(), "    "))
     lines += [f"  known: {reason}" for reason in record.get("known", ())]

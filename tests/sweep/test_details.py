@@ -1,6 +1,6 @@
 """A record as people read it."""
 
-from apitest.core.verdict import Verdict
+from apitest.core.verdict import Finding, Verdict
 from apitest.settings import Settings
 from apitest.sweep.details import describe_record
 
@@ -17,3 +17,16 @@ def test_routine_log_lines_are_left_out_and_warnings_stay():
     assert WARNING in text
     assert "New Executor" not in text
     assert "the worker printed" not in described(ROUTINE)
+
+
+def test_the_finding_that_fails_a_case_comes_before_those_that_are_known():
+    listed = Finding("paddle_accuracy", "compare forward", "value", "listed")
+    new = Finding("paddle_error", "dygraph backward", "error", "new")
+    record = Verdict("paddle.abs()", 0, [listed, new]).to_record()
+    record["findings"][0]["excused"] = True
+    assert describe_record(record, Settings("accuracy")).splitlines()[1:5] == [
+        "  paddle_error in dygraph backward (error): severity medium",
+        "    new",
+        "  paddle_accuracy in compare forward (value): severity critical, but known",
+        "    listed",
+    ]
