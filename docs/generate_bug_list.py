@@ -51,7 +51,7 @@ No cause was stale. Four lines fail, all in `inference` on extreme values and wi
 They are [rounding errors](benchmarks.md#quality-of-verdicts).
 
 The two causes whose ids end in `without-avx512` show only on a CPU that lacks those instructions. There the
-crash of the fused norms hides their other bugs, and one more program fails in `inference` on infinities.
+crash of the fused norms hides their other bugs.
 
 Other seeds, modes and values can fail in ways that no matcher names. So can a bug that reads freed memory,
 which shows differently from run to run.

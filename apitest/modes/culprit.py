@@ -17,10 +17,16 @@ _EXPLANATIONS = {
 }
 
 
-def find_culprit(passes: Sequence[str], fails: Callable[[Tuning], bool], needs_passes: bool = False) -> str:
+def find_culprit(
+    passes: Sequence[str],
+    fails: Callable[[Tuning], bool],
+    needs_passes: bool = False,
+    fails_anew: Callable[[Tuning], bool] | None = None,
+) -> str:
     """The default predictor is known to fail. Passes that must all go are joined by ` + `.
 
     With `needs_passes`, a predictor without them fails in another way, which would mislead the bisection.
+    Where `fails` remembers its answers, `fails_anew` tries again.
     """
 
     def fails_without(*names: str) -> bool:
@@ -40,8 +46,10 @@ def find_culprit(passes: Sequence[str], fails: Callable[[Tuning], bool], needs_p
         rest = [name for name in passes if name not in guilty]
         last = bisect_left(range(1, len(rest)), True, key=partial(fails_with_the_first, rest))
         guilty.append(rest[last])
-    for name in guilty[:-1]:
-        if not fails_without(*(others := [other for other in guilty if other != name])):
+    for name in tuple(guilty):
+        # One trial that fails by chance is enough to add a pass that does no harm.
+        others = [other for other in guilty if other != name]
+        if others and not all((fails_anew or fails)(Tuning(frozenset(others))) for _ in range(_REPEATS)):
             guilty = others
     return " + ".join(guilty)
 

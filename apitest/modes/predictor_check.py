@@ -159,8 +159,9 @@ class PredictorCheck:
         if fails(DEFAULT):
             passes = optimisations(self.settings.device)
             needs_passes = finding.tensor is not None and None in faults(Tuning(frozenset(passes)))
-            culprit = find_culprit(passes, fails, needs_passes) if self.runner.model else SAVING
-            if self.runs.count > 1 and not holds_again(culprit, passes, partial(fails, trial=anew)):
+            fails_anew = partial(fails, trial=anew)
+            culprit = find_culprit(passes, fails, needs_passes, fails_anew) if self.runner.model else SAVING
+            if self.runs.count > 1 and not holds_again(culprit, passes, fails_anew):
                 finding.message += "\n  it does not fail every time, so no pass can be named"
                 return
             finding.figures["culprit"] = culprit

@@ -270,6 +270,18 @@ def test_the_search_names_what_cures(fails, culprit):
     assert find_culprit("abcde", lambda tuning: fails(set("abcde") - tuning.deleted)) == culprit
 
 
+@pytest.mark.parametrize("harmful", "abcde")
+def test_a_trial_that_fails_by_chance_adds_no_pass(harmful):
+    def fails(tuning):
+        return harmful not in tuning.deleted
+
+    def remembered(tuning):
+        return fails(tuning) or tuning.deleted == {harmful}
+
+    assert " + " in find_culprit("abcde", remembered)
+    assert find_culprit("abcde", remembered, fails_anew=fails) == harmful
+
+
 @pytest.mark.skipif(paddle.__version__ != "3.3.1", reason="not labelled for this version of Paddle")
 def test_a_slight_error_of_static_mode_does_not_hide_the_pass_that_makes_a_gross_one():
     scale = 'Tensor([4],"float64")'
