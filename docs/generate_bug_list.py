@@ -46,9 +46,16 @@ python -m apitest --mode accuracy --suite docstrings --known {stem}
 ## What has been checked
 
 Every shipped suite but `big_tensor` and `kernels` was swept under `--known {stem}` in `accuracy`,
-`cinn_vs_dygraph` and `inference`, with `--values all` and seed 0 on an x86-64 CPU with AVX-512.
-No cause was stale. Four lines fail, all in `inference` on extreme values and with the lowest severity.
-They are [rounding errors](benchmarks.md#quality-of-verdicts).
+`cinn_vs_dygraph` and `inference`, with `--values all` and seed 0 on an x86-64 CPU: `accuracy` with AVX-512,
+and the others without. No cause was stale, and `accuracy` is clean. These lines still fail:
+
+| Mode | Lines | Why |
+|---|---|---|
+| `cinn_vs_dygraph` | 11 | [Rounding](benchmarks.md#quality-of-verdicts) on edge values |
+| `cinn_vs_dygraph` | 11 | `heaviside` of NaN is NaN under Prim and 0 in dygraph; the docs give neither |
+| `cinn_vs_dygraph` | 1 | oneDNN aborts in the gradient of a bfloat16 `log`. Seen only without AVX-512 |
+| `inference` | 4 | Rounding on extreme values |
+| `inference` | 1 | A program with `conv2d` gives a wrong result, and its cause has not been traced |
 
 The two causes whose ids end in `without-avx512` show only on a CPU that lacks those instructions. There the
 crash of the fused norms hides their other bugs.

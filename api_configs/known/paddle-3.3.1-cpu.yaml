@@ -2760,15 +2760,9 @@ causes:
         device: cpu
         mode: inference
         symptom: [value, nan, inf]
-        culprit: [fc_onednn_enable_pass, none]
+        culprit: fc_onednn_enable_pass
         error: second run
         config: linear
-      - api: compat.nn.MultiheadAttention.__call__
-        device: cpu
-        mode: inference
-        symptom: [value, nan, inf]
-        culprit: none
-        error: suspect an earlier run
   - id: onednn-fuses-other-dtypes
     severity: critical
     description: oneDNN's fuse passes also fuse operators of dtypes that oneDNN lacks, so in float64 an activation or a scale is dropped, or the predictor raises.
@@ -6776,19 +6770,6 @@ causes:
         stage: compare forward
         profile: ['*nan*', '*inf*']
         config: beta=0
-  - id: prim-heaviside-nan
-    severity: lowest
-    reportable: false
-    description: heaviside of NaN is NaN under prim and 0 in dygraph; the docstring gives neither.
-    example: paddle.heaviside(Tensor([2, 3],"float32"), Tensor([3],"float32"))
-    settings: {mode: cinn_vs_dygraph, values: all}
-    match:
-      - api: [heaviside, Tensor.heaviside]
-        device: cpu
-        mode: cinn_vs_dygraph
-        stage: compare forward
-        profile: [nan, same_nan]
-        symptom: nan
   - id: prim-lerp-infinities
     severity: lowest
     reportable: false

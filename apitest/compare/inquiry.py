@@ -88,10 +88,7 @@ class Inquiry:
 
     def run(self, inputs: Inputs, case: Case | None = None) -> Outcome:
         """The baseline."""
-        return self.run_on(self.sides.baseline, inputs, case)
-
-    def run_on(self, side: Rerun, inputs: Inputs, case: Case | None = None) -> Outcome:
-        outcome = _rerun(side, case or self.case, inputs)
+        outcome = _rerun(self.sides.baseline, case or self.case, inputs)
         if outcome.failure and outcome.failure.kind == "oom":
             # Without this run the difference can be neither excused nor blamed.
             raise MemoryError(outcome.failure.message)

@@ -12,15 +12,6 @@ Rerun = Callable[[Case, Inputs], Outcome]
 
 
 @dataclass(frozen=True)
-class Gauge:
-    """A reference that only measures what rounding inside a call can do. No side is held to its values."""
-
-    run: Rerun
-    with_running_sums: tuple[Rerun, ...]
-    """One for each order of adding."""
-
-
-@dataclass(frozen=True)
 class Sides:
     """How to run each side again, and what to make of a difference."""
 
@@ -34,5 +25,3 @@ class Sides:
     """Set under autocast, when any step may have run in this precision."""
     tests_baseline: bool = True
     """Of one that is not trusted. If not, the subject may also agree with the baseline's float64 result."""
-    gauge: Gauge | None = None
-    """For two sides that take different steps inside a call, of which neither is a reference."""

@@ -1,15 +1,14 @@
 """Two ways of running Paddle that must agree, of which neither is taken to be right."""
 
-from contextlib import nullcontext
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from apitest.cases.case import Case
 from apitest.compare import nudges
-from apitest.compare.sides import Gauge, Sides
+from apitest.compare.sides import Sides
 from apitest.core.outcome import Outcome
 from apitest.core.tensors import HostTensor, same_bits
 from apitest.core.verdict import FAILING, NEEDS_TORCH, Evidence, Finding, Verdict
@@ -32,8 +31,6 @@ _SMALL_IN_FLOAT64 = 2.0**-36
 
 class Peers(Mode):
     subject: Runner
-    splits_operators = False
-    """Whether the subject takes other steps inside a call than the baseline does."""
 
     def __init__(self, settings: Settings, subject: Runner, baseline: Runner) -> None:
         super().__init__(settings)
@@ -60,8 +57,7 @@ class Peers(Mode):
         note_autocast(self.settings, case, inputs, self.under_autocast(actual, expected))
         actual.autocast = expected.autocast = actual.autocast or expected.autocast
         compared = replace(verdict, findings=[], evidence=Evidence())
-        sides = replace(self._sides, coarsest=actual.autocast, gauge=self._gauge_for(case, expected))
-        self.compare(case, inputs, compared, sides, actual, expected)
+        self.compare(case, inputs, compared, replace(self._sides, coarsest=actual.autocast), actual, expected)
         if compared.category in FAILING:
             compared = self._among_right_answers(case, inputs, actual, expected, compared) or compared
         verdict.findings += compared.findings
@@ -69,12 +65,6 @@ class Peers(Mode):
         if actual.gradients is not None:
             verdict.backward_skipped = compared.backward_skipped
         note_failures(verdict, expected, actual)
-
-    def _gauge_for(self, case: Case, expected: Outcome) -> Gauge | None:
-        if not self.splits_operators or case.lacks_reference or case.is_random or case.is_second_order:
-            return None
-        run = partial(_run_reference, judged=expected)
-        return Gauge(run, tuple(partial(run, order_of_sums=order) for order in ("C", "F")))
 
     def _among_right_answers(
         self, case: Case, inputs: Inputs, actual: Outcome, expected: Outcome, compared: Verdict
@@ -164,19 +154,6 @@ class Peers(Mode):
         from apitest.modes.accuracy import Accuracy
 
         return Accuracy(replace(self.settings, reference_device="cpu"))
-
-
-def _run_reference(case: Case, inputs: Inputs, judged: Outcome, order_of_sums: str | None = None) -> Outcome:
-    """Without torch it gives no results, and so explains nothing."""
-    if not can_import("torch"):
-        return Outcome("torch")
-    # Imported late: most runs never need torch.
-    from apitest.runners.reference import ReferenceRunner
-    from apitest.runners.running_sums import RunningSums
-    from apitest.specs.toolkit import nothing_required
-
-    with nothing_required(), RunningSums(order_of_sums) if order_of_sums else nullcontext():
-        return ReferenceRunner().run(case, inputs, judged)
 
 
 def _is_narrow_gradient_error(finding: Finding) -> bool:

@@ -32,8 +32,6 @@ class StaticVsDygraph(Peers):
 
 
 class CinnVsDygraph(StaticVsDygraph):
-    splits_operators = True
-
     def __init__(self, settings: Settings) -> None:
         self._obstacle = why_no_cinn(settings.device)
         if self._obstacle and settings.device == "gpu":

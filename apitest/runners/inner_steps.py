@@ -19,19 +19,17 @@ _SATURATING_OPS = ("tanh", "sigmoid", "erf", "_softmax")
 _MOVED_DTYPES = {torch.float32: DTYPES["float32"], torch.float64: DTYPES["float64"]}
 
 
-class EagerDispatchMode(TorchDispatchMode):
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        """Nothing here is compiled, and torch would spend seconds importing its compiler to make sure."""
-        return False
-
-
-class ChangedSteps(EagerDispatchMode):
+class ChangedSteps(TorchDispatchMode):
     """It acts below autograd, so a backward pass reads the changed results, as it would read rounded ones."""
 
     def __init__(self, change: Callable[[np.ndarray, DType], None]) -> None:
         super().__init__()
         self._change = change
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Nothing here is compiled, and torch would spend seconds importing its compiler to make sure."""
+        return False
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
